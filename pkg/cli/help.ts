@@ -1,0 +1,41 @@
+import type { Command, Option } from "./command.js";
+import type { Terminal } from "./terminal.js";
+
+export const COMMON_OPTIONS: Record<string, Option> = {
+  json: { help: "Print JSON instead of text" },
+  help: { help: "Show this help" },
+};
+
+export function usage(command: Command): string {
+  return `lakepath ${command.name} ${command.operands}`.trimEnd();
+}
+
+export function printOverview(terminal: Terminal, groups: Record<string, Command[]>): void {
+  terminal.print("lakepath: where does this table live, and what happens if I change that?");
+  terminal.print(`\n${terminal.paint("bold", "Usage:")} lakepath COMMAND [OPTIONS]`);
+  for (const [title, commands] of Object.entries(groups)) {
+    terminal.print(`\n${terminal.paint("bold", title)}`);
+    terminal.printTable(commands.map((command) => [command.name.padEnd(22), command.summary]));
+  }
+  terminal.print(`\n${terminal.paint("bold", "Examples")}`);
+  for (const example of Object.values(groups).flatMap(
+    (commands) => commands[0]?.examples.slice(0, 1) ?? [],
+  )) {
+    terminal.print(`  lakepath ${example}`);
+  }
+  terminal.print("\nEvery command takes --json, --help, and - for standard input.");
+  terminal.print(
+    "Exit status: 0 fine, 1 a refusal or finding, 2 unusable input, 3 storage or network failure.",
+  );
+}
+
+export function printHelp(terminal: Terminal, command: Command): void {
+  terminal.print(command.summary);
+  terminal.print(`\n${terminal.paint("bold", "Usage:")} ${usage(command)} [OPTIONS]`);
+  if (command.details) terminal.print(`\n${command.details}`);
+  terminal.print(`\n${terminal.paint("bold", "Options")}`);
+  const options = Object.entries({ ...command.options, ...COMMON_OPTIONS });
+  terminal.printTable(options.map(([name, option]) => [`--${name} ${option.value ?? ""}`, option.help]));
+  terminal.print(`\n${terminal.paint("bold", "Examples")}`);
+  for (const example of command.examples) terminal.print(`  lakepath ${example}`);
+}

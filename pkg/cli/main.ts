@@ -1,0 +1,100 @@
+#!/usr/bin/env node
+import "../entries/load-node.js";
+import { readFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { type ErrorKind, invalidInput, LakepathError } from "../core/error.js";
+import type { Command, ExitStatus, Invocation } from "./command.js";
+import { auditCommands } from "./commands/audit/index.js";
+import { lanceCommands } from "./commands/lance/index.js";
+import { layoutCommands } from "./commands/layout/index.js";
+import { playgroundCommands } from "./commands/playground.js";
+import { serveCommands } from "./commands/serve.js";
+import { COMMON_OPTIONS, printHelp, printOverview, usage } from "./help.js";
+import { plain, Terminal } from "./terminal.js";
+
+const GROUPS: Record<string, Command[]> = {
+  "Lakekeeper layouts": layoutCommands,
+  "A real warehouse": auditCommands,
+  LanceDB: lanceCommands,
+  Servers: [...playgroundCommands, ...serveCommands],
+};
+
+const EXIT_STATUS: Record<ErrorKind, ExitStatus> = { refused: 1, input: 2, storage: 3 };
+
+function parse(command: Command, args: string[], terminal: Terminal): Invocation {
+  const declared = Object.entries({ ...command.options, ...COMMON_OPTIONS });
+  const options = Object.fromEntries(
+    declared.map(([name, { value }]) => [
+      name,
+      { type: value ? "string" : "boolean", multiple: true } as const,
+    ]),
+  );
+  try {
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    const all = (name: string): string[] => (values[name] ?? []).map(String);
+    const flag = (name: string): boolean => name in values;
+    return {
+      operands: positionals,
+      json: flag("json"),
+      flag,
+      option: (name) => all(name).at(-1),
+      options: all,
+      terminal,
+    };
+  } catch (thrown) {
+    const [cause] = (thrown as Error).message.split(/\.\s/);
+    throw invalidInput(`${cause}; see lakepath ${command.name} --help`);
+  }
+}
+
+function checkOperandCount(command: Command, count: number): void {
+  const operands = command.operands.split(" ").filter(Boolean);
+  const least = operands.filter((operand) => !operand.startsWith("[")).length;
+  const most = command.operands.includes("...") ? Number.POSITIVE_INFINITY : operands.length;
+  if (count < least || count > most) throw invalidInput(`usage: ${usage(command)}`);
+}
+
+async function run(args: string[], terminal: Terminal): Promise<ExitStatus> {
+  if (args[0] === "--version") {
+    terminal.print(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
+    return 0;
+  }
+  const words =
+    args[0] === "help" ? [...args.slice(1), "--help"] : args.map((arg) => (arg === "-h" ? "--help" : arg));
+  const commands = Object.values(GROUPS).flat();
+  const command = commands.find(({ name }) => name.split(" ").every((word, index) => words[index] === word));
+  if (!command) {
+    const isGroup = commands.some(({ name }) => name.startsWith(`${words[0]} `));
+    const name = words.slice(0, isGroup ? 2 : 1);
+    if (name.length > Number(isGroup) && name.at(-1) !== "--help") {
+      throw invalidInput(`unknown command "${name.join(" ")}"; see lakepath --help`);
+    }
+    printOverview(terminal, GROUPS);
+    return words.includes("--help") ? 0 : 2;
+  }
+  const invocation = parse(command, words.slice(command.name.split(" ").length), terminal);
+  if (invocation.flag("help")) {
+    printHelp(terminal, command);
+    return 0;
+  }
+  checkOperandCount(command, invocation.operands.length);
+  return command.run(invocation);
+}
+
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // The reader left early, as `| head` does.
+  if (error.code === "EPIPE") process.exit();
+  throw error;
+});
+
+const args = process.argv.slice(2);
+const terminal = new Terminal(process.stdout);
+try {
+  process.exitCode = await run(args, terminal);
+} catch (thrown) {
+  if (!(thrown instanceof LakepathError)) throw thrown;
+  if (args.includes("--json")) terminal.printJson({ error: thrown.code, message: thrown.message });
+  const errors = new Terminal(process.stderr);
+  errors.print(`${errors.paint("red", "error")}: ${plain(thrown.message)}`);
+  process.exitCode = EXIT_STATUS[thrown.kind];
+}

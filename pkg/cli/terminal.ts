@@ -1,0 +1,67 @@
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
+
+export type Style = keyof typeof STYLES;
+
+/** Users' text with everything that could steer a terminal or reorder a line spelled out. */
+export function plain(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+/** JSON that is safe on a terminal: `JSON.stringify` leaves C1 controls and direction overrides raw. */
+export function jsonLine(value: unknown): string {
+  const escaped = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, escaped);
+}
+
+export class Terminal {
+  readonly #stream: NodeJS.WriteStream;
+  readonly #colour: boolean;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    this.#colour = stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  }
+
+  /** Makes `text` plain, then styles it if this is a terminal. */
+  paint(style: Style, text: string): string {
+    return this.#colour ? `\x1b[${STYLES[style]}m${plain(text)}\x1b[0m` : plain(text);
+  }
+
+  /** Users' text in `line` must have passed through `plain` or `paint`. */
+  print(line = ""): void {
+    this.#stream.write(`${line}\n`);
+  }
+
+  printJson(value: unknown): void {
+    this.print(jsonLine(value));
+  }
+
+  /** Aligned columns under an optional header. Cells are made plain. */
+  printTable(rows: string[][], options: { header?: string[]; alignRight?: number[] } = {}): void {
+    const cells = (options.header ? [options.header, ...rows] : rows).map((row) => row.map(plain));
+    const widths: number[] = [];
+    for (const row of cells) {
+      for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width(cell));
+    }
+    const pad = (cell: string, column: number): string => {
+      const gap = " ".repeat((widths[column] ?? 0) - width(cell));
+      return options.alignRight?.includes(column) ? gap + cell : cell + gap;
+    };
+    for (const [index, row] of cells.entries()) {
+      const line = `  ${row.map(pad).join("  ").trimEnd()}`;
+      this.print(index === 0 && options.header ? this.paint("bold", line) : line);
+    }
+  }
+}
+
+const WIDE =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
+
+/** How many terminal cells `text` fills. */
+export function width(text: string): number {
+  return [...text.replace(/\p{M}/gu, "").replace(WIDE, "  ")].length;
+}

@@ -1,0 +1,36 @@
+import type { Diagnostic } from "./diagnostic.js";
+
+/** Who can put an error right: the CLI exits with 1, 2 and 3 for these. */
+export type ErrorKind = "refused" | "input" | "storage";
+
+export interface ErrorDetails {
+  code: string;
+  kind: ErrorKind;
+  message: string;
+  diagnostic?: Diagnostic;
+}
+
+/** Why a call could not be answered. A predicted Lakekeeper refusal is a value, not an error. */
+export class LakepathError extends Error {
+  override readonly name = "LakepathError";
+  /** Such as `TableNotFound` or `InvalidInput`. */
+  readonly code: string;
+  readonly kind: ErrorKind;
+  /** The place in the user's text, for errors in a document. */
+  readonly diagnostic: Diagnostic | undefined;
+
+  constructor(details: ErrorDetails, options?: ErrorOptions) {
+    super(details.message, options);
+    this.code = details.code;
+    this.kind = details.kind;
+    this.diagnostic = details.diagnostic;
+  }
+}
+
+export function invalidInput(message: string): LakepathError {
+  return new LakepathError({ code: "InvalidInput", kind: "input", message });
+}
+
+export function storageFailure(message: string, cause?: unknown): LakepathError {
+  return new LakepathError({ code: "Storage", kind: "storage", message }, { cause });
+}

@@ -1,0 +1,3 @@
+import "./load-browser.js";
+
+export * from "../edge/index.js";

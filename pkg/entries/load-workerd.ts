@@ -1,0 +1,5 @@
+import { init } from "../core/module.js";
+// workerd compiles no bytes at run time: the module must arrive as an import.
+import module from "./lakepath.wasm";
+
+init(module);

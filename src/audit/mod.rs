@@ -1,0 +1,1 @@
+//! Attribution of a bucket listing to the tables of a catalog.

@@ -1,0 +1,1 @@
+//! A LanceDB connection: table and namespace calls, dispatched as each route does.

@@ -1,0 +1,15 @@
+//! How the core asks for storage, HTTP, time and randomness without touching any of them.
+//!
+//! Work is an ordinary `async fn` over an [`Io`]. An [`Operation`] polls it by hand: each
+//! [`Operation::step`] gives either a batch of [`Request`]s, which the caller answers in any order
+//! or in parallel, or the result.
+
+mod operation;
+mod port;
+mod store;
+mod vocabulary;
+
+pub use operation::{Operation, Step};
+pub use port::{Io, Task, join_all};
+pub use store::Store;
+pub use vocabulary::*;

@@ -1,0 +1,136 @@
+//! Everything the core can ask of its driver, and every answer.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+/// Text settings by name: storage options, properties, headers.
+pub type Properties = BTreeMap<String, String>;
+
+/// Byte payloads are skipped by serde: they cross the wasm boundary beside the JSON, not in it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Request {
+    /// Finds the adapter for a storage root such as `s3://bucket`. Answered by [`Reply::Opened`].
+    Open { root: String, options: Properties },
+    /// `range` is start and exclusive end. Answered by [`Reply::Bytes`] or [`Reply::Absent`].
+    Get { store: u32, key: String, range: Option<(u64, u64)> },
+    /// Answered by [`Reply::Object`] or [`Reply::Absent`].
+    Head { store: u32, key: String },
+    /// Answered by [`Reply::Page`].
+    List { store: u32, prefix: String, delimiter: bool, after: Option<String>, limit: Option<u32> },
+    /// Answered by [`Reply::Done`], or [`Reply::Exists`] when `if_absent` lost.
+    Put {
+        store: u32,
+        key: String,
+        if_absent: bool,
+        #[serde(skip)]
+        bytes: Vec<u8>,
+    },
+    /// Answered by [`Reply::Done`], also for keys that are not there.
+    Delete { store: u32, keys: Vec<String> },
+    /// Answered by [`Reply::Http`], whatever the status.
+    Http(HttpRequest),
+    /// Answered by [`Reply::Done`].
+    Sleep { ms: u32 },
+    /// Runs a function the caller supplied. Answered by [`Reply::Returned`].
+    Call {
+        name: &'static str,
+        argument: Value,
+        #[serde(skip)]
+        bytes: Vec<u8>,
+    },
+}
+
+impl Request {
+    /// The bytes that travel with the request.
+    pub fn payload(&self) -> &[u8] {
+        match self {
+            Self::Put { bytes, .. } | Self::Call { bytes, .. } => bytes,
+            Self::Http(request) => &request.body,
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reply {
+    Done,
+    Absent,
+    Exists,
+    Opened(u32),
+    Object(Object),
+    Page(Page),
+    Http(HttpResponse),
+    /// The request failed. For a put or a delete the outcome is unknown: it may have happened.
+    Failed(Failure),
+    Bytes(#[serde(skip)] Vec<u8>),
+    Returned(Returned),
+}
+
+impl Reply {
+    /// Where the bytes that travel with the reply belong.
+    pub fn payload_mut(&mut self) -> Option<&mut Vec<u8>> {
+        match self {
+            Self::Bytes(bytes) => Some(bytes),
+            Self::Http(response) => Some(&mut response.body),
+            Self::Returned(returned) => Some(&mut returned.bytes),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Object {
+    pub key: String,
+    pub size: u64,
+    /// Changes when the content does.
+    pub tag: Option<String>,
+    /// Milliseconds since 1970.
+    pub modified: Option<i64>,
+}
+
+/// Entries after `after`, each list in UTF-8 byte order. A page that says `more` is never empty.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Page {
+    pub objects: Vec<Object>,
+    /// With `delimiter`: the folders directly under the prefix, in full and slash-ended.
+    pub prefixes: Vec<String>,
+    pub more: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HttpRequest {
+    pub method: String,
+    pub url: String,
+    /// Names are lower case.
+    pub headers: Properties,
+    #[serde(skip)]
+    pub body: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HttpResponse {
+    pub status: u16,
+    /// Names are lower case.
+    pub headers: Properties,
+    #[serde(skip)]
+    pub body: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Returned {
+    #[serde(default)]
+    pub value: Value,
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Failure {
+    /// Holds no credential.
+    pub message: String,
+    /// The cause, where the driver knows it; otherwise the failure is [`crate::Code::Storage`].
+    pub code: Option<crate::Code>,
+}

@@ -1,0 +1,1 @@
+//! Templates, layouts, storage profiles and locations.

@@ -1,0 +1,26 @@
+//! Where does this table live, and what happens if I change that?
+//!
+//! lakepath predicts a Lakekeeper warehouse's answers and implements LanceDB's namespace layer.
+//! The crate does no IO and reads no clock or randomness: work that needs them is an
+//! [`io::Operation`], which the caller drives.
+
+pub mod audit;
+pub mod connection;
+pub mod diagnostic;
+pub mod edge;
+pub mod error;
+pub mod input;
+pub mod io;
+pub mod lance_format;
+pub mod layout;
+pub mod lint;
+pub mod namespace;
+pub mod report;
+pub mod routing;
+pub mod snapshot;
+pub mod time;
+pub mod warehouse;
+#[cfg(target_arch = "wasm32")]
+mod wasm;
+
+pub use error::{Code, Error, Result};

@@ -1,0 +1,1 @@
+//! Advice on what Lakekeeper accepts but users come to regret.

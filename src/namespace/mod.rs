@@ -1,0 +1,43 @@
+//! The Lance Namespace spec: its operations, and the implementations of them.
+
+use crate::Result;
+use crate::io::{Io, Task};
+use serde_json::Value;
+
+/// An implementation of the spec. Requests and responses are the spec's JSON models, in snake_case,
+/// with the object's `id` as a list of strings.
+pub trait Namespace {
+    fn call<'a>(&'a self, io: &'a Io, action: Action, request: &'a Value) -> Task<'a, Result<Value>>;
+}
+
+/// The spec's catalog operations, then lakepath's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    CreateNamespace,
+    ListNamespaces,
+    DescribeNamespace,
+    NamespaceExists,
+    DropNamespace,
+    ListTables,
+    DeclareTable,
+    DescribeTable,
+    TableExists,
+    RegisterTable,
+    DeregisterTable,
+    RenameTable,
+    DropTable,
+    ListTableVersions,
+    DescribeTableVersion,
+    CreateTableVersion,
+    BatchDeleteTableVersions,
+    /// `{id, new_id}`: a namespace with all its descendants, in one commit.
+    MoveNamespace,
+    /// `{operations: [{action, request}]}`: several writes in one commit.
+    Batch,
+    /// Every namespace and table at any depth, with relative locations.
+    ListAll,
+    Migrate,
+    Doctor,
+    Vacuum,
+}

@@ -1,0 +1,1 @@
+//! The answers behind `check`, `preview`, `move`, `compare` and `simulate`.

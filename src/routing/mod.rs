@@ -1,0 +1,1 @@
+//! From a connection string and options to a plan.

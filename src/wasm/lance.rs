@@ -1,0 +1,1 @@
+//! Exports for routing, connections and namespaces.

@@ -1,0 +1,1 @@
+//! Exports for profiles, layouts and scenarios.

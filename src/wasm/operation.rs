@@ -1,0 +1,82 @@
+//! A resumable operation, as the TypeScript driver sees it.
+
+use super::{from_json, to_json};
+use crate::io::{self, Io, Reply, Step};
+use crate::{Result, error};
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+
+/// What an operation ends with: JSON text, and bytes where the result has any.
+pub struct Output {
+    pub json: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Output {
+    pub fn json(value: &impl serde::Serialize) -> Self {
+        Self { json: to_json(value), bytes: Vec::new() }
+    }
+}
+
+#[wasm_bindgen]
+pub struct Operation {
+    inner: io::Operation<'static, Output>,
+    replies: Vec<Reply>,
+    payloads: Vec<Uint8Array>,
+    done: bool,
+}
+
+impl Operation {
+    /// `seed` is the 32 random bytes that the driver hands to every function that starts one.
+    pub fn start<F>(seed: &[u8], work: impl FnOnce(Io) -> F) -> Self
+    where
+        F: Future<Output = Result<Output>> + 'static,
+    {
+        let inner = io::Operation::new(seed_words(seed), work);
+        Self { inner, replies: Vec::new(), payloads: Vec::new(), done: false }
+    }
+}
+
+fn seed_words(seed: &[u8]) -> [u64; 4] {
+    std::array::from_fn(|index| seed.as_chunks().0.get(index).map_or(0, |word| u64::from_le_bytes(*word)))
+}
+
+#[wasm_bindgen]
+impl Operation {
+    /// Queues the reply to the next request of the last batch.
+    pub fn reply(&mut self, json: &str, payload: Option<Vec<u8>>) -> Result<()> {
+        let mut reply: Reply = from_json(json)
+            .map_err(|cause| error!(Storage, "a storage adapter broke its contract: {cause}"))?;
+        if let (Some(place), Some(payload)) = (reply.payload_mut(), payload) {
+            *place = payload;
+        }
+        self.replies.push(reply);
+        Ok(())
+    }
+
+    /// The next batch of requests or, once `done`, the result.
+    pub fn step(&mut self, now: f64) -> Result<String> {
+        match self.inner.step(std::mem::take(&mut self.replies), now as i64) {
+            Step::Requests(requests) => {
+                self.payloads = requests.iter().map(|request| request.payload().into()).collect();
+                Ok(to_json(&requests))
+            }
+            Step::Done(result) => {
+                self.done = true;
+                let output = result?;
+                self.payloads = vec![output.bytes.as_slice().into()];
+                Ok(output.json)
+            }
+        }
+    }
+
+    /// The bytes of the last batch's request at `index`, or at 0 those of the result.
+    pub fn payload(&self, index: usize) -> Option<Uint8Array> {
+        self.payloads.get(index).cloned()
+    }
+
+    #[wasm_bindgen(getter)]
+    pub fn done(&self) -> bool {
+        self.done
+    }
+}
