@@ -1,0 +1,167 @@
+//! Reads a snapshot file.
+
+use super::{Identity, Kind, MARKER, Namespace, Snapshot, State, Tabular, Unread, Version, timestamp};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::input::{Node, Value};
+use crate::{Error, Result};
+use uuid::Uuid;
+
+impl Snapshot {
+    /// Whether a document says that it is a snapshot, of any version.
+    pub fn is_one(node: &Node) -> bool {
+        node.entry(MARKER).is_some()
+    }
+
+    /// Errors carry the place of the value at fault.
+    pub fn from_node(node: &Node) -> Result<Self> {
+        let version = Version::default();
+        let marker = required(node, MARKER)?;
+        if whole_number(marker) != Some(version.0) {
+            let message = format!("this lakepath reads snapshots of version {} only; upgrade it", version.0);
+            return Err(invalid(marker, message));
+        }
+        let mut snapshot = Self {
+            version,
+            taken_at: node.get("taken-at").map(instant).transpose()?,
+            warehouse: node.get("warehouse").map(identity).transpose()?.unwrap_or_default(),
+            storage_profile: node.get("storage-profile").map(json),
+            delete_profile: node.get("delete-profile").map(json),
+            ..Self::default()
+        };
+        // Both lists are required: a file without them would make every folder look unclaimed.
+        each(required(node, "namespaces")?, &mut |item| {
+            snapshot.namespaces.push(namespace(item)?);
+            Ok(())
+        })?;
+        each(required(node, "tabulars")?, &mut |item| {
+            snapshot.tabulars.push(tabular(item)?);
+            Ok(())
+        })?;
+        if let Some(list) = node.get("unread") {
+            each(list, &mut |item| {
+                snapshot.unread.push(unread(item)?);
+                Ok(())
+            })?;
+        }
+        Ok(snapshot)
+    }
+}
+
+fn identity(node: &Node) -> Result<Identity> {
+    Ok(Identity {
+        name: optional_text(node, "name")?.unwrap_or_default(),
+        id: optional_text(node, "id")?,
+        project_id: optional_text(node, "project-id")?,
+    })
+}
+
+fn namespace(node: &Node) -> Result<Namespace> {
+    Ok(Namespace {
+        path: path(required(node, "path")?)?,
+        uuid: uuid(node)?,
+        location: optional_text(node, "location")?,
+        protected: is_protected(node),
+    })
+}
+
+fn tabular(node: &Node) -> Result<Tabular> {
+    let kind = match node.get("kind").map(|kind| (kind, kind.as_str())) {
+        None | Some((_, Some("table"))) => Kind::Table,
+        Some((_, Some("view"))) => Kind::View,
+        Some((_, Some("generic-table"))) => Kind::GenericTable,
+        Some((kind, _)) => return Err(expected(kind, "table, view or generic-table")),
+    };
+    let state = match node.get("state").map(|state| (state, state.as_str())) {
+        None | Some((_, Some("live"))) => State::Live,
+        Some((_, Some("soft-deleted"))) => State::SoftDeleted,
+        Some((state, _)) => return Err(expected(state, "live or soft-deleted")),
+    };
+    Ok(Tabular {
+        kind,
+        namespace: path(required(node, "namespace")?)?,
+        name: text(required(node, "name")?)?,
+        uuid: uuid(node)?,
+        location: optional_text(node, "location")?,
+        state,
+        protected: is_protected(node),
+        data_path: optional_text(node, "write.data.path")?,
+        metadata_path: optional_text(node, "write.metadata.path")?,
+        metadata_location: optional_text(node, "metadata-location")?,
+        expires_at: optional_text(node, "expires-at")?,
+    })
+}
+
+fn unread(node: &Node) -> Result<Unread> {
+    Ok(Unread {
+        what: text(required(node, "what")?)?,
+        status: node.get("status").and_then(whole_number).and_then(|status| status.try_into().ok()),
+        message: optional_text(node, "message")?.unwrap_or_default(),
+    })
+}
+
+fn is_protected(node: &Node) -> bool {
+    node.get("protected").and_then(Node::as_bool) == Some(true)
+}
+
+fn uuid(node: &Node) -> Result<Option<Uuid>> {
+    let parse = |id: &Node| id.as_str().and_then(|text| Uuid::try_parse(text).ok());
+    node.get("uuid").map(|id| parse(id).ok_or_else(|| expected(id, "a UUID"))).transpose()
+}
+
+fn instant(node: &Node) -> Result<i64> {
+    let parsed = node.as_str().and_then(|text| timestamp::parse(text.as_bytes()));
+    parsed.map(|(ms, _)| ms).ok_or_else(|| expected(node, "a time such as 2026-01-02T03:04:05Z"))
+}
+
+fn path(node: &Node) -> Result<Vec<String>> {
+    let mut parts = Vec::new();
+    each(node, &mut |part| {
+        parts.push(text(part)?);
+        Ok(())
+    })?;
+    Ok(parts)
+}
+
+fn each(list: &Node, visit: &mut dyn FnMut(&Node) -> Result<()>) -> Result<()> {
+    list.items().ok_or_else(|| expected(list, "a list"))?.try_for_each(|item| visit(&item))
+}
+
+fn whole_number(node: &Node) -> Option<u32> {
+    match &node.value {
+        Value::Number(digits) => digits.parse().ok(),
+        _ => None,
+    }
+}
+
+fn text(node: &Node) -> Result<String> {
+    node.as_str().map(str::to_owned).ok_or_else(|| expected(node, "text"))
+}
+
+fn optional_text(node: &Node, key: &str) -> Result<Option<String>> {
+    node.get(key).map(text).transpose()
+}
+
+fn required<'n, 'a>(node: &'n Node<'a>, key: &str) -> Result<&'n Node<'a>> {
+    node.get(key).ok_or_else(|| invalid(node, format!("this part of the snapshot has no \"{key}\"")))
+}
+
+fn json(node: &Node) -> serde_json::Value {
+    match &node.value {
+        Value::Null | Value::Unknown => serde_json::Value::Null,
+        Value::Bool(value) => (*value).into(),
+        Value::Number(digits) => serde_json::from_str(digits).unwrap_or_default(),
+        Value::String(text) => text.as_ref().into(),
+        Value::Object(entries) => {
+            entries.iter().map(|entry| (entry.key.as_ref(), json(&entry.node))).collect()
+        }
+        _ => node.items().into_iter().flatten().map(|item| json(&item)).collect(),
+    }
+}
+
+fn expected(node: &Node, what: &str) -> Error {
+    invalid(node, format!("the snapshot should have {what} here"))
+}
+
+fn invalid(node: &Node, message: String) -> Error {
+    Diagnostic::new(Severity::Error, "invalid-snapshot", message).at(node.span).into()
+}
