@@ -1,0 +1,28 @@
+import { createInterface } from "node:readline";
+import { component } from "../../scripts/lib/components.mjs";
+import { launch, succeed } from "./processes.mjs";
+
+/** The components that hold real Python LanceDB with its pylance, newest first. */
+export const LANCEDBS = ["lancedb-0.42.1", "lancedb-0.30.2"];
+
+/** Runs a component's Python, like `succeed`: `python(LANCEDBS[0], ["script.py", root])`. */
+export async function python(name, args, options) {
+  return succeed(await component(name), args, options);
+}
+
+/**
+ * Keeps a script running that answers each JSON line on its input with one on its output, since
+ * importing LanceDB takes seconds. Gives `{ ask, stop }`.
+ */
+export async function startPython(name, args, options) {
+  const { child, printed, stop } = launch(await component(name), ["-u", ...args], options);
+  const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const ask = async (question) => {
+    child.stdin.write(`${JSON.stringify(question)}\n`);
+    const { done, value } = await answers.next();
+    if (done) throw new Error(`${name} ended early\n${printed.stderr}`);
+    printed.stdout = "";
+    return JSON.parse(value);
+  };
+  return { ask, stop };
+}
