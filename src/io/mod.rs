@@ -4,6 +4,8 @@
 //! [`Operation::step`] gives either a batch of [`Request`]s, which the caller answers in any order
 //! or in parallel, or the result.
 
+#[cfg(not(target_arch = "wasm32"))]
+pub mod memory;
 mod operation;
 mod port;
 mod store;

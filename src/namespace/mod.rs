@@ -33,11 +33,38 @@ pub enum Action {
     BatchDeleteTableVersions,
     /// `{id, new_id}`: a namespace with all its descendants, in one commit.
     MoveNamespace,
-    /// `{operations: [{action, request}]}`: several writes in one commit.
+    /// `{operations: [{action, request}], atomic}`: several writes in one commit.
     Batch,
     /// Every namespace and table at any depth, with relative locations.
     ListAll,
     Migrate,
     Doctor,
     Vacuum,
+    /// `{layout}`: replaces the stored layout. Nothing that is already placed moves.
+    SetLayout,
+}
+
+impl Action {
+    /// Whether it may change what is stored.
+    pub fn is_write(self) -> bool {
+        use Action::*;
+        self.is_batchable()
+            || matches!(self, CreateTableVersion | BatchDeleteTableVersions | Batch | Migrate | Vacuum | SetLayout)
+    }
+
+    /// Whether it can be one of the operations of a [`Action::Batch`].
+    pub fn is_batchable(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            CreateNamespace
+                | DropNamespace
+                | MoveNamespace
+                | DeclareTable
+                | RegisterTable
+                | DeregisterTable
+                | RenameTable
+                | DropTable
+        )
+    }
 }
