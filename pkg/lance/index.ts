@@ -1,1 +1,8 @@
-export {};
+export {
+  type Decision,
+  type Reason,
+  type RouteOptions,
+  type RoutePlan,
+  type RouteRefusal,
+  route,
+} from "./route.js";

@@ -1,5 +1,7 @@
 //! The Lance Namespace spec: its operations, and the implementations of them.
 
+pub mod rest;
+
 use crate::Result;
 use crate::io::{Io, Task};
 use serde_json::Value;

@@ -1,0 +1,5 @@
+//! The Lance REST Namespace protocol.
+
+mod routes;
+
+pub use routes::*;
