@@ -1,1 +1,24 @@
 //! The slice of the Lance table and file formats that lakepath reads and writes.
+//!
+//! A table is a folder of version files, each holding a [`Manifest`], and the data files they name.
+//! String columns can be read ([`read_strings`]), which is all a catalog needs. Every type in
+//! [`DataType`] can be written.
+
+mod arrow;
+mod bytes;
+mod column;
+mod compression;
+mod data_type;
+mod file;
+mod protobuf;
+mod schema;
+mod string_table;
+mod strings;
+mod table;
+
+pub use data_type::{DataType, TimeUnit};
+pub use file::FileFormat;
+pub use schema::{Field, Metadata, Schema};
+pub use string_table::{StringTable, decode_strings, read_strings, write_strings};
+pub use strings::Strings;
+pub use table::*;

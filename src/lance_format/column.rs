@@ -1,0 +1,90 @@
+//! A column's values as bytes, between decoding and encoding.
+
+use super::bytes::pack_bits;
+use crate::{Result, error};
+
+/// Rows back to back. A null of a fixed-width type still takes its width.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Column {
+    pub bytes: Vec<u8>,
+    /// Where each row ends in `bytes`.
+    pub ends: Vec<u32>,
+    pub nulls: Vec<bool>,
+}
+
+impl Column {
+    /// Makes a row of the bytes added since the last one.
+    #[inline]
+    pub fn end_row(&mut self, null: bool) {
+        self.ends.push(self.bytes.len() as u32);
+        self.nulls.push(null);
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { bytes: &self.bytes, ends: &self.ends, nulls: &self.nulls }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub bytes: &'a [u8],
+    pub ends: &'a [u32],
+    pub nulls: &'a [bool],
+}
+
+impl<'a> View<'a> {
+    pub fn rows(&self) -> usize {
+        self.nulls.len()
+    }
+
+    /// Where `row` starts. One past the last row gives the end.
+    #[inline]
+    pub fn start(&self, row: usize) -> usize {
+        self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end as usize)
+    }
+
+    #[inline]
+    pub fn value(&self, row: usize) -> &'a [u8] {
+        &self.bytes[self.start(row)..self.ends[row] as usize]
+    }
+
+    pub fn has_nulls(&self) -> bool {
+        self.nulls.contains(&true)
+    }
+
+    /// Arrow's validity bitmap.
+    pub fn validity(&self) -> Vec<u8> {
+        pack_bits(&mut self.nulls.iter().map(|null| !null))
+    }
+}
+
+/// What a column spends on each row beside its bytes.
+pub const ROW_OVERHEAD: u64 = 5;
+
+/// The memory that decoding may still claim. A few stored bytes can describe gigabytes.
+pub struct Budget {
+    left: u64,
+    mebibytes: u64,
+}
+
+impl Budget {
+    pub fn new(mebibytes: u64) -> Self {
+        Self { left: mebibytes << 20, mebibytes }
+    }
+
+    /// Claims `count` times `size` bytes, and returns that product.
+    #[inline]
+    pub fn spend(&mut self, count: u64, size: u64) -> Result<usize> {
+        let bytes = count.saturating_mul(size);
+        self.left = self.left.checked_sub(bytes).ok_or_else(|| self.exceeded())?;
+        Ok(bytes as usize)
+    }
+
+    #[cold]
+    fn exceeded(&self) -> crate::Error {
+        error!(
+            Unsupported,
+            "the data takes more than {} MiB once decoded, which is lakepath's limit", self.mebibytes
+        )
+    }
+}

@@ -1,0 +1,148 @@
+//! The column types that lakepath writes.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeUnit {
+    Second,
+    Millisecond,
+    Microsecond,
+    Nanosecond,
+}
+
+impl TimeUnit {
+    /// In the order of Arrow's numbering.
+    pub(super) const ALL: [Self; 4] = [Self::Second, Self::Millisecond, Self::Microsecond, Self::Nanosecond];
+
+    pub(super) fn name(self) -> &'static str {
+        ["s", "ms", "us", "ns"][self as usize]
+    }
+}
+
+/// Widths are in bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DataType {
+    Bool,
+    Int {
+        width: usize,
+        signed: bool,
+    },
+    Float {
+        width: usize,
+    },
+    /// `large` means 64-bit offsets.
+    Text {
+        large: bool,
+    },
+    Binary {
+        large: bool,
+    },
+    /// Days since 1970.
+    Date32,
+    /// Milliseconds since 1970.
+    Date64,
+    Timestamp {
+        unit: TimeUnit,
+        zone: Option<String>,
+    },
+    /// A fixed number of floats, each `width` wide.
+    Vector {
+        width: usize,
+        dimension: usize,
+    },
+}
+
+/// Far above the output of any embedding model.
+pub(super) const MAX_DIMENSION: usize = 1 << 20;
+
+const NAMED: [(&str, DataType); 18] = [
+    ("bool", DataType::Bool),
+    ("int8", DataType::Int { width: 1, signed: true }),
+    ("int16", DataType::Int { width: 2, signed: true }),
+    ("int32", DataType::Int { width: 4, signed: true }),
+    ("int64", DataType::Int { width: 8, signed: true }),
+    ("uint8", DataType::Int { width: 1, signed: false }),
+    ("uint16", DataType::Int { width: 2, signed: false }),
+    ("uint32", DataType::Int { width: 4, signed: false }),
+    ("uint64", DataType::Int { width: 8, signed: false }),
+    ("halffloat", DataType::Float { width: 2 }),
+    ("float", DataType::Float { width: 4 }),
+    ("double", DataType::Float { width: 8 }),
+    ("string", DataType::Text { large: false }),
+    ("large_string", DataType::Text { large: true }),
+    ("binary", DataType::Binary { large: false }),
+    ("large_binary", DataType::Binary { large: true }),
+    ("date32:day", DataType::Date32),
+    ("date64:ms", DataType::Date64),
+];
+
+impl DataType {
+    /// Reads Lance's name for a type. `None` is a type that lakepath does not write.
+    pub fn parse(logical_type: &str) -> Option<Self> {
+        if let Some(rest) = logical_type.strip_prefix("timestamp:") {
+            let (unit, zone) = rest.split_once(':')?;
+            let unit = TimeUnit::ALL.into_iter().find(|known| known.name() == unit)?;
+            return Some(Self::Timestamp { unit, zone: (zone != "-").then(|| zone.to_owned()) });
+        }
+        let named = |name: &str| NAMED.iter().find(|(known, _)| *known == name).map(|(_, kind)| kind.clone());
+        let Some(rest) = logical_type.strip_prefix("fixed_size_list:") else { return named(logical_type) };
+        let (item, dimension) = rest.split_once(':')?;
+        match (named(item)?, dimension.parse().ok()?) {
+            (Self::Float { width }, dimension @ 1..=MAX_DIMENSION) => Some(Self::Vector { width, dimension }),
+            _ => None,
+        }
+    }
+
+    /// Lance's name for the type.
+    pub fn logical_type(&self) -> String {
+        match self {
+            Self::Timestamp { unit, zone } => {
+                ["timestamp", unit.name(), zone.as_deref().unwrap_or("-")].join(":")
+            }
+            &Self::Vector { width, dimension } => {
+                format!("fixed_size_list:{}:{dimension}", Self::Float { width }.logical_type())
+            }
+            _ => NAMED.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name).to_owned(),
+        }
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        match *self {
+            Self::Bool => Shape::Bit,
+            Self::Int { width, .. } | Self::Float { width } => Shape::Scalar { width },
+            Self::Date32 => Shape::Scalar { width: 4 },
+            Self::Date64 | Self::Timestamp { .. } => Shape::Scalar { width: 8 },
+            Self::Text { large } | Self::Binary { large } => {
+                Shape::Variable { offset_width: if large { 8 } else { 4 } }
+            }
+            Self::Vector { width, dimension } => Shape::Vector { width, dimension },
+        }
+    }
+}
+
+/// How a type's values lie in memory, which is all that an encoder needs to know of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// One byte a value in a [`super::column::Column`], one bit in a file.
+    Bit,
+    Scalar {
+        width: usize,
+    },
+    Vector {
+        width: usize,
+        dimension: usize,
+    },
+    Variable {
+        offset_width: usize,
+    },
+}
+
+impl Shape {
+    /// The bytes that every row takes in a column, null or not.
+    pub fn stride(self) -> usize {
+        match self {
+            Self::Bit => 1,
+            Self::Scalar { width } => width,
+            Self::Vector { width, dimension } => width * dimension,
+            Self::Variable { .. } => 0,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A table's fields, as Lance stores them: one flat list in which children follow their parent.
+
+use super::protobuf::{Builder, Message, message};
+use crate::Result;
+
+/// Keys and values in stored order. Lance allows any bytes in a value.
+pub type Metadata = Vec<(String, Vec<u8>)>;
+
+const NO_PARENT: i32 = -1;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub name: String,
+    /// Lance's name for the type, such as `string` or `fixed_size_list:float:128`.
+    pub logical_type: String,
+    pub nullable: bool,
+    pub metadata: Metadata,
+    pub(super) id: i32,
+    pub(super) parent: i32,
+    uninterpreted: Builder,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Schema {
+    pub fields: Vec<Field>,
+    pub metadata: Metadata,
+}
+
+fn decode_metadata(owner: Message, number: u64) -> Result<Metadata> {
+    let mut metadata = Metadata::new();
+    for pair in owner.messages(number)? {
+        metadata.push((pair.text(1)?.to_owned(), pair.bytes(2).to_vec()));
+    }
+    Ok(metadata)
+}
+
+fn encode_metadata(owner: Builder, number: u64, metadata: &Metadata) -> Builder {
+    metadata.iter().fold(owner, |owner, (key, value)| owner.pair(number, key, value))
+}
+
+impl Field {
+    pub fn new(name: &str, logical_type: &str, nullable: bool) -> Self {
+        // The first file format's encoding, plain or variable-width, which Lance still records.
+        let legacy_encoding =
+            if logical_type.ends_with("string") || logical_type.ends_with("binary") { 2 } else { 1 };
+        Self {
+            name: name.to_owned(),
+            logical_type: logical_type.to_owned(),
+            nullable,
+            metadata: Metadata::new(),
+            id: 0,
+            parent: NO_PARENT,
+            uninterpreted: message().int(7, legacy_encoding),
+        }
+    }
+
+    /// Marks the field as the table's unenforced primary key.
+    pub fn primary_key(mut self) -> Self {
+        self.metadata.push(("lance-schema:unenforced-primary-key:position".to_owned(), b"0".to_vec()));
+        self.uninterpreted = self.uninterpreted.int(12, 1);
+        self
+    }
+
+    pub(super) fn is_column(&self) -> bool {
+        self.parent == NO_PARENT
+    }
+
+    fn decode(field: Message) -> Result<Self> {
+        Ok(Self {
+            name: field.text(2)?.to_owned(),
+            id: field.int(3) as i32,
+            parent: field.int(4) as i32,
+            logical_type: field.text(5)?.to_owned(),
+            nullable: field.int(6) != 0,
+            metadata: decode_metadata(field, 10)?,
+            uninterpreted: field.without(&[2, 3, 4, 5, 6, 10]),
+        })
+    }
+
+    fn encode(&self) -> Builder {
+        let field = (self.uninterpreted.clone())
+            .text(2, &self.name)
+            .int(3, self.id as u64)
+            .int(4, self.parent as u64)
+            .text(5, &self.logical_type)
+            .int(6, self.nullable.into());
+        encode_metadata(field, 10, &self.metadata)
+    }
+}
+
+impl Schema {
+    /// Adds a column.
+    pub fn with(mut self, field: Field) -> Self {
+        self.fields.push(Field { id: self.fields.len() as i32, ..field });
+        self
+    }
+
+    /// Adds a nullable column of lists of `item`.
+    pub fn with_list(self, name: &str, item: Field) -> Self {
+        let parent = self.fields.len() as i32;
+        self.with(Field::new(name, "list", true)).with(Field { parent, ..item })
+    }
+
+    /// The top-level fields.
+    pub fn columns(&self) -> impl Iterator<Item = &Field> {
+        self.children(NO_PARENT)
+    }
+
+    pub(super) fn children(&self, parent: i32) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(move |field| field.parent == parent)
+    }
+
+    /// Whether both have the same names and types in the same order.
+    pub fn same_columns(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Field, &Field)| a.name == b.name && a.logical_type == b.logical_type;
+        self.fields.len() == other.fields.len() && self.fields.iter().zip(&other.fields).all(same)
+    }
+
+    /// The same fields with consecutive ids.
+    pub(super) fn numbered_from(&self, first: i32) -> Self {
+        let id_at = |position: usize| first.saturating_add(position as i32);
+        let mut schema = self.clone();
+        for (position, field) in schema.fields.iter_mut().enumerate() {
+            field.id = id_at(position);
+            if field.parent != NO_PARENT {
+                let parent = self.fields[..position].iter().rposition(|other| other.id == field.parent);
+                field.parent = parent.map_or(NO_PARENT, id_at);
+            }
+        }
+        schema
+    }
+
+    pub(super) fn from_message(owner: Message) -> Result<Self> {
+        let mut fields = Vec::new();
+        for field in owner.messages(1)? {
+            fields.push(Field::decode(field)?);
+        }
+        Ok(Self { fields, metadata: decode_metadata(owner, 5)? })
+    }
+
+    /// Adds the fields and the metadata to `owner` under the given numbers.
+    pub(super) fn encode_into(&self, owner: Builder, fields: u64, metadata: u64) -> Builder {
+        let owner = self.fields.iter().fold(owner, |owner, field| owner.child(fields, field.encode()));
+        encode_metadata(owner, metadata, &self.metadata)
+    }
+}
