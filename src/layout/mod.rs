@@ -1,1 +1,28 @@
 //! Templates, layouts, storage profiles and locations.
+
+mod location;
+pub mod profile;
+mod refusal;
+mod storage_layout;
+mod template;
+mod url;
+
+pub use location::{Location, append_path, object_key};
+pub use profile::{Profile, StorageType};
+pub use refusal::Refusal;
+pub use storage_layout::Layout;
+pub use template::{Template, push_encoded};
+
+/// Whether `text` holds a `${VARIABLE}`, which makes its value unknown. `${name}` and `${uuid}` do
+/// not count: Lakekeeper reads them as a dollar sign and a placeholder.
+pub fn is_unknown(text: &str) -> bool {
+    text.split("${").skip(1).any(|rest| rest.contains('}') && !rest.starts_with("name}") && !rest.starts_with("uuid}"))
+}
+
+/// `text` in quotes for a message, shortened if long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(120) {
+        Some((cut, _)) => format!("\"{}…\"", &text[..cut]),
+        None => format!("\"{text}\""),
+    }
+}
