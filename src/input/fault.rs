@@ -1,13 +1,14 @@
 //! Why a text cannot be read. A cause never quotes the text, which may be a credential.
 
 use crate::diagnostic::Span;
+use std::borrow::Cow;
 
 pub(super) type Read<T> = Result<T, Fault>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Fault {
     pub span: Span,
-    pub cause: &'static str,
+    pub cause: Cow<'static, str>,
 }
 
 pub(super) const TOO_DEEP: &str = "objects and arrays are nested more than 128 levels deep";
@@ -19,6 +20,6 @@ impl Fault {
     /// A fault at the character that starts at `at`, or at the end of the text.
     pub fn at(text: &str, at: usize, cause: &'static str) -> Self {
         let start = text.floor_char_boundary(at);
-        Self { span: Span::new(start, text.ceil_char_boundary(start + 1)), cause }
+        Self { span: Span::new(start, text.ceil_char_boundary(start + 1)), cause: cause.into() }
     }
 }

@@ -15,6 +15,10 @@ pub(super) enum Lapse {
     MissingBraces,
     Variable,
     Expression,
+    InCommand,
+    InProgram,
+    InFence,
+    InString,
 }
 
 impl Lapse {
@@ -31,12 +35,19 @@ impl Lapse {
             Self::MissingBraces => "read the entries as an object, although its braces are missing",
             Self::Variable => "took variables as unknown values",
             Self::Expression => "took computed values as unknown",
+            Self::InCommand => "took the document out of a command",
+            Self::InProgram => "took the document out of the text around it",
+            Self::InFence => "took the document out of a Markdown code block",
+            Self::InString => "took the document out of a string",
         }
     }
 
     fn help(self) -> &'static str {
         match self {
             Self::Variable | Self::Expression => "What depends on such a value is not checked.",
+            Self::InCommand | Self::InProgram | Self::InFence | Self::InString => {
+                "The rest of the file is not checked."
+            }
             _ => "Lakekeeper itself takes only strict JSON in UTF-8.",
         }
     }

@@ -11,16 +11,21 @@
 //! ```
 
 mod decode;
+mod embedded;
 mod fault;
 mod forgiven;
 mod json;
+mod markdown;
 mod node;
+mod piece;
 mod position;
 mod read;
+mod script;
 mod secrets;
 mod source;
 mod syntax;
 mod variable;
+mod yaml;
 
 pub use node::{Array, Entry, Items, Node, Value};
 pub use secrets::{is_secret_key, mask_secrets};

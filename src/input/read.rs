@@ -1,23 +1,118 @@
 //! Tells which form a text has, and hands it to that form's reader.
 
-use super::fault::{Fault, Read};
+use super::fault::{Fault, HCL, Read};
 use super::forgiven::{Forgiven, Lapse};
 use super::json::Reader;
-use super::{Node, Syntax};
+use super::{Node, Syntax, Value, embedded, markdown, script, yaml};
 
+/// Scripts, Markdown and deployment files larger than this are not searched for a document.
+pub(super) const MAX_SEARCHED: usize = 8 << 20;
+
+#[derive(Default)]
 pub(super) struct Found<'a> {
     pub documents: Vec<Node<'a>>,
     pub forgiven: Forgiven,
     pub syntax: Syntax,
 }
 
-pub(super) fn read(text: &str) -> Read<Found<'_>> {
+impl<'a> Found<'a> {
+    pub fn by(reader: Reader, documents: Vec<Node<'a>>) -> Self {
+        let syntax = if reader.forgiven.has(Lapse::Python) { Syntax::Python } else { Syntax::Json };
+        Self { documents, forgiven: reader.forgiven, syntax }
+    }
+}
+
+pub(super) fn file(text: &str) -> Read<Found<'_>> {
+    let mut found = read(text, 0)?;
+    let first_key = found.documents.first().and_then(|document| document.entries().first());
+    let escaping = first_key.and_then(|entry| Syntax::escaping_of(text.get(entry.key_span.range())?));
+    found.syntax = escaping.unwrap_or(found.syntax);
+    Ok(found)
+}
+
+/// Reads a file, or a text that lies `layers` of quoting deep in one.
+pub(super) fn read(text: &str, layers: u32) -> Read<Found<'_>> {
+    let found = any_form(text, layers)?;
+    if text.len() > MAX_SEARCHED {
+        return Ok(found);
+    }
+    Ok(embedded::in_strings(text, &found.documents, layers)?.unwrap_or(found))
+}
+
+fn any_form(text: &str, layers: u32) -> Read<Found<'_>> {
     let mut reader = Reader::new(text, 0);
-    let documents = match reader.peek()? {
-        None => return Err(Fault::at(text, 0, "the file is empty")),
-        Some(b'"') => vec![reader.loose_entries()?],
-        Some(_) => reader.documents()?,
+    let first = reader.peek()?;
+    let start = reader.at;
+    let line = text[start..].lines().next().unwrap_or_default();
+    match first {
+        None => Err(Fault::at(text, start, "the file holds no document")),
+        Some(b'{' | b'[') => match reader.documents() {
+            Ok(documents) => Ok(Found::by(reader, documents)),
+            // YAML would accept much broken JSON, and misread it. It gets only what has unquoted keys.
+            Err(fault) if fault.cause != HCL && starts_like_flow_yaml(&text[start..]) => {
+                yaml::read(text).or(Err(fault))
+            }
+            Err(fault) => Err(fault),
+        },
+        Some(b'"' | b'\'') if starts_with_key(line.as_bytes()) => match reader.loose_entries() {
+            Ok(document) => Ok(Found::by(reader, vec![document])),
+            Err(fault) if text.contains(",\n") || text.contains(",\r") => Err(fault),
+            Err(fault) => yaml::read(text).or(Err(fault)),
+        },
+        _ if text.len() > MAX_SEARCHED => yaml::read(text),
+        _ if markdown::has_fence(text) => markdown::read(text, layers),
+        _ if starts_like_yaml(line) => match yaml::read(text) {
+            Ok(found) if !is_captioned_json(&found) => Ok(found),
+            // `Response: {…}` and a block of headers start like YAML too.
+            outcome if line.starts_with(|first: char| first.is_ascii_uppercase()) => {
+                script::read(text, layers).or(outcome)
+            }
+            outcome => outcome,
+        },
+        _ => match find_hcl(text) {
+            Some(at) => Err(Fault::at(text, at, HCL)),
+            None => script::read(text, layers),
+        },
+    }
+}
+
+fn is_captioned_json(found: &Found) -> bool {
+    matches!(&found.documents[..], [Node { value: Value::Object(entries), .. }] if entries.len() == 1)
+}
+
+fn starts_like_flow_yaml(text: &str) -> bool {
+    let first =
+        text.trim_start_matches(|character: char| character.is_whitespace() || "{[".contains(character));
+    first.starts_with(|first: char| first.is_ascii_alphabetic())
+}
+
+fn starts_like_yaml(line: &str) -> bool {
+    let word = line.split([' ', '\t']).next().unwrap_or_default();
+    matches!(word, "---" | "-" | "%YAML") || (starts_with_key(line.as_bytes()) && !word.contains(":/"))
+}
+
+/// Whether the text starts with a word or a quoted string, and a colon.
+pub(super) fn starts_with_key(text: &[u8]) -> bool {
+    let len = match text {
+        [quote @ (b'"' | b'\''), rest @ ..] => {
+            rest.iter().take(256).position(|byte| byte == quote).map_or(0, |len| len + 2)
+        }
+        _ => text
+            .iter()
+            .take(256)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.$".contains(byte))
+            .count(),
     };
-    let syntax = if reader.forgiven.has(Lapse::Python) { Syntax::Python } else { Syntax::Json };
-    Ok(Found { documents, forgiven: reader.forgiven, syntax })
+    len > 0 && text[len..].iter().find(|&&byte| byte != b' ') == Some(&b':')
+}
+
+/// Where a Terraform block starts.
+fn find_hcl(text: &str) -> Option<usize> {
+    let mut at = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        let start = at;
+        at += line.len();
+        let blocks = ["resource \"", "provider \"", "module \"", "variable \"", "terraform {", "locals {"];
+        blocks.iter().any(|block| line.starts_with(block)).then_some(start)
+    })
 }

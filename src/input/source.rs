@@ -58,7 +58,7 @@ impl Source {
 
     /// Finds the documents, in whichever form the text holds them.
     pub fn parse(&self) -> Result<Parsed<'_>> {
-        let found = read::read(&self.text).map_err(|fault| self.unreadable(fault))?;
+        let found = read::file(&self.text).map_err(|fault| self.unreadable(fault))?;
         let lapses = self.encoding.map(|lapse| (lapse, None)).into_iter().chain(found.forgiven.iter());
         Ok(Parsed { forgiven: lapses.map(note).collect(), syntax: found.syntax, documents: found.documents })
     }

@@ -1,7 +1,8 @@
 //! How the user's file writes values, so that a fix can be written alike.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Syntax {
+    #[default]
     Json,
     Python,
     Yaml,
@@ -10,6 +11,15 @@ pub enum Syntax {
 }
 
 impl Syntax {
+    /// The escaping that shows at the start of a key, if any does.
+    pub(super) fn escaping_of(key: &str) -> Option<Self> {
+        let quotes = [r#"\\\""#, r#"\""#, "`\"", "\\`\"", "\"\"", r#"^\^""#];
+        quotes
+            .into_iter()
+            .find(|quote| key.len() > 2 * quote.len() && key.starts_with(quote))
+            .map(Self::Escaped)
+    }
+
     /// `text` as a string that can stand in the file.
     pub fn quote(self, text: &str) -> String {
         self.embed(&serde_json::Value::from(text).to_string())

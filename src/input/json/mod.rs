@@ -3,6 +3,8 @@
 mod scalar;
 mod string;
 
+pub(super) use scalar::number_len;
+
 use super::fault::{Fault, HCL, Read, TOO_DEEP, TOO_MANY};
 use super::forgiven::{Forgiven, Lapse};
 use super::{Array, Entry, MAX_DEPTH, MAX_VALUES, Node, Value};

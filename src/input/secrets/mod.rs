@@ -115,6 +115,8 @@ impl<'a> Scanner<'a> {
             // Environment variables and headers have a capital; testing every table's name would be slow.
             let is_secret = name.starts_with(|first: char| first.is_ascii_uppercase()) && is_secret_key(name);
             self.secrets.secret_name = is_secret.then_some(start);
+        } else if key.name == "--user" || (key.name.starts_with("-u") && !key.assigns) {
+            self.value(Key { assigns: true, ..key });
         } else if (key.name == "value" && named_secret) || (!is_step_key(key.name) && is_secret_key(key.name))
         {
             self.value(key);
@@ -165,7 +167,7 @@ impl<'a> Scanner<'a> {
     fn argument(&mut self, start: usize, word: &str) {
         let before = &self.text.as_bytes()[..start];
         if matches!(word, "-u" | "-U" | "-a" | "--user" | "--proxy-user") {
-            let next = self.argument_start();
+            let next = self.skip(self.argument_start(), is_quoting);
             if self.slice(next, self.skip_at_most(next, 256, is_unquoted)).contains(':') {
                 self.next_argument();
             }

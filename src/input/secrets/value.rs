@@ -9,8 +9,8 @@ pub(super) struct Key<'a> {
     pub name: &'a str,
     pub start: usize,
     /// The closing quote with its escapes; empty for an unquoted key.
-    quote: &'a str,
-    assigns: bool,
+    pub quote: &'a str,
+    pub assigns: bool,
     /// Just after the `:` or `=`.
     pub value: usize,
 }
@@ -23,7 +23,8 @@ pub(super) fn is_quoting(byte: u8) -> bool {
 impl<'a> Scanner<'a> {
     /// The key that the word just read is, or ends.
     pub(super) fn key(&self, mut start: usize) -> Option<Key<'a>> {
-        let closed = self.skip_at_most(self.at, 8, is_quoting);
+        let typographic = matches!(self.rest(self.at), [0xe2, 0x80, 0x98..=0x9e, ..]);
+        let closed = if typographic { self.at + 3 } else { self.skip_at_most(self.at, 8, is_quoting) };
         let quote = self.slice(self.at, closed);
         let indexed = closed + usize::from(self.byte(closed) == b']');
         let next = self.skip(indexed, |byte| is_blank(byte) || (is_break(byte) && !quote.is_empty()));
@@ -53,7 +54,7 @@ impl<'a> Scanner<'a> {
             return self.container(ahead);
         }
         let on_line = if key.quote.is_empty() { start } else { ahead };
-        if key.quote.is_empty() && matches!(opening, b'"' | b'\'') && !self.rest(start).starts_with(b"\\\"") {
+        if key.quote.is_empty() && matches!(opening, b'"' | b'\'') && !is_quoting(self.byte(start)) {
             // The whole entry is one string: a header, or an item of a list of variables.
             return self.hide_unquoted(start, |byte| byte != opening && !is_break(byte));
         }
@@ -171,6 +172,11 @@ impl<'a> Scanner<'a> {
                 [b',' | b':' | b'=' | b' ' | b'\t' | b'\r' | b'\n', ..] => {}
                 [b'^' | b'\\' | b'`', next, ..] if !is_quoting(*next) && !is_word(*next) => {}
                 [b'\\', b'n', b' ' | b'\\' | b'}', ..] => self.at += 1,
+                [b'/', b'*', comment @ ..] => {
+                    let len = comment.windows(2).position(|pair| pair == b"*/").unwrap_or(comment.len());
+                    self.hide(start + 2, start + 2 + len, false);
+                    self.at += 1;
+                }
                 [b'#', ..] | [b'/', b'/', ..] if !after_key => {
                     self.at = self.skip(start, |byte| b"#/ ".contains(&byte));
                     self.hide_unquoted(self.at, |byte| !is_break(byte));
