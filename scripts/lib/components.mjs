@@ -10,23 +10,31 @@ export const CACHE =
 
 const BIN = WINDOWS ? "Scripts" : "bin";
 
+/** @param {string} name */
+const markerOf = (name) => join(CACHE, name, ".installed");
+
 /**
- * A component that lives in its own folder of the cache. A marker tells a whole install from a broken one.
+ * Whether the cache holds a whole install, as opposed to none or a broken one.
+ * @param {string} name
+ */
+export const isCached = (name) => existsSync(markerOf(name));
+
+/**
+ * A component that lives in its own folder of the cache.
  * @param {string} name
  * @param {string} program
  * @param {(folder: string) => void} install
  */
 function cached(name, program, install) {
   const folder = join(CACHE, name);
-  const marker = join(folder, ".installed");
   return async () => {
-    if (!existsSync(marker)) {
+    if (!isCached(name)) {
       await withLock(`${folder}.lock`, () => {
-        if (existsSync(marker)) return;
+        if (isCached(name)) return;
         progress(`installing ${name} into ${folder}`);
         rmSync(folder, { recursive: true, force: true });
         install(folder);
-        writeFileSync(marker, "");
+        writeFileSync(markerOf(name), "");
       });
     }
     return join(folder, program);
@@ -77,8 +85,8 @@ const COMPONENTS = {
   deno: onPathOr("deno", fromConda("deno", "deno", ["deno"])),
   "lancedb-0.42.1": fromPypi("lancedb-0.42.1", "python", ["lancedb==0.42.1", "pylance==15.0.0"]),
   "lancedb-0.30.2": fromPypi("lancedb-0.30.2", "python", ["lancedb==0.30.2", "pylance==4.0.0"]),
-  duckdb: fromPypi("duckdb", "python", ["duckdb"]),
-  ruff: fromPypi("ruff", "ruff", ["ruff"]),
+  duckdb: fromPypi("duckdb", "python", ["duckdb==2.0.1"]),
+  ruff: fromPypi("ruff", "ruff", ["ruff==0.17.8"]),
   chromium,
 };
 

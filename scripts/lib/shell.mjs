@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url)).replace(/[\\/]$/, "");
 export const WINDOWS = process.platform === "win32";
 
-/** @typedef {{ cwd?: string, env?: NodeJS.ProcessEnv }} Options */
+/** @typedef {{ cwd?: string, env?: NodeJS.ProcessEnv, timeout?: number }} Options */
 
 /** A step that failed for a reason the user can mend, so it is shown without a stack. */
 export class Failure extends Error {}

@@ -7,6 +7,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     wasm_bindgen_cli_support::Bindgen::new()
         .input_path(module)
+        .out_name("glue")
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)

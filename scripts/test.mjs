@@ -1,0 +1,42 @@
+// npm test [-- --dev] [-- WORD...]: with words, only the JavaScript test files whose path holds one.
+import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { Failure, main, passes, ROOT } from "./lib/shell.mjs";
+import { ensureBuilt } from "./lib/stamp.mjs";
+import { ensurePackages, ensureRust } from "./lib/toolchain.mjs";
+
+const FILE_TIMEOUT_MS = 20 * 60_000;
+
+/**
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function testFiles(folder) {
+  return readdirSync(join(ROOT, folder), { withFileTypes: true }).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    if (entry.isDirectory() && entry.name !== "node_modules") return testFiles(path);
+    return path.endsWith(".test.mjs") ? [path] : [];
+  });
+}
+
+await main(async () => {
+  const words = process.argv.slice(2).filter((word) => word !== "--dev");
+  const files = testFiles("tests").filter(
+    (path) => words.length === 0 || words.some((word) => path.includes(word)),
+  );
+  if (files.length === 0) throw new Failure(`no test file's path holds ${words.join(" or ")}`);
+
+  await ensureBuilt({ dev: process.argv.includes("--dev") });
+  await ensureRust();
+  ensurePackages(join(ROOT, "tests"));
+
+  const options = [
+    "--test-reporter=spec",
+    `--test-concurrency=${availableParallelism()}`,
+    `--test-timeout=${FILE_TIMEOUT_MS}`,
+  ];
+  const javascript = passes(process.execPath, ["--test", ...options, ...files]);
+  const rust = words.length > 0 || passes("cargo", ["test", "--quiet", "--no-fail-fast"]);
+  process.exitCode = javascript && rust ? 0 : 1;
+});
