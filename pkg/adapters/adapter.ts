@@ -37,13 +37,19 @@ export interface StorageAdapter {
   get(key: string, range?: ByteRange): MaybePromise<Uint8Array | null>;
   /** Size and tag, or `null` if the key is absent. */
   head(key: string): MaybePromise<ObjectInfo | null>;
-  /** Keys that start with `prefix`, in UTF-8 byte order. */
+  /** Keys that start with `prefix`, in UTF-8 byte order. An empty folder, where one can exist, is a prefix. */
   list(prefix: string, options?: ListOptions): MaybePromise<ListPage>;
   /**
    * Atomic: readers see all of the bytes or none. With `ifAbsent`, exactly one racing writer gets
    * "written". Never retry a put whose outcome is unknown: throw, and the core reads back.
    */
   put(key: string, bytes: Uint8Array, options?: { ifAbsent?: boolean }): MaybePromise<"written" | "exists">;
-  /** Idempotent: an absent key is no error. */
+  /**
+   * Idempotent: an absent key is no error. A slash-ended key names a folder itself, which goes if no
+   * file is left in it; a store without folders treats it as any other key.
+   */
   delete(keys: string[]): MaybePromise<void>;
 }
+
+/** Picks the adapter for a storage root such as `s3://bucket`, or leaves the choice to lakepath. */
+export type StorageResolver = (root: string, options: Record<string, string>) => StorageAdapter | undefined;

@@ -1,7 +1,8 @@
 import type { Operation } from "#bindings";
+import { isPromise, mapParallel } from "./async.js";
 import { invalidInput } from "./error.js";
 import { type CoreReply, type CoreRequest, failureReply, type Host, perform } from "./host.js";
-import { type Core, withCore } from "./wasm.js";
+import { type Core, release, withCore } from "./wasm.js";
 
 /** Starts an operation in the core, handing it `seed` as its only randomness. */
 export type Start = (core: Core, seed: Uint8Array) => Operation;
@@ -26,29 +27,40 @@ function* steps<T>(start: Start, host: Host): Generator<Batch, Outcome<T>, CoreR
       for (const [reply, bytes] of replies) withCore(() => operation.reply(JSON.stringify(reply), bytes));
     }
   } finally {
-    operation.free();
+    release(operation);
+  }
+}
+
+async function answer(host: Host, [request, payload]: Batch[number]): Promise<CoreReply> {
+  try {
+    return await perform(host, request, payload);
+  } catch (thrown) {
+    return failureReply(thrown);
   }
 }
 
 /** Runs an operation to its end, each batch of requests in parallel. */
 export async function drive<T>(start: Start, host: Host): Promise<Outcome<T>> {
-  const answer = async ([request, payload]: Batch[number]): Promise<CoreReply> =>
-    perform(host, request, payload);
   const loop = steps<T>(start, host);
   let step = loop.next();
-  while (!step.done)
-    step = loop.next(await Promise.all(step.value.map((entry) => answer(entry).catch(failureReply))));
+  while (!step.done) step = loop.next(await mapParallel(step.value, (entry) => answer(host, entry)));
   return step.value;
 }
 
-function answerSync(host: Host, [request, payload]: Batch[number]): CoreReply {
-  if (request.type === "sleep") {
-    // Blocking is not allowed everywhere, so a pause before a retry is skipped.
-    return ["done"];
+function block(ms: number): CoreReply {
+  try {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  } catch {
+    // A page's main thread may not block, and there the pause before a retry is skipped.
   }
+  return ["done"];
+}
+
+function answerSync(host: Host, [request, payload]: Batch[number]): CoreReply {
+  if (request.type === "sleep") return block(request.ms);
   try {
     const reply = request.type === "http" ? undefined : perform(host, request, payload);
-    if (reply && !(reply instanceof Promise)) return reply;
+    if (reply && !isPromise(reply)) return reply;
     reply?.catch(() => {});
     throw invalidInput("a synchronous connection needs synchronous storage: memory or the file system");
   } catch (thrown) {

@@ -31,6 +31,20 @@ export function invalidInput(message: string): LakepathError {
   return new LakepathError({ code: "InvalidInput", kind: "input", message });
 }
 
-export function storageFailure(message: string, cause?: unknown): LakepathError {
-  return new LakepathError({ code: "Storage", kind: "storage", message }, { cause });
+export function unsupported(message: string): LakepathError {
+  return new LakepathError({ code: "Unsupported", kind: "refused", message });
+}
+
+export type StorageCode = "Storage" | "PermissionDenied" | "Unauthenticated" | "Throttling";
+
+export function storageFailure(
+  message: string,
+  cause?: unknown,
+  code: StorageCode = "Storage",
+): LakepathError {
+  return new LakepathError({ code, kind: "storage", message }, cause === undefined ? {} : { cause });
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
 }

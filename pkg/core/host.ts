@@ -1,5 +1,10 @@
-import type { MaybePromise, StorageAdapter } from "../adapters/adapter.js";
-import { invalidInput, LakepathError } from "./error.js";
+import type { MaybePromise, ObjectInfo, StorageAdapter } from "../adapters/adapter.js";
+import { sleep, then } from "./async.js";
+import { invalidInput, LakepathError, messageOf, storageFailure } from "./error.js";
+import { exchange, type HttpOptions } from "./http.js";
+import type { Stores } from "./stores.js";
+
+export { Stores } from "./stores.js";
 
 type Properties = Record<string, string>;
 type HttpRequest = { type: "http"; method: string; url: string; headers: Properties };
@@ -29,39 +34,10 @@ export type CoreReply = [reply: unknown, payload?: Uint8Array];
 /** A function that the core runs with `Io::call`. Returned bytes reach it as bytes, anything else as JSON. */
 export type Callback = (argument: never, bytes: Uint8Array) => unknown;
 
-/** The adapters of one connection, by the number the core knows them under. */
-export class Stores {
-  readonly #adapters: StorageAdapter[] = [];
-  readonly #resolve: (root: string, options: Properties) => StorageAdapter;
-
-  constructor(resolve: (root: string, options: Properties) => StorageAdapter) {
-    this.#resolve = resolve;
-  }
-
-  open(root: string, options: Properties): number {
-    const adapter = this.#resolve(root, options);
-    const known = this.#adapters.indexOf(adapter);
-    return known >= 0 ? known : this.#adapters.push(adapter) - 1;
-  }
-
-  get(id: number): StorageAdapter | undefined {
-    return this.#adapters[id];
-  }
-}
-
-/** The outside world of one operation. */
-export interface Host {
+/** The outside world of one operation. `signal` abandons it at its next step. */
+export interface Host extends HttpOptions {
   stores?: Stores;
   callbacks?: Record<string, Callback>;
-  fetch?: typeof fetch;
-  /** Abandons the operation at its next step. */
-  signal?: AbortSignal;
-}
-
-const HTTP_TIMEOUT_MS = 120_000;
-
-function then<T, U>(value: MaybePromise<T>, next: (value: T) => U): MaybePromise<U> {
-  return value instanceof Promise ? value.then(next) : next(value);
 }
 
 function required<T>(value: T | undefined, what: string): T {
@@ -69,17 +45,31 @@ function required<T>(value: T | undefined, what: string): T {
   return value;
 }
 
-async function sendHttp(host: Host, request: HttpRequest, body: Uint8Array): Promise<CoreReply> {
-  const response = await (host.fetch ?? fetch)(request.url, {
-    method: request.method,
-    headers: request.headers,
-    body: body.length > 0 ? (body as BodyInit) : null,
-    // Following a redirect would carry credentials to a host that the user did not name.
-    redirect: "manual",
-    signal: AbortSignal.timeout(HTTP_TIMEOUT_MS),
-  });
-  const http = { status: response.status, headers: Object.fromEntries(response.headers) };
-  return [{ http }, new Uint8Array(await response.arrayBuffer())];
+async function sendHttp(host: Host, request: HttpRequest, payload: Uint8Array): Promise<CoreReply> {
+  const { url, method, headers } = request;
+  const reply = await exchange(
+    url,
+    { method, headers, body: payload.length > 0 ? (payload as BodyInit) : null },
+    host,
+  );
+  return [{ http: { status: reply.status, headers: Object.fromEntries(reply.headers) } }, reply.body];
+}
+
+function bytesReply(bytes: Uint8Array | null): CoreReply {
+  if (bytes === null || bytes === undefined) return ["absent"];
+  if (ArrayBuffer.isView(bytes)) return ["bytes", bytes];
+  throw storageFailure("a storage adapter's get must give a Uint8Array or null");
+}
+
+function putReply(outcome: string): CoreReply {
+  if (outcome === "written") return ["done"];
+  if (outcome === "exists") return ["exists"];
+  throw storageFailure('a storage adapter\'s put must give "written" or "exists"');
+}
+
+/** Only what the core reads, since a user's adapter may hand over its SDK's whole object. */
+function described(key: string, { size, tag, modified }: ObjectInfo): ObjectInfo & { key: string } {
+  return { key, size, tag, modified: modified && Math.trunc(modified) };
 }
 
 /** Carries out one request. The answer is a promise only if the adapter or callback gave one. */
@@ -90,13 +80,11 @@ export function perform(host: Host, request: CoreRequest, payload: Uint8Array): 
       return [{ opened: required(host.stores, "a storage adapter").open(request.root, request.options) }];
     case "get": {
       const range = request.range ? { start: request.range[0], end: request.range[1] } : undefined;
-      return then(store(request.store).get(request.key, range), (bytes) =>
-        bytes ? ["bytes", bytes] : ["absent"],
-      );
+      return then(store(request.store).get(request.key, range), bytesReply);
     }
     case "head":
       return then(store(request.store).head(request.key), (info) => [
-        info ? { object: { ...info, key: request.key } } : "absent",
+        info ? { object: described(request.key, info) } : "absent",
       ]);
     case "list": {
       const { prefix, delimiter, after, limit } = request;
@@ -105,19 +93,18 @@ export function perform(host: Host, request: CoreRequest, payload: Uint8Array): 
         after: after ?? undefined,
         limit: limit ?? undefined,
       };
-      return then(store(request.store).list(prefix, options), (page) => [{ page }]);
+      return then(store(request.store).list(prefix, options), ({ objects, prefixes = [], more }) => [
+        { page: { objects: objects.map((object) => described(object.key, object)), prefixes, more } },
+      ]);
     }
     case "put":
-      return then(
-        store(request.store).put(request.key, payload, { ifAbsent: request.ifAbsent }),
-        (outcome) => [outcome === "written" ? "done" : outcome],
-      );
+      return then(store(request.store).put(request.key, payload, { ifAbsent: request.ifAbsent }), putReply);
     case "delete":
       return then(store(request.store).delete(request.keys), () => ["done"]);
     case "http":
       return sendHttp(host, request, payload);
     case "sleep":
-      return new Promise((resolve) => setTimeout(() => resolve(["done"]), request.ms));
+      return sleep(request.ms).then(() => ["done"]);
     case "call": {
       const callback = required(host.callbacks?.[request.name], `a "${request.name}" function`);
       return then(callback(request.argument as never, payload), (value) =>
@@ -128,6 +115,7 @@ export function perform(host: Host, request: CoreRequest, payload: Uint8Array): 
 }
 
 export function failureReply(thrown: unknown): CoreReply {
-  const message = thrown instanceof Error ? thrown.message : String(thrown);
-  return [{ failed: { message, code: thrown instanceof LakepathError ? thrown.code : null } }];
+  return [
+    { failed: { message: messageOf(thrown), code: thrown instanceof LakepathError ? thrown.code : null } },
+  ];
 }

@@ -1,13 +1,16 @@
 /** `lakepath/lakepath.wasm`, compiled or as bytes. */
 export type WasmSource = WebAssembly.Module | BufferSource;
 
-let load: (() => WasmSource) | undefined;
+let source: WasmSource | (() => WasmSource) | undefined;
 
 /** Hands `lakepath/slim` its module. A function is called on first use. The main entry does this itself. */
-export function init(source: WasmSource | (() => WasmSource)): void {
-  load = typeof source === "function" ? (source as () => WasmSource) : () => source;
+export function init(module: WasmSource | (() => WasmSource)): void {
+  source = module;
 }
 
-export function loadedModule(): WasmSource | undefined {
-  return load?.();
+export function compiledModule(): WebAssembly.Module | undefined {
+  if (source === undefined) return undefined;
+  const loaded = typeof source === "function" ? source() : source;
+  source = loaded instanceof WebAssembly.Module ? loaded : new WebAssembly.Module(loaded);
+  return source;
 }

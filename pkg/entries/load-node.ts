@@ -1,4 +1,7 @@
 import { readFileSync } from "node:fs";
 import { init } from "../core/module.js";
+import { registerScheme } from "../core/stores.js";
+import { openLocal } from "../node/file-system.js";
 
 init(() => readFileSync(new URL("./lakepath.wasm", import.meta.url)));
+registerScheme("file", openLocal);

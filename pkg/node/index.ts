@@ -1,1 +1,1 @@
-export {};
+export { type FileSystemOptions, fileSystem } from "./file-system.js";

@@ -22,7 +22,7 @@ impl Output {
 pub struct Operation {
     inner: io::Operation<'static, Output>,
     replies: Vec<Reply>,
-    payloads: Vec<Uint8Array>,
+    payloads: Vec<Option<Uint8Array>>,
     done: bool,
 }
 
@@ -35,6 +35,19 @@ impl Operation {
         let inner = io::Operation::new(seed_words(seed), work);
         Self { inner, replies: Vec::new(), payloads: Vec::new(), done: false }
     }
+}
+
+fn export(bytes: &[u8]) -> Option<Uint8Array> {
+    (!bytes.is_empty()).then(|| bytes.into())
+}
+
+/// Makes a panic's trap name its place. The message is left out, since it may quote the user's text.
+#[wasm_bindgen(start)]
+fn name_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        wasm_bindgen::throw_val(js_sys::WebAssembly::RuntimeError::new(&place).into());
+    }));
 }
 
 fn seed_words(seed: &[u8]) -> [u64; 4] {
@@ -58,21 +71,21 @@ impl Operation {
     pub fn step(&mut self, now: f64) -> Result<String> {
         match self.inner.step(std::mem::take(&mut self.replies), now as i64) {
             Step::Requests(requests) => {
-                self.payloads = requests.iter().map(|request| request.payload().into()).collect();
+                self.payloads = requests.iter().map(|request| export(request.payload())).collect();
                 Ok(to_json(&requests))
             }
             Step::Done(result) => {
                 self.done = true;
                 let output = result?;
-                self.payloads = vec![output.bytes.as_slice().into()];
+                self.payloads = vec![export(&output.bytes)];
                 Ok(output.json)
             }
         }
     }
 
-    /// The bytes of the last batch's request at `index`, or at 0 those of the result.
-    pub fn payload(&self, index: usize) -> Option<Uint8Array> {
-        self.payloads.get(index).cloned()
+    /// Hands over the bytes, if any, of the last batch's request at `index`, or at 0 those of the result.
+    pub fn payload(&mut self, index: usize) -> Option<Uint8Array> {
+        self.payloads.get_mut(index)?.take()
     }
 
     #[wasm_bindgen(getter)]

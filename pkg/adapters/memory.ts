@@ -1,0 +1,38 @@
+import type { ObjectInfo, StorageAdapter } from "./adapter.js";
+import { compareKeys, partitionPoint, sortKeys } from "./keys.js";
+import { listSorted, withInfo } from "./listing.js";
+
+/** Storage that lives as long as the adapter does. It is synchronous. `files` are its first contents, by key. */
+export function memory(files: Record<string, Uint8Array | string> = {}): StorageAdapter {
+  const objects = new Map<string, { bytes: Uint8Array; info: ObjectInfo }>();
+  let writes = 0;
+  const store = (key: string, content: Uint8Array | string): void => {
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : new Uint8Array(content);
+    objects.set(key, { bytes, info: { size: bytes.length, tag: String(++writes), modified: Date.now() } });
+  };
+  const head = (key: string): ObjectInfo | null => {
+    const info = objects.get(key)?.info;
+    return info ? { ...info } : null;
+  };
+  for (const [key, content] of Object.entries(files)) store(key, content);
+  const sorted = sortKeys([...objects.keys()]);
+  const position = (key: string): number => partitionPoint(sorted, (other) => compareKeys(other, key) < 0);
+
+  return {
+    get: (key, range) => objects.get(key)?.bytes.slice(range?.start, range?.end) ?? null,
+    head,
+    list(prefix, options = {}) {
+      const page = listSorted(sorted, prefix, options);
+      return withInfo(page, page.keys.map(head));
+    },
+    put(key, bytes, options) {
+      if (!objects.has(key)) sorted.splice(position(key), 0, key);
+      else if (options?.ifAbsent) return "exists";
+      store(key, bytes);
+      return "written";
+    },
+    delete(keys) {
+      for (const key of keys) if (objects.delete(key)) sorted.splice(position(key), 1);
+    },
+  };
+}

@@ -1,0 +1,121 @@
+import { sleep } from "../core/async.js";
+import { invalidInput, messageOf, storageFailure } from "../core/error.js";
+import type { ObjectInfo, StorageAdapter } from "./adapter.js";
+import { chunks } from "./keys.js";
+import { listService } from "./listing.js";
+
+interface R2Object {
+  key: string;
+  size: number;
+  etag: string;
+  uploaded: Date;
+}
+
+/** The part of a Worker's `R2Bucket` binding that lakepath uses. */
+export interface R2Binding {
+  head(key: string): Promise<R2Object | null>;
+  get(
+    key: string,
+    options?: { range?: { offset: number; length: number } },
+  ): Promise<{ arrayBuffer(): Promise<ArrayBuffer> } | null>;
+  put(
+    key: string,
+    value: Uint8Array,
+    options?: { onlyIf?: { etagDoesNotMatch: string } },
+  ): Promise<R2Object | null>;
+  delete(keys: string[]): Promise<void>;
+  list(options: {
+    prefix: string;
+    limit: number;
+    delimiter?: string;
+    startAfter?: string;
+    cursor?: string;
+  }): Promise<{
+    objects: R2Object[];
+    delimitedPrefixes: string[];
+    truncated: boolean;
+    cursor?: string;
+  }>;
+}
+
+// The binding ends its error messages with these codes.
+const TOO_MANY_REQUESTS = "(10058)";
+const RANGE_NOT_SATISFIABLE = "(10039)";
+
+const MAX_DELETE_KEYS = 1000;
+const ATTEMPTS = 5;
+
+const info = ({ size, etag, uploaded }: R2Object): ObjectInfo => ({
+  size,
+  tag: etag,
+  modified: uploaded.getTime(),
+});
+
+/** R2 takes one write a second per key and turns away the rest unapplied, so those are safe to repeat. */
+async function patiently<T>(what: string, call: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await call();
+    } catch (thrown) {
+      const throttled = messageOf(thrown).includes(TOO_MANY_REQUESTS);
+      if (!throttled || attempt === ATTEMPTS) {
+        throw storageFailure(
+          `R2, ${what}: ${messageOf(thrown)}`,
+          thrown,
+          throttled ? "Throttling" : "Storage",
+        );
+      }
+      await sleep(100 * 2 ** attempt * (0.5 + Math.random()));
+    }
+  }
+}
+
+/** A Cloudflare Worker's R2 binding, such as `env.BUCKET`. */
+export function r2(bucket: R2Binding): StorageAdapter {
+  if (typeof bucket?.head !== "function") {
+    throw invalidInput(
+      "r2() needs a bucket binding: check its name under r2_buckets in the Worker's settings",
+    );
+  }
+  const head = async (key: string): Promise<ObjectInfo | null> => {
+    const object = await patiently(key, () => bucket.head(key));
+    return object && info(object);
+  };
+  return {
+    head,
+    async get(key, range) {
+      if (range && range.end <= range.start) return (await head(key)) && new Uint8Array();
+      const length = range ? Math.min(range.end, Number.MAX_SAFE_INTEGER) - range.start : 0;
+      try {
+        const object = await patiently(key, () =>
+          bucket.get(key, range && { range: { offset: range.start, length } }),
+        );
+        return object && new Uint8Array(await object.arrayBuffer());
+      } catch (thrown) {
+        if (messageOf(thrown).includes(RANGE_NOT_SATISFIABLE)) return new Uint8Array();
+        throw thrown;
+      }
+    },
+    list: (prefix, options = {}) =>
+      listService(options, async (limit, cursor) => {
+        const from = cursor ? { cursor } : { startAfter: options.after };
+        const page = await patiently(prefix, () =>
+          bucket.list({ prefix, limit, delimiter: options.delimiter, ...from }),
+        );
+        return {
+          objects: page.objects.map((object) => ({ key: object.key, ...info(object) })),
+          prefixes: page.delimitedPrefixes,
+          cursor: page.truncated ? page.cursor : undefined,
+        };
+      }),
+    async put(key, bytes, options) {
+      const condition = options?.ifAbsent ? { onlyIf: { etagDoesNotMatch: "*" } } : undefined;
+      // The binding reports a failed condition as null, not as an error.
+      return (await patiently(key, () => bucket.put(key, bytes, condition))) ? "written" : "exists";
+    },
+    async delete(keys) {
+      for (const batch of chunks(keys, MAX_DELETE_KEYS))
+        await patiently("delete", () => bucket.delete(batch));
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { unsupported } from "../../core/error.js";
+import type { S3Client } from "./client.js";
+import type { S3Settings } from "./settings.js";
+
+export const IF_ABSENT = { "if-none-match": "*" };
+
+/** Services whose documentation promises conditional puts. */
+const TRUSTED_HOSTS = /(^|\.)s3[\w.-]*\.amazonaws\.com(\.cn)?$|\.r2\.cloudflarestorage\.com$/;
+
+/** Buckets that have passed, by the `fetch` that reached them, so that a process probes each once. */
+const passed = new WeakMap<typeof fetch, Set<string>>();
+
+/** Writes a scratch object twice. It lies beside `key`, where the credentials are known to reach. */
+async function probe(client: S3Client, { putHeaders }: S3Settings, key: string): Promise<boolean> {
+  const scratch = `${key.slice(0, key.lastIndexOf("/") + 1)}~lakepath-probe-${crypto.randomUUID()}`;
+  const headers = { ...putHeaders, ...IF_ABSENT };
+  const put = () => client.send({ method: "PUT", key: scratch, headers, body: new Uint8Array(1) });
+  try {
+    const first = await put();
+    const last = first.status === 200 ? await put() : first;
+    if (![200, 412, 501].includes(last.status)) throw client.failure(key, last);
+    return first.status === 200 && last.status === 412;
+  } finally {
+    await client.send({ method: "DELETE", key: scratch }).catch(() => {});
+  }
+}
+
+/** A check to await before each put. On a store that ignores `If-None-Match`, racing commits overwrite each other. */
+export function conditionalPutCheck(client: S3Client, settings: S3Settings, send: typeof fetch) {
+  const buckets = passed.get(send) ?? new Set();
+  passed.set(send, buckets);
+  const isTrusted = !settings.endpoint || TRUSTED_HOSTS.test(settings.endpoint.hostname);
+  let verdict: Promise<boolean> | undefined;
+
+  return async (key: string): Promise<void> => {
+    if (!settings.conditionalPut)
+      throw unsupported('lakepath does not write while conditional_put is "disabled"');
+    if (isTrusted || buckets.has(client.bucketUrl)) return;
+    verdict ??= probe(client, settings, key).catch((thrown) => {
+      verdict = undefined;
+      throw thrown;
+    });
+    if (!(await verdict)) {
+      throw unsupported(
+        `${client.bucketUrl} ignores If-None-Match, so racing writers would lose commits: lakepath only reads it`,
+      );
+    }
+    buckets.add(client.bucketUrl);
+  };
+}

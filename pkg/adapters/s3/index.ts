@@ -1,0 +1,101 @@
+import { mapParallel } from "../../core/async.js";
+import { storageFailure } from "../../core/error.js";
+import type { ByteRange, ObjectInfo, StorageAdapter } from "../adapter.js";
+import { chunks } from "../keys.js";
+import { listService } from "../listing.js";
+import { bodyText, errorCode, S3Client } from "./client.js";
+import { conditionalPutCheck, IF_ABSENT } from "./conditional.js";
+import { type S3Options, s3Settings } from "./settings.js";
+import { deleteRequest, elements, parseListing, text, unquoted } from "./xml.js";
+
+export type { S3Credentials, S3Options } from "./settings.js";
+
+const MAX_DELETE_KEYS = 1000;
+
+async function head(client: S3Client, key: string): Promise<ObjectInfo | null> {
+  if (!key) return null;
+  const reply = await client.send({ method: "HEAD", key });
+  if (reply.status === 404) return null;
+  if (reply.status !== 200) throw client.failure(key, reply);
+  return {
+    size: Number(reply.headers.get("content-length")),
+    tag: unquoted(reply.headers.get("etag")),
+    modified: Date.parse(reply.headers.get("last-modified") ?? "") || undefined,
+  };
+}
+
+async function get(client: S3Client, key: string, range?: ByteRange): Promise<Uint8Array | null> {
+  if (!key || (range && range.end <= range.start)) return (await head(client, key)) && new Uint8Array();
+  const headers = range && {
+    range: `bytes=${range.start}-${Math.min(range.end, Number.MAX_SAFE_INTEGER) - 1}`,
+  };
+  const reply = await client.send({ method: "GET", key, headers });
+  if (reply.status === 206) return reply.body;
+  // A server may ignore the range and send everything.
+  if (reply.status === 200) return reply.body.subarray(range?.start, range?.end);
+  if (reply.status === 416) return new Uint8Array();
+  if (reply.status === 404 && errorCode(reply) !== "NoSuchBucket") return null;
+  throw client.failure(key, reply);
+}
+
+async function deleteOne(client: S3Client, key: string): Promise<void> {
+  if (!key) return;
+  const reply = await client.send({ method: "DELETE", key });
+  if (reply.status >= 300 && reply.status !== 404) throw client.failure(key, reply);
+}
+
+/** False if the store lacks bulk deletes, or wants the MD5 that Web Crypto cannot compute. */
+async function deleteInBulk(client: S3Client, keys: string[]): Promise<boolean> {
+  const body = new TextEncoder().encode(deleteRequest(keys));
+  const checksum = btoa(String.fromCharCode(...new Uint8Array(await crypto.subtle.digest("SHA-256", body))));
+  const headers = { "x-amz-checksum-sha256": checksum, "x-amz-sdk-checksum-algorithm": "SHA256" };
+  const reply = await client.send({ method: "POST", key: "", query: { delete: "" }, headers, body });
+  if ([400, 405, 501].includes(reply.status)) return false;
+  if (reply.status !== 200) throw client.failure(keys[0] ?? "", reply);
+  // The status is 200 even when keys were refused.
+  const refused = elements(bodyText(reply), "Error").find((entry) => text(entry, "Code") !== "NoSuchKey");
+  if (!refused) return true;
+  const code = text(refused, "Code");
+  const message = `cannot delete ${text(refused, "Key") ?? keys[0]}: ${code}`;
+  throw storageFailure(message, undefined, code === "AccessDenied" ? "PermissionDenied" : "Storage");
+}
+
+/** A bucket of S3 or of a compatible service, over `fetch`. */
+export function s3(options: S3Options): StorageAdapter {
+  const settings = s3Settings(options);
+  const client = new S3Client(settings, options.fetch);
+  const requireConditionalPut = conditionalPutCheck(client, settings, options.fetch ?? fetch);
+  return {
+    get: (key, range) => get(client, key, range),
+    head: (key) => head(client, key),
+    list: (prefix, listOptions = {}) =>
+      listService(listOptions, async (size, cursor) => {
+        const query = {
+          "list-type": "2",
+          "encoding-type": "url",
+          prefix,
+          delimiter: listOptions.delimiter,
+          "max-keys": String(size),
+          ...(cursor ? { "continuation-token": cursor } : { "start-after": listOptions.after }),
+        };
+        const reply = await client.send({ method: "GET", key: "", query });
+        if (reply.status !== 200) throw client.failure(prefix, reply);
+        return parseListing(bodyText(reply));
+      }),
+    async put(key, body, { ifAbsent = false } = {}) {
+      if (!key) throw storageFailure("an object needs a key");
+      await requireConditionalPut(key);
+      const headers = { ...settings.putHeaders, ...(ifAbsent && IF_ABSENT) };
+      const reply = await client.send({ method: "PUT", key, headers, body });
+      if (reply.status === 200) return "written";
+      if (reply.status === 412 && ifAbsent) return "exists";
+      throw client.failure(key, reply);
+    },
+    async delete(keys) {
+      for (const batch of chunks(keys, MAX_DELETE_KEYS)) {
+        const isDone = batch.length > 1 && (await deleteInBulk(client, batch));
+        if (!isDone) await mapParallel(batch, (key) => deleteOne(client, key));
+      }
+    },
+  };
+}

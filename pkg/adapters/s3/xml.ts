@@ -1,0 +1,60 @@
+// The little XML that S3 speaks: flat elements with no attributes below the root.
+import { storageFailure } from "../../core/error.js";
+import type { ServicePage } from "../listing.js";
+
+const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
+
+function decodeEntity(entity: string, name: string): string {
+  if (!name.startsWith("#")) return ENTITIES[name] ?? entity;
+  const point = Number(`0${name.slice(1)}`);
+  return point <= 0x10ffff ? String.fromCodePoint(point) : entity;
+}
+
+/** What stands inside each `<name>`. */
+export function elements(xml: string, name: string): string[] {
+  const [open, close] = [`<${name}>`, `</${name}>`];
+  const found: string[] = [];
+  for (let start = xml.indexOf(open); start >= 0; ) {
+    const end = xml.indexOf(close, start);
+    if (end < 0) break;
+    found.push(xml.slice(start + open.length, end));
+    start = xml.indexOf(open, end);
+  }
+  return found;
+}
+
+export function text(xml: string, name: string): string | undefined {
+  return elements(xml, name)[0]?.replace(/&(#?\w{1,8});/g, decodeEntity);
+}
+
+export function unquoted(etag: string | null | undefined): string | undefined {
+  return etag?.replace(/^(W\/)?"|"$/g, "");
+}
+
+export function parseListing(xml: string): ServicePage {
+  // A proxy's page or a reply cut short must not pass for an empty bucket.
+  if (!/<\/ListBucket\w*>\s*$/.test(xml)) throw storageFailure("the endpoint's reply is not an S3 listing");
+  const encoded = text(xml, "EncodingType") === "url";
+  const key = (entry: string, name: string): string => {
+    const value = text(entry, name) ?? "";
+    return encoded ? decodeURIComponent(value.replaceAll("+", " ")) : value;
+  };
+  const truncated = text(xml, "IsTruncated") === "true";
+  const cursor = truncated ? text(xml, "NextContinuationToken") : undefined;
+  if (truncated && !cursor) throw storageFailure("the endpoint does not support ListObjectsV2");
+  return {
+    objects: elements(xml, "Contents").map((entry) => ({
+      key: key(entry, "Key"),
+      size: Number(text(entry, "Size") ?? 0),
+      tag: unquoted(text(entry, "ETag")),
+      modified: Date.parse(text(entry, "LastModified") ?? "") || undefined,
+    })),
+    prefixes: elements(xml, "CommonPrefixes").map((entry) => key(entry, "Prefix")),
+    cursor,
+  };
+}
+
+export function deleteRequest(keys: string[]): string {
+  const escaped = (key: string): string => key.replace(/[&<>\r\n\t]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return `<Delete><Quiet>true</Quiet>${keys.map((key) => `<Object><Key>${escaped(key)}</Key></Object>`).join("")}</Delete>`;
+}

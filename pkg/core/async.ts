@@ -1,0 +1,28 @@
+import type { MaybePromise } from "../adapters/adapter.js";
+
+/** Unlike `instanceof`, this knows promises of other realms and of RPC libraries. */
+export function isPromise<T>(value: MaybePromise<T>): value is Promise<T> {
+  return typeof (value as { then?: unknown } | null | undefined)?.then === "function";
+}
+
+/** Applies `next` now or later, so that synchronous work stays synchronous. */
+export function then<T, U>(value: MaybePromise<T>, next: (value: T) => U): MaybePromise<U> {
+  return isPromise(value) ? Promise.resolve(value).then(next) : next(value);
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+const MAX_IN_FLIGHT = 32;
+
+/** Like `Promise.all` over `map`, without opening a socket for every item at once. */
+export async function mapParallel<T, U>(items: T[], work: (item: T) => MaybePromise<U>): Promise<U[]> {
+  const results: U[] = [];
+  const waiting = items.entries();
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of waiting) results[index] = await work(item);
+  };
+  await Promise.all(Array.from({ length: Math.min(items.length, MAX_IN_FLIGHT) }, worker));
+  return results;
+}

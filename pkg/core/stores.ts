@@ -1,0 +1,82 @@
+import type { StorageAdapter, StorageResolver } from "../adapters/adapter.js";
+import { memory } from "../adapters/memory.js";
+import { s3 } from "../adapters/s3/index.js";
+import { invalidInput } from "./error.js";
+
+type Properties = Record<string, string>;
+
+/** Makes the adapter for what follows `scheme://` in a storage root. */
+type Opener = (host: string, options: Properties) => StorageAdapter;
+
+const openBucket: Opener = (bucket, options) => s3({ ...options, bucket });
+
+const SCHEMES = new Map<string, Opener>([
+  ["memory", () => memory()],
+  ["s3", openBucket],
+  ["s3a", openBucket],
+]);
+
+const METHODS = ["get", "head", "list", "put", "delete"] as const;
+
+/** Lets an entry point add a scheme that only its runtime can serve. */
+export function registerScheme(scheme: string, open: Opener): void {
+  SCHEMES.set(scheme, open);
+}
+
+function builtIn(root: string, options: Properties): StorageAdapter {
+  const [, scheme = "", host = ""] = root.match(/^([^:+]*)[^:]*:\/\/(.*)$/s) ?? [];
+  const open = SCHEMES.get(scheme.toLowerCase());
+  if (open) return open(host, options);
+  const [what, example] =
+    scheme === "file"
+      ? [
+          "local paths here",
+          'fileSystem() from "lakepath/node", or directoryHandle() or r2() from "lakepath/adapters"',
+        ]
+      : [
+          `${scheme}://`,
+          's3() from "lakepath/adapters" for an S3-compatible endpoint, or your own five methods',
+        ];
+  throw invalidInput(
+    `no storage is built in for ${what}: pass an adapter as the "storage" option, such as ${example}`,
+  );
+}
+
+function checked(adapter: StorageAdapter): StorageAdapter {
+  const missing = METHODS.filter((method) => typeof adapter[method] !== "function");
+  if (missing.length > 0)
+    throw invalidInput(`"storage" is no storage adapter: it lacks ${missing.join(", ")}`);
+  // A bare R2 binding has the same five names, and its failed condition would pass for a write.
+  if ("createMultipartUpload" in adapter)
+    throw invalidInput('wrap the R2 binding with r2() from "lakepath/adapters"');
+  return adapter;
+}
+
+/** The adapters of one connection, by the number the core knows them under. */
+export class Stores {
+  readonly #adapters: StorageAdapter[] = [];
+  readonly #opened = new Map<string, number>();
+  readonly #resolve: StorageResolver;
+
+  /** `storage` is the user's option. Without it, a root's scheme picks the adapter. */
+  constructor(storage?: StorageAdapter | StorageResolver) {
+    this.#resolve = typeof storage === "function" ? storage : () => storage;
+  }
+
+  /** `root` is the top of a storage: `s3://bucket`, `memory://name`, `file://` or, for UNC, `file://server`. */
+  open(root: string, options: Properties): number {
+    // Options cannot tell two memory stores apart, and a second one would be empty.
+    const name = root.startsWith("memory:") ? root : JSON.stringify([root, options]);
+    let id = this.#opened.get(name);
+    if (id === undefined) {
+      const adapter = checked(this.#resolve(root, options) ?? builtIn(root, options));
+      id = this.#adapters.push(adapter) - 1;
+      this.#opened.set(name, id);
+    }
+    return id;
+  }
+
+  get(id: number): StorageAdapter | undefined {
+    return this.#adapters[id];
+  }
+}
