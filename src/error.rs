@@ -90,6 +90,12 @@ impl Error {
         self.0.diagnostic.as_mut()
     }
 
+    /// Points at the offending part of the user's text, keeping the code.
+    pub fn with_diagnostic(mut self, diagnostic: Diagnostic) -> Self {
+        self.0.diagnostic = Some(diagnostic);
+        self
+    }
+
     /// Puts the file, table or step in front of the message.
     pub fn within(mut self, place: &str) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);
@@ -99,9 +105,7 @@ impl Error {
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        let mut error = Self::new(Code::InvalidInput, diagnostic.message.clone());
-        error.0.diagnostic = Some(diagnostic);
-        error
+        Self::new(Code::InvalidInput, diagnostic.message.clone()).with_diagnostic(diagnostic)
     }
 }
 

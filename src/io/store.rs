@@ -26,6 +26,11 @@ impl Store {
         }
     }
 
+    /// The driver's number for the adapter.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
     /// A folder below this one.
     pub fn folder(&self, path: &str) -> Self {
         match path.trim_matches('/') {

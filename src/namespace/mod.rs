@@ -1,5 +1,6 @@
 //! The Lance Namespace spec: its operations, and the implementations of them.
 
+pub mod dir;
 pub mod rest;
 
 use crate::Result;
@@ -47,6 +48,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// The action with this name in camel case, such as `declareTable`.
+    pub fn named(name: &str) -> Option<Self> {
+        serde::Deserialize::deserialize(serde::de::value::StrDeserializer::<serde_json::Error>::new(name)).ok()
+    }
+
     /// Whether it may change what is stored.
     pub fn is_write(self) -> bool {
         use Action::*;

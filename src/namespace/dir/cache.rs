@@ -1,0 +1,149 @@
+//! Keeping decoded catalogs, and noticing when one is out of date.
+
+use super::DirectoryNamespace;
+use super::catalog::Catalog;
+use crate::io::{Io, Object, Task, join_all};
+use crate::lance_format::{VersionFile, latest_version};
+use crate::{Result, error};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// How often a load starts again because the version it was reading was cleaned up under it.
+const RELOADS: usize = 4;
+
+/// Decoded catalogs, which any number of namespaces may share. The least recently used goes first.
+pub struct CatalogCache {
+    max_bytes: usize,
+    entries: RefCell<Vec<Entry>>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    key: Rc<str>,
+    catalog: Rc<Catalog>,
+    /// When it was last known to be the latest.
+    confirmed: i64,
+}
+
+impl CatalogCache {
+    pub fn new(max_bytes: usize) -> Self {
+        Self { max_bytes, entries: RefCell::default() }
+    }
+
+    /// Roughly how much memory the catalogs hold.
+    pub fn bytes(&self) -> usize {
+        self.entries.borrow().iter().map(|entry| entry.key.len() + entry.catalog.bytes()).sum()
+    }
+
+    fn get(&self, key: &str) -> Option<Entry> {
+        let mut entries = self.entries.borrow_mut();
+        let position = entries.iter().position(|entry| *entry.key == *key)?;
+        let entry = entries.remove(position);
+        entries.push(entry.clone());
+        Some(entry)
+    }
+
+    fn insert(&self, entry: Entry) {
+        self.entries.borrow_mut().retain(|kept| kept.key != entry.key);
+        self.entries.borrow_mut().push(entry);
+        while self.bytes() > self.max_bytes {
+            self.entries.borrow_mut().remove(0);
+        }
+    }
+}
+
+/// Whether `found` is the file that was `seen`, and not its namesake in a catalog made anew.
+fn is_same(seen: &Object, found: &Object) -> bool {
+    seen.key == found.key
+        && seen.size == found.size
+        && match (&seen.tag, &found.tag) {
+            (Some(seen), Some(found)) => seen == found,
+            // A put returns no tag, so for our own commit `seen` has the time at which it ended.
+            _ => found.modified <= seen.modified,
+        }
+}
+
+impl Catalog {
+    fn is_stored_as(&self, file: Option<&VersionFile>) -> bool {
+        match (&self.version, file) {
+            (Some(version), Some(file)) => is_same(&version.file.object, &file.object),
+            (version, file) => version.is_none() && file.is_none(),
+        }
+    }
+}
+
+impl DirectoryNamespace {
+    /// The catalog for a read: as fresh as the consistency setting asks.
+    pub(super) fn catalog<'a>(&'a self, io: &'a Io) -> Task<'a, Result<Rc<Catalog>>> {
+        Box::pin(async move {
+            if let Some(Entry { catalog, confirmed, .. }) = self.cache.get(&self.cache_key) {
+                let asked = io.now();
+                if self.max_age.is_none_or(|max_age| (0..i64::from(max_age)).contains(&(asked - confirmed))) {
+                    return Ok(catalog);
+                }
+                if self.url.starts_with("file:") && self.has_no_successor(io, &catalog).await {
+                    self.remember(&catalog, Some(&catalog), asked);
+                    return Ok(catalog);
+                }
+            }
+            self.latest_catalog(io).await
+        })
+    }
+
+    /// Two probes cost less than reading a folder of every version. Pruning takes the older version
+    /// no later than the newer, so a successor cannot have gone while this version remains.
+    async fn has_no_successor(&self, io: &Io, catalog: &Catalog) -> bool {
+        let Some(file) = catalog.version.as_ref().map(|version| &version.file) else { return false };
+        let successor = file.naming.key(file.version.saturating_add(1));
+        let probes = [&successor, &file.object.key].map(|key| Box::pin(self.table.head(io, key)) as Task<_>);
+        match &join_all(probes.into()).await[..] {
+            [Ok(None), Ok(Some(found))] => is_same(&file.object, found),
+            _ => false,
+        }
+    }
+
+    /// The catalog that a listing shows to be the latest.
+    pub(super) fn latest_catalog<'a>(&'a self, io: &'a Io) -> Task<'a, Result<Rc<Catalog>>> {
+        Box::pin(async move {
+            if !self.settings.manifest {
+                return Ok(Rc::default());
+            }
+            let cached = || self.cache.get(&self.cache_key).map(|entry| entry.catalog);
+            let (before, asked) = (cached(), io.now());
+            let mut file = latest_version(io, &self.table).await?;
+            for _ in 0..RELOADS {
+                let current = || cached().filter(|catalog| catalog.is_stored_as(file.as_ref()));
+                // Calls that arrive together wait for one download, rather than each making its own.
+                let _turn = if current().is_none() { Some(self.loading.take(io).await?) } else { None };
+                let loaded = match (current(), &file) {
+                    (Some(catalog), _) => Ok(Some(catalog)),
+                    (None, None) => Ok(Some(Rc::default())),
+                    (None, Some(file)) => {
+                        Catalog::read(io, &self.table, file.clone()).await.map(|read| read.map(Rc::new))
+                    }
+                };
+                if let Ok(Some(catalog)) = loaded {
+                    self.remember(&catalog, before.as_ref(), asked);
+                    return Ok(catalog);
+                }
+                let newer = latest_version(io, &self.table).await?;
+                if newer == file {
+                    loaded?;
+                }
+                file = newer;
+            }
+            Err(error!(Storage, "the latest version in {} keeps disappearing", self.table.full_key("")))
+        })
+    }
+
+    /// Keeps `catalog`, unless another call has meanwhile replaced `before` with a later version.
+    pub(super) fn remember(&self, catalog: &Rc<Catalog>, before: Option<&Rc<Catalog>>, confirmed: i64) {
+        let is_overtaken = self.cache.get(&self.cache_key).is_some_and(|kept| {
+            kept.catalog.number() > catalog.number()
+                && !before.is_some_and(|before| Rc::ptr_eq(before, &kept.catalog))
+        });
+        if !is_overtaken {
+            self.cache.insert(Entry { key: self.cache_key.clone(), catalog: catalog.clone(), confirmed });
+        }
+    }
+}

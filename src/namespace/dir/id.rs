@@ -1,0 +1,140 @@
+//! The id of a namespace or table, and the key under which the catalog stores it.
+
+use crate::{Result, error};
+use serde_json::Value;
+use std::borrow::Cow;
+use std::fmt;
+
+pub const DELIMITER: char = '$';
+const MAX_DEPTH: usize = 32;
+const MAX_NAME_BYTES: usize = 1024;
+
+/// A path of names. The root namespace has none.
+#[derive(Clone, PartialEq)]
+pub struct Id(Vec<String>);
+
+impl Id {
+    pub const ROOT: Self = Self(Vec::new());
+
+    pub fn new(names: Vec<String>) -> Self {
+        Self(names)
+    }
+
+    pub fn from_key(key: &str) -> Self {
+        Self(key.split(DELIMITER).map(|part| unescape(part).into_owned()).collect())
+    }
+
+    /// The names, escaped and joined.
+    pub fn key(&self) -> String {
+        let mut key = self.prefix();
+        key.pop();
+        key
+    }
+
+    /// What the key of everything below this namespace starts with.
+    pub fn prefix(&self) -> String {
+        let mut prefix = String::new();
+        for name in &self.0 {
+            prefix.push_str(&escape(name));
+            prefix.push(DELIMITER);
+        }
+        prefix
+    }
+
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
+    }
+
+    /// The first `depth` names.
+    pub fn ancestor(&self, depth: usize) -> Self {
+        Self(self.0.iter().take(depth).cloned().collect())
+    }
+
+    pub fn parent(&self) -> Self {
+        self.ancestor(self.depth().saturating_sub(1))
+    }
+
+    pub fn child(&self, name: &str) -> Self {
+        let mut child = self.clone();
+        child.0.push(name.to_owned());
+        child
+    }
+
+    pub fn to_json(&self) -> Value {
+        Value::Array(self.0.iter().map(|name| name.as_str().into()).collect())
+    }
+
+    /// Refuses a new id whose last name could not be one folder's name on every store.
+    pub fn check_new(&self) -> Result<()> {
+        let name = self.name();
+        let problem = if self.depth() > MAX_DEPTH {
+            "an id has at most 32 levels"
+        } else if name.len() > MAX_NAME_BYTES {
+            "a name has at most 1024 bytes"
+        } else if matches!(name, "" | "." | "..") {
+            "a name cannot be empty, \".\" or \"..\""
+        } else if name.contains(['/', '\\']) || name.contains(char::is_control) {
+            "a name cannot hold a slash, a backslash or a control character"
+        } else {
+            return Ok(());
+        };
+        Err(error!(InvalidInput, "invalid id {self}: {problem}"))
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "\"{}\"", self.0.join("/"))
+    }
+}
+
+/// Escaping keeps the byte order of names, so the catalog's order is also the order of a listing.
+pub fn escape(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|byte| matches!(byte, b'%' | b'$')) {
+        Cow::Owned(name.replace('%', "%25").replace(DELIMITER, "%24"))
+    } else {
+        Cow::Borrowed(name)
+    }
+}
+
+pub fn unescape(part: &str) -> Cow<'_, str> {
+    if part.as_bytes().contains(&b'%') {
+        Cow::Owned(part.replace("%24", "$").replace("%25", "%"))
+    } else {
+        Cow::Borrowed(part)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn name() -> impl Strategy<Value = String> {
+        prop::collection::vec(prop::sample::select(vec!['%', '$', '2', '4', '5', '#', '&', 'é']), 0..7)
+            .prop_map(String::from_iter)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_key_gives_its_id_back(names in prop::collection::vec(name(), 1..4)) {
+            prop_assert_eq!(Id::from_key(&Id::new(names.clone()).key()).0, names);
+        }
+
+        #[test]
+        fn escaping_keeps_the_order_of_names(left in name(), right in name()) {
+            prop_assert_eq!(escape(&left).cmp(&escape(&right)), left.cmp(&right));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Table folders as they are on storage: their marker files, and removing them.
+
+use super::path::listed_name;
+use crate::io::{Io, Page, Store, Task, join_all};
+use crate::lance_format::{Naming, latest_version};
+use crate::{Result, error};
+
+pub const RESERVED: &str = ".lance-reserved";
+pub const DEREGISTERED: &str = ".lance-deregistered";
+pub const VERSIONS: &str = "_versions/";
+const MARKER_CONTENT: &[u8] = b"reserved";
+/// How many requests about different files go into one batch.
+pub const PARALLEL: usize = 64;
+const PUT_ATTEMPTS: u32 = 4;
+
+/// What lies directly in a folder.
+pub struct Contents(pub Page);
+
+impl Contents {
+    pub async fn of(io: &Io, root: &Store, folder: &str) -> Result<Self> {
+        root.folder(folder).list_all(io, "", true).await.map(Self)
+    }
+
+    pub fn entries(&self) -> usize {
+        self.0.objects.len() + self.0.prefixes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries() == 0
+    }
+
+    pub fn has(&self, marker: &str) -> bool {
+        self.0.objects.iter().any(|object| object.key == marker)
+    }
+
+    /// Whether directory listing serves the folder as a table.
+    pub fn is_listed(&self) -> bool {
+        !self.is_empty() && !self.has(DEREGISTERED)
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.0.prefixes.iter().map(|prefix| prefix.trim_end_matches('/'))
+    }
+
+    /// The folders whose names end in `.lance`.
+    pub fn table_folders(&self) -> impl Iterator<Item = &str> {
+        self.folders().filter(|folder| listed_name(folder).is_some())
+    }
+
+    /// Files, not folders, whose names end in `.lance`.
+    pub fn loose_files(&self) -> impl Iterator<Item = &str> {
+        self.0.objects.iter().map(|object| object.key.as_str()).filter(|key| listed_name(key).is_some())
+    }
+}
+
+/// False if the marker was already there.
+pub async fn mark(io: &Io, root: &Store, folder: &str, marker: &str) -> Result<bool> {
+    root.folder(folder).put(io, marker, MARKER_CONTENT.to_vec(), true).await
+}
+
+pub async fn is_deregistered(io: &Io, root: &Store, folder: &str) -> Result<bool> {
+    Ok(root.folder(folder).head(io, DEREGISTERED).await?.is_some())
+}
+
+pub async fn is_written(io: &Io, root: &Store, folder: &str) -> Result<bool> {
+    Ok(latest_version(io, &root.folder(folder)).await?.is_some())
+}
+
+/// Asks `count` questions of storage, a batch at a time.
+pub async fn ask_each<'a>(
+    count: usize,
+    ask: &(dyn Fn(usize) -> Task<'a, Result<bool>> + '_),
+) -> Result<Vec<bool>> {
+    let mut answers = Vec::new();
+    while answers.len() < count {
+        for answer in join_all((answers.len()..count).take(PARALLEL).map(ask).collect()).await {
+            answers.push(answer?);
+        }
+    }
+    Ok(answers)
+}
+
+/// Deletes all that lies under `folder/`. Versions go first, so that a table is never readable with
+/// files missing, and the reservation last, so that nobody takes the folder while it is being emptied.
+pub async fn remove_folder(io: &Io, root: &Store, folder: &str) -> Result<()> {
+    let table = root.folder(folder);
+    let mut stages = [const { Vec::new() }; 3];
+    for object in table.list_all(io, "", false).await?.objects {
+        let is_version = object.key.starts_with(VERSIONS) && Naming::parse(&object.key).is_some();
+        stages[if is_version { 0 } else { 1 + usize::from(object.key == RESERVED) }].push(object.key);
+    }
+    for keys in &stages {
+        table.delete(io, keys).await?;
+    }
+    Ok(())
+}
+
+/// How a create-if-absent ended.
+pub enum Published {
+    Ours,
+    /// Another writer's file has the key.
+    Theirs,
+    /// Storage refused the put outright, so it cannot have happened.
+    Refused(crate::Error),
+}
+
+/// Creates `key` and finds out whose file it is. After an error that is still unknown: the put may
+/// even land later, so whatever `bytes` names must be left in place.
+pub async fn publish(io: &Io, store: &Store, key: &str, bytes: &[u8]) -> Result<Published> {
+    use crate::Code::{NotSupported, PermissionDenied, Unauthenticated, Unsupported};
+    let mut cause = error!(Storage, "it is said to exist but cannot be read");
+    for attempt in 0..PUT_ATTEMPTS {
+        if attempt > 0 {
+            io.sleep(25 << attempt).await?;
+        }
+        match store.put(io, key, bytes.to_vec(), true).await {
+            Ok(true) => return Ok(Published::Ours),
+            Ok(false) => {}
+            Err(error) => match error.code() {
+                PermissionDenied | Unauthenticated | Unsupported | NotSupported if attempt == 0 => {
+                    return Ok(Published::Refused(error));
+                }
+                _ => cause = error,
+            },
+        }
+        // Even "exists" is read back: the file may be from an earlier try whose reply was lost.
+        match store.get(io, key, None).await {
+            Ok(Some(found)) => return Ok(if found == bytes { Published::Ours } else { Published::Theirs }),
+            Ok(None) => {}
+            Err(error) => cause = error,
+        }
+    }
+    Err(cause.within(&format!("it is not known whether {} was written", store.full_key(key))))
+}

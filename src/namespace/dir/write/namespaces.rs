@@ -1,0 +1,191 @@
+//! Creating, dropping and moving namespaces.
+
+use super::draft::Entry;
+use super::plan::{Change, Plan, timed_uuid};
+use crate::namespace::dir::catalog::{NAMESPACE, Row};
+use crate::namespace::dir::id::Id;
+use crate::namespace::dir::json::{Fields, Object, object};
+use crate::namespace::dir::lookup::no_namespace;
+use crate::namespace::dir::path::{self, segments};
+use crate::namespace::dir::placement::{LOCATION, Placement, UUID, frozen_location};
+use crate::{Error, Result, error};
+use serde_json::Value;
+use uuid::Uuid;
+
+/// Where a layout puts a namespace, and the rows that must be stored to keep it there.
+#[derive(Default)]
+pub struct Placed {
+    pub location: String,
+    rows: Vec<(String, Entry)>,
+}
+
+fn taken(id: &Id, by_table: bool) -> Error {
+    match by_table {
+        true => error!(NamespaceAlreadyExists, "{id} is taken by a table"),
+        false => error!(NamespaceAlreadyExists, "namespace {id} already exists"),
+    }
+}
+
+impl Plan<'_> {
+    async fn require_free(&self, id: &Id) -> Result<()> {
+        id.check_new()?;
+        match self.draft.get(&id.key()) {
+            Some(row) => Err(taken(id, row.is_table())),
+            None if self.namespace.settings.migration && self.is_listed(id).await? => Err(taken(id, true)),
+            None => Ok(()),
+        }
+    }
+
+    pub async fn create_namespace(&mut self, change: &Change<'_>) -> Result<Value> {
+        let (id, mut properties) = (change.request.namespace()?, change.properties()?);
+        let mode = change.request.choice("mode", &["create", "exist_ok", "overwrite"])?;
+        if id.is_root() {
+            return Err(error!(NamespaceAlreadyExists, "the root namespace always exists"));
+        }
+        self.namespace.require_manifest("a child namespace")?;
+        self.require_namespace(&id.parent())?;
+        match (self.draft.get(&id.key()).filter(|row| row.is_namespace()), mode) {
+            (Some(row), "exist_ok") => return Ok(with_properties(row.properties()?)),
+            (Some(_), "overwrite") => {
+                return Err(error!(
+                    Unsupported,
+                    "namespace {id} exists, and overwriting one is not supported"
+                ));
+            }
+            _ => self.require_free(&id).await?,
+        }
+        if let Some(layout) = &self.layout {
+            let parent = self.place_namespace(layout, &id.parent())?;
+            self.freeze(layout, &id, change.uuid, &parent.location, &mut properties)?;
+            self.store(parent);
+        }
+        self.draft.set(id.key(), Some(Entry::new(NAMESPACE, None, &properties)));
+        Ok(with_properties(properties))
+    }
+
+    /// A namespace made without the layout, as LanceDB makes them, is placed when first needed.
+    pub fn place_namespace(&self, layout: &Placement, id: &Id) -> Result<Placed> {
+        let mut placed = Placed::default();
+        for level in (1..=id.depth()).map(|depth| id.ancestor(depth)) {
+            let mut properties =
+                self.draft.get(&level.key()).ok_or_else(|| no_namespace(&level))?.properties()?;
+            if let Some(location) = frozen_location(&properties) {
+                placed.location = location.to_owned();
+            } else {
+                placed.location =
+                    self.freeze(layout, &level, timed_uuid(self.io), &placed.location, &mut properties)?;
+                placed.rows.push((level.key(), Entry::new(NAMESPACE, None, &properties)));
+            }
+        }
+        Ok(placed)
+    }
+
+    pub fn store(&mut self, placed: Placed) {
+        for (key, entry) in placed.rows {
+            self.draft.set(key, Some(entry));
+        }
+    }
+
+    fn freeze(
+        &self,
+        layout: &Placement,
+        id: &Id,
+        uuid: Uuid,
+        parent: &str,
+        properties: &mut Object,
+    ) -> Result<String> {
+        let location = layout.namespace_folder(parent, id.name(), uuid)?;
+        if !location.is_empty() {
+            path::check_new(self.namespace.root.key(), &location)?;
+            let depth = segments(&location).count();
+            let is_around =
+                |table: &str| path::overlaps(table, &location) && segments(table).count() <= depth;
+            if self.draft.located(&is_around).next().is_some() {
+                return Err(error!(
+                    InvalidInput,
+                    "the layout puts namespace {id} at \"{location}\", in a table's folder"
+                ));
+            }
+        }
+        properties.insert(UUID.to_owned(), uuid.to_string().into());
+        properties.insert(LOCATION.to_owned(), location.as_str().into());
+        Ok(location)
+    }
+
+    /// Whether `folder` is a namespace's location, or lies around one.
+    pub fn covers_namespace(&self, folder: &str) -> bool {
+        let depth = segments(folder).count();
+        let is_covered =
+            |location: &str| path::overlaps(location, folder) && segments(location).count() >= depth;
+        let mut namespaces = self.draft.under("").filter(|row| row.is_namespace()).flat_map(Row::properties);
+        namespaces.any(|properties| frozen_location(&properties).is_some_and(is_covered))
+    }
+
+    pub fn drop_namespace(&mut self, request: Fields) -> Result<Value> {
+        let id = request.namespace()?;
+        let (mode, behavior) = (
+            request.choice("mode", &["fail", "skip"])?,
+            request.choice("behavior", &["restrict", "cascade"])?,
+        );
+        if id.is_root() {
+            return Err(error!(InvalidInput, "the root namespace cannot be dropped"));
+        }
+        self.namespace.require_manifest("a child namespace")?;
+        if !self.draft.get(&id.key()).is_some_and(Row::is_namespace) {
+            return if mode == "skip" { Ok(object([])) } else { Err(no_namespace(&id)) };
+        }
+        match (self.draft.under(&id.prefix()).count(), behavior) {
+            (0, _) => self.draft.set(id.key(), None),
+            (_, "cascade") => {
+                return Err(error!(
+                    Unsupported,
+                    "cascade is not supported: first drop what namespace {id} holds"
+                ));
+            }
+            (count, _) => {
+                return Err(error!(
+                    NamespaceNotEmpty,
+                    "namespace {id} is not empty: it has {count} below it"
+                ));
+            }
+        }
+        Ok(object([]))
+    }
+
+    pub async fn move_namespace(&mut self, request: Fields<'_>) -> Result<Value> {
+        let from = request.namespace()?;
+        let Some(to) = request.path("new_id")?.filter(|to| !to.is_root() && !from.is_root()) else {
+            return Err(error!(InvalidInput, "a move needs an id and a new_id, neither of them the root"));
+        };
+        self.require_namespace(&from)?;
+        if to.depth() > from.depth() && to.ancestor(from.depth()) == from {
+            return Err(error!(InvalidInput, "namespace {from} cannot move into itself"));
+        }
+        self.require_namespace(&to.parent())?;
+        if let Some(layout) = &self.layout {
+            layout.check_move(&from, &to)?;
+        }
+        let mut moved = Vec::new();
+        if to != from {
+            self.require_free(&to).await?;
+            if self.draft.under(&to.prefix()).next().is_some() {
+                return Err(error!(NamespaceAlreadyExists, "the catalog already has rows below {to}"));
+            }
+            let prefix = from.prefix();
+            let rows = self.draft.get(&from.key()).into_iter().chain(self.draft.under(&prefix));
+            moved.extend(rows.map(|row| (row.key.to_owned(), row.is_table(), Entry::copy_of(row))));
+        }
+        let tables = moved.iter().filter(|(_, is_table, _)| *is_table).count();
+        let response = object([("namespaces", (moved.len() - tables).into()), ("tables", tables.into())]);
+        let (old, new) = (from.key(), to.key());
+        for (key, _, entry) in moved {
+            self.draft.set([&new, &key[old.len()..]].concat(), Some(entry));
+            self.draft.set(key, None);
+        }
+        Ok(response)
+    }
+}
+
+fn with_properties(properties: Object) -> Value {
+    object([("properties", (!properties.is_empty()).then_some(properties).into())])
+}
