@@ -36,6 +36,11 @@ pub fn uint(bytes: &[u8]) -> u64 {
     }
 }
 
+/// Appends a little-endian integer of `width` bytes.
+pub fn put(out: &mut Vec<u8>, value: usize, width: usize) {
+    out.extend_from_slice(&(value as u64).to_le_bytes()[..width]);
+}
+
 pub fn pad(bytes: &mut Vec<u8>, alignment: usize) {
     bytes.resize(bytes.len().next_multiple_of(alignment), 0);
 }

@@ -62,6 +62,7 @@ impl<'a> View<'a> {
 pub const ROW_OVERHEAD: u64 = 5;
 
 /// The memory that decoding may still claim. A few stored bytes can describe gigabytes.
+#[derive(Clone)]
 pub struct Budget {
     left: u64,
     mebibytes: u64,

@@ -12,6 +12,14 @@ impl TimeUnit {
     /// In the order of Arrow's numbering.
     pub(super) const ALL: [Self; 4] = [Self::Second, Self::Millisecond, Self::Microsecond, Self::Nanosecond];
 
+    pub(super) fn nanoseconds(self) -> i128 {
+        [1_000_000_000, 1_000_000, 1000, 1][self as usize]
+    }
+
+    pub(super) fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|unit| unit.name() == name)
+    }
+
     pub(super) fn name(self) -> &'static str {
         ["s", "ms", "us", "ns"][self as usize]
     }
@@ -79,7 +87,7 @@ impl DataType {
     pub fn parse(logical_type: &str) -> Option<Self> {
         if let Some(rest) = logical_type.strip_prefix("timestamp:") {
             let (unit, zone) = rest.split_once(':')?;
-            let unit = TimeUnit::ALL.into_iter().find(|known| known.name() == unit)?;
+            let unit = TimeUnit::parse(unit)?;
             return Some(Self::Timestamp { unit, zone: (zone != "-").then(|| zone.to_owned()) });
         }
         let named = |name: &str| NAMED.iter().find(|(known, _)| *known == name).map(|(_, kind)| kind.clone());
@@ -101,6 +109,16 @@ impl DataType {
                 format!("fixed_size_list:{}:{dimension}", Self::Float { width }.logical_type())
             }
             _ => NAMED.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name).to_owned(),
+        }
+    }
+
+    /// The nanoseconds in one step of a date or timestamp.
+    pub(super) fn tick(&self) -> Option<i128> {
+        match self {
+            Self::Date32 => Some(86_400 * TimeUnit::Second.nanoseconds()),
+            Self::Date64 => Some(TimeUnit::Millisecond.nanoseconds()),
+            Self::Timestamp { unit, .. } => Some(unit.nanoseconds()),
+            _ => None,
         }
     }
 

@@ -11,13 +11,16 @@ mod compression;
 mod data_type;
 mod file;
 mod protobuf;
+mod rows;
 mod schema;
+mod schema_json;
 mod string_table;
 mod strings;
 mod table;
 
 pub use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
+pub use rows::Batch;
 pub use schema::{Field, Metadata, Schema};
 pub use string_table::{StringTable, decode_strings, read_strings, write_strings};
 pub use strings::Strings;

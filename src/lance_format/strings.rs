@@ -25,6 +25,11 @@ impl Strings {
         super::column::View { bytes: self.text.as_bytes(), ends: &self.ends, nulls: &self.nulls }
     }
 
+    /// Every row's text, back to back.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }

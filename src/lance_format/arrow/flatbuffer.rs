@@ -1,7 +1,7 @@
 //! FlatBuffers tables, by field slot.
 
 use crate::Result;
-use crate::lance_format::bytes::{Cursor, corrupt, slice};
+use crate::lance_format::bytes::{Cursor, corrupt, pad, put, slice};
 
 #[derive(Clone, Copy, Default)]
 pub struct Table<'a> {
@@ -75,5 +75,72 @@ impl<'a> Table<'a> {
             tables.push(Self::behind(self.buffer, start + index * 4)?);
         }
         Ok(tables)
+    }
+}
+
+/// A value to be written. A table lists its fields by slot.
+pub enum Item {
+    Absent,
+    /// Written eight bytes wide, of which a reader takes as many as its type has.
+    Scalar(u64),
+    Text(Vec<u8>),
+    /// A vector of structs of two 64-bit integers.
+    Pairs(Vec<[u64; 2]>),
+    Table(Vec<Item>),
+    Tables(Vec<Item>),
+}
+
+impl Item {
+    /// A buffer with this table at its root, a multiple of eight bytes long.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut out = vec![0; 4];
+        self.write(&mut out, 0);
+        pad(&mut out, 8);
+        out
+    }
+
+    /// Fills the slot at `slot` with a scalar, or with the offset to an item appended to `out`.
+    fn write(&self, out: &mut Vec<u8>, slot: usize) {
+        let link = |out: &mut Vec<u8>, head: usize| {
+            // The content after the four-byte head is then aligned for any scalar.
+            out.resize((out.len() + 4).next_multiple_of(8) - 4, 0);
+            let offset = (out.len() - slot) as u32;
+            out[slot..slot + 4].copy_from_slice(&offset.to_le_bytes());
+            put(out, head, 4);
+        };
+        let write_all = |out: &mut Vec<u8>, items: &[Item], slot_size: usize| {
+            let first = out.len();
+            out.resize(first + items.len() * slot_size, 0);
+            items.iter().enumerate().for_each(|(index, item)| item.write(out, first + index * slot_size));
+        };
+        match self {
+            Self::Absent => {}
+            Self::Scalar(value) => out[slot..slot + 8].copy_from_slice(&value.to_le_bytes()),
+            Self::Text(text) => {
+                link(out, text.len());
+                out.extend_from_slice(text);
+                out.push(0);
+            }
+            Self::Pairs(pairs) => {
+                link(out, pairs.len());
+                pairs.as_flattened().iter().for_each(|value| out.extend_from_slice(&value.to_le_bytes()));
+            }
+            Self::Tables(tables) => {
+                link(out, tables.len());
+                write_all(out, tables, 4);
+            }
+            Self::Table(fields) => {
+                pad(out, 2);
+                let vtable = out.len();
+                put(out, 4 + fields.len() * 2, 2);
+                put(out, 4 + fields.len() * 8, 2);
+                for (index, field) in fields.iter().enumerate() {
+                    put(out, if matches!(field, Self::Absent) { 0 } else { 4 + index * 8 }, 2);
+                }
+                let position = (out.len() + 4).next_multiple_of(8) - 4;
+                link(out, position - vtable);
+                write_all(out, fields, 8);
+            }
+        }
     }
 }

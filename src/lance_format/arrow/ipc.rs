@@ -7,7 +7,7 @@ use crate::lance_format::column::Budget;
 use crate::lance_format::compression::{lz4_frame, zstd};
 use std::borrow::Cow;
 
-pub const FILE_MAGIC: &[u8] = b"ARROW1";
+const FILE_MAGIC: &[u8] = b"ARROW1";
 /// Starts each message, before its length.
 pub const CONTINUATION: [u8; 4] = [0xff; 4];
 
@@ -55,6 +55,10 @@ fn next_batch<'a>(cursor: &mut Cursor<'a>) -> Result<Option<IpcBatch<'a>>> {
 }
 
 impl<'a> Ipc<'a> {
+    pub fn recognises(bytes: &[u8]) -> bool {
+        bytes.starts_with(FILE_MAGIC) || bytes.starts_with(&CONTINUATION)
+    }
+
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let ipc = if bytes.starts_with(FILE_MAGIC) { Self::file(bytes)? } else { Self::stream(bytes)? };
         if ipc.schema.uint(0, 2)? == 0 { Ok(ipc) } else { Err(unsupported("big-endian Arrow data")) }

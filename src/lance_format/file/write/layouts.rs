@@ -2,7 +2,7 @@
 
 use super::FileWriter;
 use crate::lance_format::FileFormat;
-use crate::lance_format::bytes::{pack_bits, pad};
+use crate::lance_format::bytes::{pack_bits, pad, put};
 use crate::lance_format::column::View;
 use crate::lance_format::data_type::Shape;
 use crate::lance_format::file::codec::{FIXED_SIZE_LIST, FLAT, VARIABLE};
@@ -31,10 +31,6 @@ fn value_encoding(shape: Shape) -> Builder {
             message().child(FIXED_SIZE_LIST, message().int(1, dimension as u64).child(2, flat(width * 8)))
         }
     }
-}
-
-fn put(out: &mut Vec<u8>, value: usize, width: usize) {
-    out.extend_from_slice(&(value as u64).to_le_bytes()[..width]);
 }
 
 pub fn page(file: &mut FileWriter, shape: Shape, values: View) -> Builder {

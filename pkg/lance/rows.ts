@@ -1,0 +1,75 @@
+/** Turns rows and schemas into bytes for the core, which makes every decision about them. */
+
+import { invalidInput } from "../core/error.js";
+import { type ArrowSchema, type ArrowTable, arrowColumns, isArrowTable, schemaJson } from "./rows-arrow.js";
+import { RowWriter } from "./rows-wire.js";
+
+export type { ArrowSchema, ArrowTable };
+
+/** Plain objects, an apache-arrow `Table`, or the bytes of Arrow IPC, JSON Lines or a JSON array. */
+export type Rows = Iterable<object> | ArrowTable | Uint8Array | ArrayBuffer;
+
+/** A field in the Lance Namespace spec's JSON form. A type may also be a name such as `"float32[768]"`. */
+export interface JsonField {
+  name: string;
+  type: string | { type: string; length?: number; fields?: JsonField[]; unit?: string; timezone?: string };
+  nullable?: boolean;
+  metadata?: Record<string, string>;
+}
+
+/** An apache-arrow `Schema`, its IPC bytes, a list of fields, or type names by column. */
+export type SchemaLike =
+  | ArrowSchema
+  | Uint8Array
+  | ArrayBuffer
+  | { fields: readonly JsonField[]; metadata?: Record<string, string> }
+  | readonly JsonField[]
+  | Record<string, string>;
+
+function asBytes(value: unknown): Uint8Array | undefined {
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  return value instanceof ArrayBuffer ? new Uint8Array(value) : undefined;
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null;
+}
+
+function encodeTable(table: ArrowTable): Uint8Array {
+  const writer = new RowWriter(JSON.stringify(schemaJson(table.schema)));
+  const columns = arrowColumns(table);
+  for (let row = 0; row < table.numRows; row++) {
+    for (const { name, values } of columns) writer.value(name, values.next().value);
+    writer.endRow();
+  }
+  return writer.finish();
+}
+
+function encodeObjects(rows: Iterable<unknown>): Uint8Array {
+  const writer = new RowWriter("");
+  let count = 0;
+  for (const row of rows) {
+    count++;
+    if (!isObject(row) || Array.isArray(row) || row instanceof Map || ArrayBuffer.isView(row)) {
+      throw invalidInput(`row ${count} is not an object of column names and values`);
+    }
+    for (const [name, value] of Object.entries(row)) {
+      if (value !== undefined) writer.value(name, value);
+    }
+    writer.endRow();
+  }
+  return writer.finish();
+}
+
+export function encodeRows(data: Rows): Uint8Array {
+  const bytes = asBytes(data);
+  if (bytes) return bytes;
+  if (isArrowTable(data)) return encodeTable(data);
+  if (isObject(data) && Symbol.iterator in data) return encodeObjects(data);
+  throw invalidInput("rows must be an array of objects, an apache-arrow Table, or Arrow IPC bytes");
+}
+
+export function encodeSchema(schema: SchemaLike): Uint8Array {
+  if (!isObject(schema)) throw invalidInput("a schema must be an object, or Arrow IPC bytes");
+  return asBytes(schema) ?? new TextEncoder().encode(JSON.stringify(schemaJson(schema)));
+}
