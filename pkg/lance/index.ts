@@ -1,3 +1,27 @@
+export type { DoctorFinding, NamespaceClient, Operations, QueryRequest, TableVersion } from "./client.js";
+export {
+  connect,
+  connectNamespace,
+  connectNamespaceSync,
+  type HeaderProvider,
+  type NamespaceConfig,
+} from "./connect.js";
+export type { Connection, NamespaceResponse, TableWriter } from "./connection.js";
+export { type NamespaceFactory, type NamespaceImplementation, registerNamespace } from "./foreign.js";
+export type {
+  ClientConfig,
+  CloneTableOptions,
+  ConnectionOptions,
+  ConnectNamespaceOptions,
+  CreateNamespaceOptions,
+  CreateTableOptions,
+  DropNamespaceOptions,
+  OpenTableOptions,
+  PageOptions,
+  RenameTableOptions,
+  RetryConfig,
+  TableNamesOptions,
+} from "./options.js";
 export {
   type Decision,
   type Reason,
@@ -6,3 +30,6 @@ export {
   type RouteRefusal,
   route,
 } from "./route.js";
+export type { JsonField, Rows, SchemaLike } from "./rows.js";
+export { Session } from "./session.js";
+export type { JsonSchema, Table, Version } from "./table.js";

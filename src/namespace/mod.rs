@@ -1,6 +1,7 @@
 //! The Lance Namespace spec: its operations, and the implementations of them.
 
 pub mod dir;
+pub mod foreign;
 pub mod rest;
 
 use crate::Result;

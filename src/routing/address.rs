@@ -1,7 +1,7 @@
 //! From a URI or path to a folder of a storage, and back to the text LanceDB uses for it.
 
-use super::mask_uri;
 use super::url::{LITERAL_FILE_PATH, LITERAL_PATH, Url, decode, encode, starts_with_drive};
+use crate::input::mask_secrets;
 use crate::io::{Io, Properties, Store};
 use crate::{Result, error};
 
@@ -23,6 +23,10 @@ pub struct Address {
 }
 
 impl Address {
+    /// Why lakepath does not write where [`Self::has_commit_engine`] holds.
+    pub const NEEDS_COMMIT_ENGINE: &str =
+        "commits must take the lock of an engine such as DynamoDB, which lakepath cannot";
+
     /// Reads a URL or an absolute path: `/data`, `C:\data` or `\\server\share`.
     pub fn parse(text: &str) -> Result<Self> {
         if let Some(shared) = text.strip_prefix("\\\\") {
@@ -41,7 +45,9 @@ impl Address {
         match Url::parse(text) {
             Some(url) => Self::from_url(&url),
             None if text.starts_with('/') => Ok(Self::local("", text)),
-            None => Err(error!(InvalidInput, "\"{}\" is neither a URL nor an absolute path", mask_uri(text))),
+            None => {
+                Err(error!(InvalidInput, "\"{}\" is neither a URL nor an absolute path", mask_secrets(text)))
+            }
         }
     }
 

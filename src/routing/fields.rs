@@ -31,6 +31,11 @@ impl<'a> Fields<'a> {
         Ok(Self(value))
     }
 
+    /// For objects that may hold more than is read, such as a server's reply.
+    pub fn any(value: &'a Value) -> Self {
+        Self(value)
+    }
+
     /// The value under any spelling of `name`, or null.
     pub fn get(self, name: &str) -> &'a Value {
         let mut entries = self.0.as_object().into_iter().flatten();
@@ -50,6 +55,13 @@ impl<'a> Fields<'a> {
 
     pub fn required_text(self, name: &str) -> Result<&'a str> {
         self.text(name)?.ok_or_else(|| expected(name, "a string"))
+    }
+
+    /// One of `choices`, in any spelling.
+    pub fn choice(self, name: &str, choices: &[&'static str]) -> Result<Option<&'static str>> {
+        let find = |text| choices.iter().copied().find(|choice| same_name(choice, text));
+        let unknown = |text| error!(InvalidInput, "{name} is one of {}, not \"{text}\"", choices.join(", "));
+        self.text(name)?.map(|text| find(text).ok_or_else(|| unknown(text))).transpose()
     }
 
     pub fn flag(self, name: &str) -> Result<Option<bool>> {
@@ -102,7 +114,8 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn snake_case(key: String) -> String {
+/// `pageToken` as `page_token`. A key with an underscore or no lower-case letter stays as it is.
+pub fn snake_case(key: String) -> String {
     if key.contains('_') || !key.bytes().any(|byte| byte.is_ascii_lowercase()) {
         return key;
     }

@@ -124,8 +124,7 @@ fn check_commit_options(
     Ok(if has_mirror {
         Some("every write must also reach a mirror, which lakepath does not maintain")
     } else {
-        (has_engine && url.scheme != "file+uring")
-            .then_some("commits must take the lock of an engine such as DynamoDB, which lakepath cannot")
+        (has_engine && url.scheme != "file+uring").then_some(Address::NEEDS_COMMIT_ENGINE)
     })
 }
 

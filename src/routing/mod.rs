@@ -21,10 +21,10 @@ mod secrets;
 mod url;
 
 pub use address::{Address, Platform};
-pub use fields::Fields;
+pub use fields::{Fields, snake_case};
 pub use options::{NewTable, Options};
 pub use plan::{Decision, Plan, Reason, Route, Routing};
-pub use secrets::mask_uri;
+pub use secrets::is_secret_property;
 pub use url::{Url, encode_component};
 
 /// LanceDB's decision for a connection string. Nothing is opened.
@@ -44,3 +44,4 @@ pub fn route(uri: &str, options: &Options) -> Routing {
     };
     Routing { outcome, reasons: trail.reasons }
 }
+pub use crate::input::mask_secrets as mask_uri;

@@ -1,5 +1,6 @@
 //! LanceDB's rules for names.
 
+use crate::diagnostic::{Diagnostic, Place, Severity, Span};
 use crate::{Code, Error, Result, error};
 
 const MAX_TABLE_NAME: usize = 128;
@@ -11,7 +12,8 @@ fn is_allowed(character: char) -> bool {
 }
 
 fn check(name: &str, what: &str, longest: usize, code: Code) -> Result<()> {
-    let problem = if let Some((place, character)) = name.chars().enumerate().find(|(_, c)| !is_allowed(*c)) {
+    let offender = name.char_indices().find(|(_, character)| !is_allowed(*character));
+    let problem = if let Some((place, character)) = offender {
         let suggestion = name.replace(|character| !is_allowed(character), "_");
         format!(
             "has \"{character}\" as character {}, but LanceDB allows only ASCII letters, digits, \"-\", \"_\" \
@@ -25,7 +27,20 @@ fn check(name: &str, what: &str, longest: usize, code: Code) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new(code, format!("the {what} \"{name}\" {problem}")))
+    let message = format!("the {what} \"{name}\" {problem}");
+    let (start, end) = offender.map_or((0, name.len()), |(at, character)| (at, at + character.len_utf8()));
+    let mut diagnostic = Diagnostic::new(Severity::Error, "invalid-name", message.clone());
+    diagnostic.span = Some(underline(name, start, end));
+    Err(Error::new(code, message).with_diagnostic(diagnostic))
+}
+
+/// Whatever comes before the first bad character is ASCII, so there bytes count as columns.
+fn underline(name: &str, start: usize, end: usize) -> Place {
+    let excerpt = [&name[..start], &name[start..end], &name[end..]].map(String::from);
+    let (units, characters) = (excerpt[1].encode_utf16().count() as u32, excerpt[1].chars().count() as u32);
+    let (bytes, start) = (Span::new(start, end), start as u32);
+    let (column, end_column) = (start + 1, start + 1 + characters);
+    Place { bytes, start, end: start + units, line: 1, column, end_line: 1, end_column, excerpt }
 }
 
 pub fn check_table_name(name: &str) -> Result<()> {

@@ -1,8 +1,9 @@
 //! What routing decides, and the trail of questions that led there.
 
 use super::NewTable;
-use super::secrets::{mask, mask_uri};
+use super::secrets::mask;
 use crate::Result;
+use crate::input::mask_secrets;
 use crate::io::Properties;
 use serde::Serialize;
 
@@ -94,7 +95,7 @@ impl Routing {
                 *value = mask(key, value);
             }
             for text in plan.location.iter_mut().chain(plan.table_uri.iter_mut().flatten()) {
-                *text = mask_uri(text);
+                *text = mask_secrets(text);
             }
         }
         self

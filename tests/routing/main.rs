@@ -86,6 +86,7 @@ fn a_bad_table_name_names_the_character_and_suggests_another() {
     let error = names::check_table_name("org/model-v1").unwrap_err();
     assert_eq!(error.code(), Code::InvalidTableName);
     assert!(error.message().contains("\"/\" as character 4") && error.message().contains("\"org_model-v1\""));
+    assert_eq!(error.diagnostic().unwrap().span.as_ref().unwrap().excerpt, ["org", "/", "model-v1"]);
     assert!(names::check_table_name(&"a".repeat(128)).is_ok());
     assert!(["", "..", &"a".repeat(129)].iter().all(|name| names::check_table_name(name).is_err()));
 }

@@ -1,7 +1,7 @@
 //! The spec's HTTP routes and error statuses, shared by the client and the edge handler.
 
-use crate::Code;
 use crate::namespace::Action;
+use crate::{Code, Result, error};
 
 /// `METHOD /v1/{kind}/{id}/{suffix}`
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +16,15 @@ pub struct Route {
     pub body: bool,
 }
 
+impl Route {
+    pub fn of(action: Action) -> Result<&'static Self> {
+        let route = ROUTES.iter().find(|route| route.action == action);
+        route.ok_or_else(|| {
+            error!(Unsupported, "this operation needs a directory namespace; REST has no route for it")
+        })
+    }
+}
+
 const fn post(action: Action, kind: &'static str, suffix: &'static str) -> Route {
     Route { action, method: "POST", kind, suffix, query: &[], body: true }
 }
@@ -24,7 +33,7 @@ const fn list(action: Action, suffix: &'static str, query: &'static [&'static st
     Route { action, method: "GET", kind: "namespace", suffix, query, body: false }
 }
 
-pub const ROUTES: [Route; 18] = [
+pub static ROUTES: [Route; 18] = [
     post(Action::CreateNamespace, "namespace", "create"),
     list(Action::ListNamespaces, "list", &["page_token", "limit"]),
     post(Action::DescribeNamespace, "namespace", "describe"),
@@ -95,6 +104,6 @@ pub fn code_from_number(number: u64) -> Option<Code> {
     STATUSES.iter().map(|(code, _)| *code).find(|code| *code as u64 == number)
 }
 
-pub fn code_from_status(status: u16) -> Option<Code> {
+pub(super) fn code_from_status(status: u16) -> Option<Code> {
     STATUSES.iter().find(|(_, known)| *known == status).map(|(code, _)| *code)
 }

@@ -1,0 +1,51 @@
+import { invalidInput } from "../../../core/error.js";
+import { type Connection, connect } from "../../../lance/index.js";
+import type { Invocation, Option } from "../../command.js";
+import { readInput } from "../../files.js";
+
+/** The options of every command that opens a database. */
+export const CONNECT_OPTIONS: Record<string, Option> = {
+  "storage-option": {
+    value: "KEY=VALUE",
+    help: "A LanceDB storage option, such as endpoint or region; repeatable. S3 also reads the AWS_* variables",
+  },
+  property: {
+    value: "KEY=VALUE",
+    help: "A directory namespace property, such as table_version_tracking_enabled=true; repeatable",
+  },
+  layout: { value: "FILE", help: "Place new tables by this storage layout" },
+};
+
+/** The values of a repeatable `KEY=VALUE` option. */
+export function readPairs(invocation: Invocation, name: string): Record<string, string> {
+  const pairs = invocation.options(name).map((pair) => {
+    const at = pair.indexOf("=");
+    // The message leaves out the text, which may be a secret.
+    if (at < 1) throw invalidInput(`--${name} takes KEY=VALUE`);
+    return [pair.slice(0, at), pair.slice(at + 1)];
+  });
+  return Object.fromEntries(pairs);
+}
+
+/** `a/b/table` as an id. `/` alone, or nothing, is the root. */
+export function parseId(text: string): string[] {
+  const inner = text.replace(/^\/|\/$/g, "");
+  const id = inner === "" ? [] : inner.split("/");
+  if (id.includes("")) throw invalidInput(`the id "${text}" has an empty part; write it as a/b/table`);
+  return id;
+}
+
+/** Connects, in manifest mode, to the database that the first operand names. */
+export async function openDatabase(invocation: Invocation, { readOnly = false } = {}): Promise<Connection> {
+  const [root = ""] = invocation.operands;
+  if (root.startsWith("db://")) throw invalidInput("the lance commands open a folder or a bucket, not db://");
+  const layout = invocation.option("layout");
+  // ROOT is never remote, so a folder such as db/ must not be taken for it as LanceDB would.
+  return connect(root.startsWith("db") ? `./${root}` : root, {
+    manifestEnabled: true,
+    storageOptions: readPairs(invocation, "storage-option"),
+    namespaceClientProperties: readPairs(invocation, "property"),
+    layout: layout && new TextDecoder().decode(await readInput(layout)),
+    readOnly,
+  });
+}

@@ -1,0 +1,89 @@
+import { invalidInput } from "../../../core/error.js";
+import type { CreateTableOptions, Table } from "../../../lance/index.js";
+import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
+import { readInput } from "../../files.js";
+import { plain } from "../../terminal.js";
+import { CONNECT_OPTIONS, openDatabase, parseId } from "./open.js";
+
+const ROWS: Option = { value: "FILE", help: "JSON Lines or Arrow IPC; - for standard input" };
+
+function tableId({ operands: [, text = ""] }: Invocation): [name: string, namespacePath: string[]] {
+  const id = parseId(text);
+  const name = id.pop();
+  if (name === undefined) throw invalidInput("ID must name a table, as in items or prod/items");
+  return [name, id];
+}
+
+async function report({ json, terminal, operands }: Invocation, table: Table): Promise<ExitStatus> {
+  const [version, rows] = [await table.version(), await table.countRows()];
+  if (json) {
+    terminal.printJson({ location: table.location, version, rows });
+  } else {
+    const count = `${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}`;
+    terminal.print(`${terminal.paint("bold", operands[1] ?? "")} is at version ${version}, with ${count}`);
+    terminal.print(`  ${plain(table.location)}`);
+  }
+  return 0;
+}
+
+const createTable: Command = {
+  name: "lance create-table",
+  operands: "ROOT ID",
+  summary: "Write a new Lance table from rows",
+  details:
+    "Without --schema the types are inferred; an array of numbers becomes a vector only in a column named like vector or embedding. The table's namespace must exist.",
+  options: {
+    rows: ROWS,
+    schema: { value: "FILE", help: "The columns, as JSON or Arrow IPC. Without --rows the table is empty" },
+    mode: {
+      value: "MODE",
+      help: "If the table exists: create fails (the default), exist_ok keeps it, overwrite replaces it",
+    },
+    "data-storage-version": {
+      value: "VERSION",
+      help: "The Lance file format: 2.0, 2.1 or 2.2 (the default)",
+    },
+    ...CONNECT_OPTIONS,
+  },
+  examples: [
+    "lance create-table ./data items --rows items.jsonl",
+    "lance create-table s3://bucket/db prod/items --rows items.arrow --mode overwrite",
+  ],
+  async run(invocation) {
+    const [name, namespacePath] = tableId(invocation);
+    const [rows, schema] = [invocation.option("rows"), invocation.option("schema")];
+    if (rows === undefined && schema === undefined)
+      throw invalidInput("give --rows FILE, --schema FILE or both");
+    const options = {
+      schema: schema === undefined ? undefined : await readInput(schema),
+      mode: invocation.option("mode") as CreateTableOptions["mode"],
+      dataStorageVersion: invocation.option("data-storage-version"),
+    };
+    const data = rows === undefined ? [] : await readInput(rows);
+    const db = await openDatabase(invocation);
+    return report(invocation, await db.createTable(name, data, namespacePath, options));
+  },
+};
+
+const add: Command = {
+  name: "lance add",
+  operands: "ROOT ID",
+  summary: "Append rows to a Lance table",
+  details: "The rows must fit the table's columns. The count that is printed is the table's total.",
+  options: {
+    rows: ROWS,
+    mode: { value: "MODE", help: "append (the default), or overwrite to replace the rows" },
+    ...CONNECT_OPTIONS,
+  },
+  examples: ["lance add ./data items --rows more.jsonl"],
+  async run(invocation) {
+    const [name, namespacePath] = tableId(invocation);
+    const rows = invocation.option("rows");
+    if (rows === undefined) throw invalidInput("give --rows FILE");
+    const table = await (await openDatabase(invocation)).openTable(name, namespacePath);
+    await table.add(await readInput(rows), { mode: invocation.option("mode") as "append" | undefined });
+    return report(invocation, table);
+  },
+};
+
+export const tableCommands: Command[] = [createTable, add];

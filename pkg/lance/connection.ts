@@ -1,0 +1,232 @@
+import { then } from "../core/async.js";
+import { invalidInput } from "../core/error.js";
+import { type NamespaceClient, namespaceClient } from "./client.js";
+import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import type {
+  CloneTableOptions,
+  CreateNamespaceOptions,
+  CreateTableOptions,
+  DropNamespaceOptions,
+  OpenTableOptions,
+  PageOptions,
+  Properties,
+  RenameTableOptions,
+  TableNamesOptions,
+} from "./options.js";
+import { encodeRows, encodeSchema, type Rows, type SchemaLike } from "./rows.js";
+import { type Place, Table, type TableState } from "./table.js";
+
+/** Writes a Lance dataset at `target.location` with another engine. */
+export type TableWriter = (target: Place & { mode: "create" | "overwrite" }) => unknown;
+
+export interface NamespaceResponse {
+  properties?: Properties;
+  transactionId?: string | string[];
+}
+
+type Path = string[];
+type TableData = Rows | TableWriter;
+type TablePage = { tables: string[]; pageToken?: string };
+type NamespacePage = { namespaces: string[]; pageToken?: string };
+
+/** LanceDB lets the options take the namespace path's place. */
+function withPath([first, ...rest]: unknown[]): unknown[] {
+  return first === undefined || first === null || Array.isArray(first)
+    ? [first, ...rest]
+    : [[], first, ...rest];
+}
+
+function joined(first: Uint8Array, second: Uint8Array): Uint8Array {
+  const bytes = new Uint8Array(first.length + second.length);
+  bytes.set(first);
+  bytes.set(second, first.length);
+  return bytes;
+}
+
+/** A LanceDB database. Methods have the names and signatures of `@lancedb/lancedb`. */
+export class Connection<M extends Mode = "async"> {
+  readonly #link: Link<M>;
+  readonly #label: string;
+  #client: NamespaceClient<M> | undefined;
+  #open = true;
+
+  constructor(link: Link<M>, label: string) {
+    this.#link = link;
+    this.#label = label;
+  }
+
+  isOpen(): boolean {
+    return this.#open;
+  }
+
+  /** Optional: it frees cached catalogs sooner. Tables that are open stay usable. */
+  close(): void {
+    this.#open = false;
+    this.#link.release();
+  }
+
+  display(): string {
+    return `Connection(${this.#label})`;
+  }
+
+  /** The Lance Namespace spec's operations, and lakepath's own, on this database. */
+  namespaceClient(): NamespaceClient<M> {
+    this.#client ??= namespaceClient(this.#link);
+    return this.#client;
+  }
+
+  tableNames(options?: TableNamesOptions): Result<M, string[]>;
+  tableNames(namespacePath?: Path, options?: TableNamesOptions): Result<M, string[]>;
+  tableNames(...given: unknown[]): unknown {
+    return this.#inNamespace("tableNames", withPath(given));
+  }
+
+  listTables(options?: PageOptions): Result<M, TablePage>;
+  listTables(namespacePath?: Path, options?: PageOptions): Result<M, TablePage>;
+  listTables(...given: unknown[]): unknown {
+    return this.#inNamespace("listTables", withPath(given));
+  }
+
+  listNamespaces(namespacePath?: Path, options?: PageOptions): Result<M, NamespacePage>;
+  listNamespaces(...given: unknown[]): unknown {
+    return this.#inNamespace("listNamespaces", given);
+  }
+
+  createNamespace(namespacePath: Path, options?: CreateNamespaceOptions): Result<M, NamespaceResponse>;
+  createNamespace(...given: unknown[]): unknown {
+    return this.#inNamespace("createNamespace", given);
+  }
+
+  describeNamespace(namespacePath: Path): Result<M, NamespaceResponse>;
+  describeNamespace(...given: unknown[]): unknown {
+    return this.#inNamespace("describeNamespace", given);
+  }
+
+  dropNamespace(namespacePath: Path, options?: DropNamespaceOptions): Result<M, NamespaceResponse>;
+  dropNamespace(...given: unknown[]): unknown {
+    return this.#inNamespace("dropNamespace", given);
+  }
+
+  /** `data` is plain rows, an Arrow table, Arrow IPC bytes, or a function that writes the table itself. */
+  createTable(
+    options: { name: string; data: TableData } & CreateTableOptions,
+    namespacePath?: Path,
+  ): Result<M, Table<M>>;
+  createTable(name: string, data: TableData, options?: CreateTableOptions): Result<M, Table<M>>;
+  createTable(
+    name: string,
+    data: TableData,
+    namespacePath?: Path,
+    options?: CreateTableOptions,
+  ): Result<M, Table<M>>;
+  createTable(
+    first: string | { name: string; data: TableData },
+    second: unknown,
+    ...rest: unknown[]
+  ): unknown {
+    if (typeof first !== "object" || first === null) {
+      return this.#link.run(this.#create(first, second as TableData, withPath(rest)));
+    }
+    const { name, data, ...options } = first;
+    return this.#link.run(this.#create(name, data, [second, options, ...rest]));
+  }
+
+  createEmptyTable(name: string, schema: SchemaLike, options?: CreateTableOptions): Result<M, Table<M>>;
+  createEmptyTable(
+    name: string,
+    schema: SchemaLike,
+    namespacePath?: Path,
+    options?: CreateTableOptions,
+  ): Result<M, Table<M>>;
+  createEmptyTable(name: string, schema: SchemaLike, ...rest: unknown[]): unknown {
+    const [path, options, ...extra] = withPath(rest);
+    return this.#link.run(this.#create(name, [], [path, { ...Object(options), schema }, ...extra]));
+  }
+
+  openTable(name: string, namespacePath?: Path, options?: OpenTableOptions): Result<M, Table<M>>;
+  openTable(name: string, namespacePath?: Path, options?: object, ...extra: unknown[]): unknown {
+    return this.#link.run(
+      this.#table({ method: "openTable", arguments: { name, namespacePath, options } }, extra),
+    );
+  }
+
+  /** The clone depends on its source's files: dropping the source, or cleaning up its old versions, breaks it. */
+  cloneTable(targetTableName: string, sourceUri: string, options?: CloneTableOptions): Result<M, Table<M>>;
+  cloneTable(name: string, sourceUri: string, options?: object, ...extra: unknown[]): unknown {
+    return this.#link.run(
+      this.#table({ method: "cloneTable", arguments: { name, sourceUri, options } }, extra),
+    );
+  }
+
+  renameTable(currentName: string, newName: string, options?: RenameTableOptions): Result<M, void>;
+  renameTable(name: string, newName: string, options?: object, ...extra: unknown[]): unknown {
+    return this.#link.run(
+      this.#call({ method: "renameTable", arguments: { name, newName, options } }, extra),
+    );
+  }
+
+  /** `force` drops a table even though a shallow clone depends on it. */
+  dropTable(name: string, namespacePath?: Path, options?: { force?: boolean }): Result<M, void>;
+  dropTable(name: string, namespacePath?: Path, options?: object, ...extra: unknown[]): unknown {
+    return this.#link.run(
+      this.#call({ method: "dropTable", arguments: { name, namespacePath, options } }, extra),
+    );
+  }
+
+  dropAllTables(namespacePath?: Path): Result<M, void>;
+  dropAllTables(namespacePath?: Path, ...extra: unknown[]): unknown {
+    return this.#inNamespace("dropAllTables", [namespacePath, undefined, ...extra]);
+  }
+
+  #inNamespace(method: string, [namespacePath, options, ...extra]: unknown[]): unknown {
+    return this.#link.run(this.#call({ method, arguments: { namespacePath, options } }, extra));
+  }
+
+  *#call<T>(call: Call, extra: unknown[]): Work<T | undefined> {
+    noMore(call.method, extra);
+    if (!this.#open) throw invalidInput("the connection is closed");
+    return (yield call).value ?? undefined;
+  }
+
+  *#table(call: Call, extra: unknown[]): Work<Table<M>> {
+    return new Table(this.#link, (yield* this.#call(call, extra)) as TableState);
+  }
+
+  *#create(name: string, data: TableData, [namespacePath, given, ...extra]: unknown[]): Work<Table<M>> {
+    if (typeof data === "function")
+      return yield* this.#createWith(data, { name, namespacePath, options: given }, extra);
+    const { schema, ...options }: CreateTableOptions = Object(given);
+    const [head, rows] = [schema && encodeSchema(schema), encodeRows(data)];
+    const call = {
+      method: "createTable",
+      arguments: { name, namespacePath, options, schemaBytes: head?.length },
+      bytes: head ? joined(head, rows) : rows,
+    };
+    return yield* this.#table(call, extra);
+  }
+
+  *#createWith(write: TableWriter, given: object, extra: unknown[]): Work<Table<M>> {
+    let failure: { thrown: unknown } | undefined;
+    const fail = (thrown: unknown): never => {
+      failure = { thrown };
+      throw thrown;
+    };
+    const writer: TableWriter = (target) => {
+      try {
+        const done = then(write(target), () => null);
+        return done instanceof Promise ? done.catch(fail) : done;
+      } catch (thrown) {
+        return fail(thrown);
+      }
+    };
+    try {
+      return yield* this.#table(
+        { method: "createTableWithWriter", arguments: given, callbacks: { writer } },
+        extra,
+      );
+    } catch (thrown) {
+      // The core sees only the message, but the caller expects the writer's own error.
+      throw failure ? failure.thrown : thrown;
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import { drive, driveSync, type Outcome, type Start } from "../core/driver.js";
+import { invalidInput, messageOf } from "../core/error.js";
+import type { Callback, Host } from "../core/host.js";
+import { withCore } from "../core/wasm.js";
+
+/** Whether a connection's methods return promises or the results themselves. */
+export type Mode = "async" | "sync";
+export type Result<M extends Mode, T> = M extends "sync" ? T : Promise<T>;
+
+/** One call of the core's `Connection::call`. */
+export interface Call {
+  method: string;
+  arguments?: unknown;
+  bytes?: Uint8Array;
+  callbacks?: Record<string, Callback>;
+  /** Calls that name the same queue take turns, where they would race each other for every version. */
+  queue?: string;
+}
+
+/** A method's work: it yields calls and is resumed with their outcomes, in either mode. */
+export type Work<T> = Generator<Call, T, Outcome<never>>;
+
+export function toJson(value: unknown): string {
+  try {
+    return JSON.stringify(value ?? null);
+  } catch (thrown) {
+    throw invalidInput(`an argument is not plain data: ${messageOf(thrown).split("\n")[0]}`);
+  }
+}
+
+/** Refuses arguments past a method's last, which in ported code would have meant something. */
+export function noMore(method: string, extra: unknown[]): void {
+  if (extra.some((argument) => argument !== undefined))
+    throw invalidInput(`${method} got too many arguments`);
+}
+
+let links = 0;
+
+/** What a connection, its tables and its namespace client share: the way to the core's connection. */
+export class Link<M extends Mode> {
+  readonly #id = ++links;
+  readonly #mode: M;
+  readonly #config: string;
+  readonly #host: Host;
+  readonly #queues = new Map<string, Promise<unknown>>();
+
+  constructor(mode: M, config: object, host: Host) {
+    this.#mode = mode;
+    this.#config = toJson(config);
+    this.#host = host;
+  }
+
+  run<T>(work: Work<T>): Result<M, T> {
+    return (this.#mode === "sync" ? this.#runSync(work) : this.#runAsync(work)) as Result<M, T>;
+  }
+
+  /** Frees the core's caches now rather than when they are crowded out. */
+  release(): void {
+    withCore((core) => core.releaseConnection(this.#id));
+  }
+
+  async #runAsync<T>(work: Work<T>): Promise<T> {
+    let step = work.next();
+    while (!step.done) {
+      step = await this.#inTurn(step.value).then(
+        (outcome) => work.next(outcome),
+        (thrown) => work.throw(thrown),
+      );
+    }
+    return step.value;
+  }
+
+  #inTurn(call: Call): Promise<Outcome<never>> {
+    const start = (): Promise<Outcome<never>> => drive(this.#start(call), this.#hostFor(call));
+    const { queue } = call;
+    if (queue === undefined) return start();
+    const turn = (this.#queues.get(queue)?.then(start, start) ?? start()).finally(() => {
+      if (this.#queues.get(queue) === turn) this.#queues.delete(queue);
+    });
+    this.#queues.set(queue, turn);
+    return turn;
+  }
+
+  #runSync<T>(work: Work<T>): T {
+    let step = work.next();
+    while (!step.done) {
+      let outcome: Outcome<never>;
+      try {
+        outcome = driveSync(this.#start(step.value), this.#hostFor(step.value));
+      } catch (thrown) {
+        step = work.throw(thrown);
+        continue;
+      }
+      step = work.next(outcome);
+    }
+    return step.value;
+  }
+
+  #start(call: Call): Start {
+    return (core, seed) => {
+      const config = core.isResident(this.#id) ? undefined : this.#config;
+      return core.callConnection(this.#id, config, call.method, toJson(call.arguments), call.bytes, seed);
+    };
+  }
+
+  #hostFor({ callbacks }: Call): Host {
+    return callbacks ? { ...this.#host, callbacks: { ...this.#host.callbacks, ...callbacks } } : this.#host;
+  }
+}

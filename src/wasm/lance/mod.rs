@@ -1,0 +1,73 @@
+//! LanceDB routing and connections.
+
+mod residents;
+
+use super::operation::{Operation, Output};
+use super::{from_json, to_json};
+use crate::Result;
+use crate::connection::{Answer, Connection, Context};
+use crate::io::Io;
+use crate::routing::{self, Fields, Options, Platform};
+use serde_json::Value;
+use std::rc::Rc;
+use wasm_bindgen::prelude::*;
+
+const CONNECT: &str = "connect";
+
+#[wasm_bindgen]
+pub fn route(uri: &str, options: &str, mask_secrets: bool) -> Result<String> {
+    let routing = routing::route(uri, &Options::read(Fields::new(&from_json(options)?, Options::NAMES)?)?);
+    Ok(to_json(&if mask_secrets { routing.masked() } else { routing }))
+}
+
+/// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is resident.
+#[wasm_bindgen(js_name = callConnection)]
+pub fn call_connection(
+    id: u32,
+    config: Option<String>,
+    method: String,
+    arguments: &str,
+    bytes: Option<Vec<u8>>,
+    seed: &[u8],
+) -> Result<Operation> {
+    let arguments = from_json(arguments)?;
+    Ok(Operation::start(seed, async move |io| {
+        let connection = match residents::find(id) {
+            Some(connection) => connection,
+            None => Box::pin(admit(&io, id, &config.unwrap_or_default(), method != CONNECT)).await?,
+        };
+        if method == CONNECT {
+            return Ok(Output::json(&Value::Null));
+        }
+        Ok(match connection.call(&io, &method, arguments, &bytes.unwrap_or_default()).await? {
+            Answer::Json(value) => Output::json(&value),
+            Answer::Bytes(bytes) => Output { bytes, ..Output::json(&Value::Null) },
+        })
+    }))
+}
+
+async fn admit(io: &Io, id: u32, config: &str, resumed: bool) -> Result<Rc<Connection>> {
+    let config = from_json(config)?;
+    let config = Fields::any(&config);
+    let options = config.get("options");
+    let session = Fields::any(Fields::any(options).get("session"));
+    let session_id = session.count("id")?.map(|id| id as u32);
+    let cache = residents::cache(session_id, session.count("bytes")?);
+    let context = Context {
+        platform: if config.text("platform")? == Some("win32") { Platform::Windows } else { Platform::Posix },
+        cwd: config.text("cwd")?.unwrap_or_default().into(),
+        home: config.text("home")?.map(Into::into),
+        cache: Some(cache.clone()),
+        resumed,
+    };
+    let connection = Rc::new(match config.text("uri")? {
+        Some(uri) => Connection::connect(io, uri, options, context).await?,
+        None => {
+            let (implementation, properties) =
+                (config.text("implementation")?, config.properties("properties")?);
+            Connection::connect_namespace(io, implementation, properties, options, context).await?
+        }
+    });
+    residents::admit(id, connection.clone(), session_id, cache);
+    Ok(connection)
+}
