@@ -38,9 +38,8 @@ export interface R2Binding {
   }>;
 }
 
-// The binding ends its error messages with these codes.
+/** The code that ends the binding's error message. */
 const TOO_MANY_REQUESTS = "(10058)";
-const RANGE_NOT_SATISFIABLE = "(10039)";
 
 const MAX_DELETE_KEYS = 1000;
 const ATTEMPTS = 5;
@@ -92,7 +91,9 @@ export function r2(bucket: R2Binding): StorageAdapter {
         );
         return object && new Uint8Array(await object.arrayBuffer());
       } catch (thrown) {
-        if (messageOf(thrown).includes(RANGE_NOT_SATISFIABLE)) return new Uint8Array();
+        // R2 refuses a range that starts at or past the end, and not always with the same code.
+        const object = range && (await head(key));
+        if (object && object.size <= range.start) return new Uint8Array();
         throw thrown;
       }
     },

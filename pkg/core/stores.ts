@@ -52,9 +52,19 @@ function checked(adapter: StorageAdapter): StorageAdapter {
   return adapter;
 }
 
+const ids = new WeakMap<StorageAdapter, number>();
+let nextId = 0;
+
+/** The same for every connection, so that a session can tell which of them share a storage. */
+function idOf(adapter: StorageAdapter): number {
+  const id = ids.get(adapter) ?? nextId++;
+  ids.set(adapter, id);
+  return id;
+}
+
 /** The adapters of one connection, by the number the core knows them under. */
 export class Stores {
-  readonly #adapters: StorageAdapter[] = [];
+  readonly #adapters = new Map<number, StorageAdapter>();
   readonly #opened = new Map<string, number>();
   readonly #resolve: StorageResolver;
 
@@ -70,13 +80,14 @@ export class Stores {
     let id = this.#opened.get(name);
     if (id === undefined) {
       const adapter = checked(this.#resolve(root, options) ?? builtIn(root, options));
-      id = this.#adapters.push(adapter) - 1;
+      id = idOf(adapter);
+      this.#adapters.set(id, adapter);
       this.#opened.set(name, id);
     }
     return id;
   }
 
   get(id: number): StorageAdapter | undefined {
-    return this.#adapters[id];
+    return this.#adapters.get(id);
   }
 }

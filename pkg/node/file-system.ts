@@ -122,9 +122,11 @@ function adapterAt(top: string, durable: boolean): StorageAdapter {
   };
 }
 
+const wholeFileSystem = adapterAt("", true);
+
 /** The adapter for the storage root `file://HOST`. */
 export function openLocal(host: string): StorageAdapter {
-  if (host === "" || host === "localhost") return fileSystem();
+  if (host === "" || host === "localhost") return wholeFileSystem;
   if (!WINDOWS) throw invalidInput(`file://${host} names another machine: mount its share and use that path`);
   return adapterAt(`\\\\${host}`, true);
 }

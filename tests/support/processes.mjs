@@ -7,10 +7,21 @@ import { parseLines } from "./files.mjs";
 
 export const CLI = join(ROOT, "dist", "cli.js");
 
+/** Each child leads a process group, so that ending a shell also ends the server it started. */
+function end(child) {
+  try {
+    if (running.has(child)) process.kill(-child.pid, "SIGKILL");
+  } catch {
+    // It has just ended by itself.
+  }
+}
+
 const running = new Set();
-process.prependListener("exit", () => {
-  for (const child of running) child.kill("SIGKILL");
-});
+process.prependListener("exit", () => running.forEach(end));
+
+/** A signal skips the exit handlers, and the terminal's no longer reaches a group of its own. */
+const SIGNALS = ["SIGINT", "SIGTERM"];
+const exit = () => process.exit(1);
 
 /** This process's environment, less whatever could lead a child to a real cloud account. */
 function environment(extra) {
@@ -27,8 +38,10 @@ function environment(extra) {
 
 /** Starts a child that cannot outlive this process. `printed` grows as it writes. */
 export function launch(program, args, { cwd = ROOT, env, timeout } = {}) {
-  const child = spawn(program, args, { cwd, env: environment(env), timeout, killSignal: "SIGKILL" });
+  const child = spawn(program, args, { cwd, env: environment(env), detached: true });
+  if (running.size === 0) for (const signal of SIGNALS) process.on(signal, exit);
   running.add(child);
+  const timer = timeout && setTimeout(end, timeout, child);
   const printed = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"]) {
     child[stream].setEncoding("utf8").on("data", (text) => {
@@ -37,9 +50,13 @@ export function launch(program, args, { cwd = ROOT, env, timeout } = {}) {
   }
   // A child may end without reading its input.
   child.stdin.on("error", () => {});
-  const ended = once(child, "close").finally(() => running.delete(child));
+  const ended = once(child, "close").finally(() => {
+    clearTimeout(timer);
+    running.delete(child);
+    if (running.size === 0) for (const signal of SIGNALS) process.off(signal, exit);
+  });
   const stop = async () => {
-    child.kill("SIGKILL");
+    end(child);
     await ended;
   };
   return { child, printed, ended, stop };

@@ -1,0 +1,34 @@
+/**
+ * The fenced blocks of a page. The words after the language become `options`: `exit=1 server` gives
+ * `{ exit: "1", server: true }`.
+ */
+export function codeBlocks(markdown) {
+  return [...markdown.matchAll(/^( *)(`{3,})(.*)\n([\s\S]*?)^\1\2 *$/gm)].map((match) => {
+    const [, indent, , info, body] = match;
+    const [language, ...words] = info.trim().split(/\s+/);
+    return {
+      language,
+      options: Object.fromEntries(words.map((word) => [word.split("=")[0], word.split("=")[1] ?? true])),
+      code: body.replace(new RegExp(`^${indent}`, "gm"), ""),
+      line: markdown.slice(0, match.index).split("\n").length,
+    };
+  });
+}
+
+/** The first line of `expected` that `printed` lacks, looking in order. `…` stands for any text. */
+export function missingLine(expected, printed) {
+  let position = 0;
+  return expected.split("\n").find((line) =>
+    line.split("…").some((part) => {
+      const found = printed.indexOf(part.trim(), position);
+      position = found + part.trim().length;
+      return found < 0;
+    }),
+  );
+}
+
+/** The targets of a page's links to other files of the repository. */
+export function relativeLinks(markdown) {
+  const prose = markdown.replace(/^ *```[\s\S]*?^ *```/gm, "").replace(/`[^`\n]*`/g, "");
+  return [...prose.matchAll(/\]\((?!\w+:|#)([^)#\s]+)/g)].map((match) => match[1]);
+}
