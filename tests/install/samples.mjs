@@ -62,6 +62,7 @@ export class PageRun {
       this.#services.set(service, this.#keep(await startService(service)));
     return {
       PATH: `${join(this.#cwd, ".bin")}${delimiter}${process.env.PATH}`,
+      ...(await support.awayFromAws()),
       ...this.#services.get(service)?.env,
     };
   }

@@ -23,6 +23,19 @@ function access(endpoint) {
   return { endpoint, storageOptions: { ...storageOptions, allow_http: "true" }, env };
 }
 
+let refusing;
+
+/**
+ * AWS variables that lead to a server of this process that refuses everything. Some LanceDB calls drop
+ * their storage options, and would then turn to the real AWS.
+ */
+export async function awayFromAws() {
+  const refuse = (_, response) =>
+    response.writeHead(403, { connection: "close" }).end("pass the MinIO's env");
+  refusing ??= listen(createServer(refuse).unref());
+  return access((await refusing).url).env;
+}
+
 /** Passes requests on to MinIO and notes each as `{ method, url }`. */
 async function startProxy(endpoint) {
   const requests = [];

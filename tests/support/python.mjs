@@ -1,13 +1,16 @@
 import { createInterface } from "node:readline";
 import { component } from "../../scripts/lib/components.mjs";
+import { awayFromAws } from "./minio.mjs";
 import { launch, succeed } from "./processes.mjs";
 
 /** The components that hold real Python LanceDB with its pylance, newest first. */
 export const LANCEDBS = ["lancedb-0.42.1", "lancedb-0.30.2"];
 
+const confined = async (options) => ({ ...options, env: { ...(await awayFromAws()), ...options?.env } });
+
 /** Runs a component's Python, like `succeed`: `python(LANCEDBS[0], ["script.py", root])`. */
 export async function python(name, args, options) {
-  return succeed(await component(name), args, options);
+  return succeed(await component(name), args, await confined(options));
 }
 
 /**
@@ -15,7 +18,7 @@ export async function python(name, args, options) {
  * importing LanceDB takes seconds. Gives `{ ask, stop }`.
  */
 export async function startPython(name, args, options) {
-  const { child, printed, stop } = launch(await component(name), ["-u", ...args], options);
+  const { child, printed, stop } = launch(await component(name), ["-u", ...args], await confined(options));
   const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const ask = async (question) => {
     child.stdin.write(`${JSON.stringify(question)}\n`);
