@@ -20,13 +20,6 @@ pub struct StringTable {
     pub unread: Vec<String>,
 }
 
-/// The keys of a fragment's files: its data files, then its deletion file.
-fn file_keys(fragment: &Fragment) -> Vec<String> {
-    let mut keys: Vec<String> = fragment.files.iter().map(|file| file.key()).collect();
-    keys.extend(fragment.deletion.as_ref().map(|file| file.key.clone()));
-    keys
-}
-
 /// Fetches every file of a version in one batch, and decodes the named columns.
 pub async fn read_strings(
     io: &Io,
@@ -34,7 +27,7 @@ pub async fn read_strings(
     manifest: &Manifest,
     names: &[&str],
 ) -> Result<StringTable> {
-    let keys: Vec<String> = manifest.fragments.iter().flat_map(file_keys).collect();
+    let keys: Vec<String> = manifest.fragments.iter().flat_map(Fragment::keys).collect();
     if manifest.fragments.iter().any(Fragment::has_foreign_files) {
         return Err(unsupported("reading rows that are stored outside their table's folder")
             .within(&table.full_key("")));
@@ -101,7 +94,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn fragment(&mut self, fragment: &Fragment, files: &[Vec<u8>]) -> Result<()> {
-        let (keys, prefix) = (file_keys(fragment), self.prefix);
+        let (keys, prefix) = (fragment.keys(), self.prefix);
         let within = |file: usize, error: crate::Error| {
             error.within(&[prefix, keys.get(file).map_or("", String::as_str)].concat())
         };

@@ -71,6 +71,13 @@ impl Fragment {
         Ok(Self { id, files, deletion, physical_rows: fragment.int(4), encoded: fragment.encoded().to_vec() })
     }
 
+    /// The keys of its data files, then of its deletion file.
+    pub fn keys(&self) -> Vec<String> {
+        let mut keys: Vec<String> = self.files.iter().map(DataFile::key).collect();
+        keys.extend(self.deletion.as_ref().map(|file| file.key.clone()));
+        keys
+    }
+
     /// Whether any of its files lies under a base path.
     pub fn has_foreign_files(&self) -> bool {
         self.files.iter().any(|file| file.base_id.is_some())
