@@ -2,5 +2,15 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod batches;
+mod consistency;
+mod damage;
 mod fixtures;
+mod layouts;
+mod maintenance;
+mod namespaces;
+mod root_tables;
+mod simulation;
 mod support;
+mod tables;
+mod versions;

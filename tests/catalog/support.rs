@@ -2,7 +2,7 @@
 
 use lakepath::io::memory::Memory;
 use lakepath::io::{Properties, Store};
-use lakepath::lance_format::{Manifest, Naming};
+use lakepath::lance_format::{Field, FileFormat, Manifest, Naming, Schema, Stamp, Strings, write_strings};
 use lakepath::namespace::dir::DirectoryNamespace;
 use lakepath::namespace::{Action, Namespace};
 use lakepath::{Code, Result};
@@ -94,6 +94,40 @@ impl Bucket {
         let key = keys.max_by_key(|key| Naming::parse(key).map(|(_, version)| version)).unwrap();
         let manifest = Manifest::decode(&self.read(&key)).unwrap();
         (key, manifest)
+    }
+
+    /// Changes the catalog's latest manifest in place.
+    pub fn edit_catalog(&self, edit: impl FnOnce(&mut Manifest)) {
+        let (key, mut manifest) = self.latest("__manifest");
+        edit(&mut manifest);
+        self.write(&key, manifest.encode());
+    }
+
+    /// A catalog with rows that lakepath would not write: id, type, location, and any further columns.
+    pub fn with_rows<const N: usize>(rows: &[[&str; N]]) -> Self {
+        let names = ["object_id", "object_type", "location", "metadata", "owner"];
+        let (mut schema, mut columns) = (Schema::default(), Vec::new());
+        for (index, name) in names.iter().enumerate().take(N.max(4)) {
+            schema = schema.with(Field::new(name, "string", true));
+            let mut column = Strings::default();
+            rows.iter().for_each(|row| column.push(row.get(index).copied().filter(|text| !text.is_empty())));
+            columns.push(column);
+        }
+        let stamp = Stamp { now: 0, uuid: uuid::Uuid::max() };
+        let (fragment, data) =
+            write_strings(&schema, &columns.iter().collect::<Vec<_>>(), stamp.uuid).unwrap();
+        let manifest = Manifest::create(&schema, FileFormat::V2_0, false, Some(&fragment), stamp).unwrap();
+        let bucket = Self::default();
+        bucket.write(&format!("__manifest/{}", fragment.key()), data);
+        bucket.write(&format!("__manifest/{}", Naming::V2.key(1)), manifest.encode());
+        bucket
+    }
+
+    /// Makes a shallow clone of the table in `source`, as LanceDB would.
+    pub fn clone_table(&self, source: &str, clone: &str) {
+        let stamp = Stamp { now: 0, uuid: uuid::Uuid::max() };
+        let manifest = self.latest(source).1.shallow_clone(&format!("{ROOT}/{source}"), stamp).unwrap();
+        self.write(&format!("{clone}/{}", Naming::V2.key(manifest.version)), manifest.encode());
     }
 
     pub fn catalog_version(&self) -> u64 {

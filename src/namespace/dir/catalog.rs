@@ -103,7 +103,7 @@ fn flags(metadata: &Properties, name: &str) -> Result<u64> {
 }
 
 fn has_percent(keys: &Strings) -> bool {
-    keys.iter().flatten().any(|key| key.contains('%'))
+    memchr::memchr(b'%', keys.text().as_bytes()).is_some()
 }
 
 /// Flags escaped ids only once an id needs it, since the flag locks older releases of Lance out.
@@ -165,10 +165,7 @@ impl Catalog {
 
     /// Roughly how much memory it holds.
     pub fn bytes(&self) -> usize {
-        self.columns
-            .iter()
-            .map(|column| column.iter().flatten().map(str::len).sum::<usize>() + 6 * column.len())
-            .sum()
+        self.columns.iter().map(|column| column.text().len() + 6 * column.len()).sum()
     }
 
     /// Refuses a catalog whose flags ask something unknown of its writers.

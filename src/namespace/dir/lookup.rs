@@ -134,6 +134,7 @@ impl DirectoryNamespace {
             ("managed_versioning", self.settings.managed_versioning.then_some(true).into()),
             ("is_only_declared", is_only_declared.into()),
             ("version", manifest.as_ref().map(|manifest| manifest.version).into()),
+            ("schema", manifest.map(|manifest| manifest.schema.to_json()).into()),
         ]))
     }
 }

@@ -3,7 +3,7 @@
 use super::path::listed_name;
 use crate::io::{Io, Page, Store, Task, join_all};
 use crate::lance_format::{Naming, latest_version};
-use crate::{Result, error};
+use crate::{Error, Result, error};
 
 pub const RESERVED: &str = ".lance-reserved";
 pub const DEREGISTERED: &str = ".lance-deregistered";
@@ -53,6 +53,11 @@ impl Contents {
     }
 }
 
+/// A file system can have a folder that holds nothing, and LanceDB lists it.
+pub async fn exists(io: &Io, root: &Store, folder: &str) -> Result<bool> {
+    Ok(root.list(io, folder, true, None, None).await?.prefixes.contains(&format!("{folder}/")))
+}
+
 /// False if the marker was already there.
 pub async fn mark(io: &Io, root: &Store, folder: &str, marker: &str) -> Result<bool> {
     root.folder(folder).put(io, marker, MARKER_CONTENT.to_vec(), true).await
@@ -89,8 +94,12 @@ pub async fn remove_folder(io: &Io, root: &Store, folder: &str) -> Result<()> {
         let is_version = object.key.starts_with(VERSIONS) && Naming::parse(&object.key).is_some();
         stages[if is_version { 0 } else { 1 + usize::from(object.key == RESERVED) }].push(object.key);
     }
-    for keys in &stages {
-        table.delete(io, keys).await?;
+    for (stage, mut keys) in stages.into_iter().enumerate() {
+        if !keys.is_empty() || stage == 1 {
+            // The folder's own key makes a file system remove it once empty, and unlink it if it is a link.
+            keys.push(String::new());
+            table.delete(io, &keys).await?;
+        }
     }
     Ok(())
 }
@@ -101,13 +110,20 @@ pub enum Published {
     /// Another writer's file has the key.
     Theirs,
     /// Storage refused the put outright, so it cannot have happened.
-    Refused(crate::Error),
+    Refused(Error),
+}
+
+fn is_refusal(error: &Error) -> bool {
+    use crate::Code::*;
+    matches!(
+        error.code(),
+        PermissionDenied | Unauthenticated | Unsupported | NotSupported | InvalidInput | Throttling
+    )
 }
 
 /// Creates `key` and finds out whose file it is. After an error that is still unknown: the put may
 /// even land later, so whatever `bytes` names must be left in place.
 pub async fn publish(io: &Io, store: &Store, key: &str, bytes: &[u8]) -> Result<Published> {
-    use crate::Code::{NotSupported, PermissionDenied, Unauthenticated, Unsupported};
     let mut cause = error!(Storage, "it is said to exist but cannot be read");
     for attempt in 0..PUT_ATTEMPTS {
         if attempt > 0 {
@@ -116,12 +132,8 @@ pub async fn publish(io: &Io, store: &Store, key: &str, bytes: &[u8]) -> Result<
         match store.put(io, key, bytes.to_vec(), true).await {
             Ok(true) => return Ok(Published::Ours),
             Ok(false) => {}
-            Err(error) => match error.code() {
-                PermissionDenied | Unauthenticated | Unsupported | NotSupported if attempt == 0 => {
-                    return Ok(Published::Refused(error));
-                }
-                _ => cause = error,
-            },
+            Err(error) if attempt == 0 && is_refusal(&error) => return Ok(Published::Refused(error)),
+            Err(error) => cause = error,
         }
         // Even "exists" is read back: the file may be from an earlier try whose reply was lost.
         match store.get(io, key, None).await {

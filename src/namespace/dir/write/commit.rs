@@ -29,7 +29,10 @@ impl DirectoryNamespace {
             let mut held = Vec::new();
             let outcome = self.commit_with_retries(io, changes, atomic, &mut held).await;
             // A reservation that cannot be withdrawn is litter that `doctor` reports, and no worse.
-            let unused: Vec<_> = held.iter().map(|folder| format!("{folder}/{RESERVED}")).collect();
+            let unused: Vec<_> = held
+                .iter()
+                .flat_map(|folder| [format!("{folder}/{RESERVED}"), format!("{folder}/")])
+                .collect();
             self.store.delete(io, &unused).await.ok();
             let (mut results, effects) = outcome?;
             for effect in effects {
@@ -79,6 +82,7 @@ impl DirectoryNamespace {
             Step::Reserve => mark(io, &self.store, folder, RESERVED).await.map(drop).or(Ok(())),
             Step::Hide => mark(io, &self.store, folder, DEREGISTERED).await.map(drop),
             Step::Reveal => self.store.delete(io, &[format!("{folder}/{DEREGISTERED}")]).await,
+            Step::Prune => self.store.delete(io, &[format!("{folder}/")]).await.or(Ok(())),
             Step::Remove => remove_folder(io, &self.store, folder).await,
         }
     }

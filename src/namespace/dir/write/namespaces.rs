@@ -1,7 +1,7 @@
 //! Creating, dropping and moving namespaces.
 
 use super::draft::Entry;
-use super::plan::{Change, Plan, timed_uuid};
+use super::plan::{Change, Plan, Step, timed_uuid};
 use crate::namespace::dir::catalog::{NAMESPACE, Row};
 use crate::namespace::dir::id::Id;
 use crate::namespace::dir::json::{Fields, Object, object};
@@ -131,9 +131,11 @@ impl Plan<'_> {
             return Err(error!(InvalidInput, "the root namespace cannot be dropped"));
         }
         self.namespace.require_manifest("a child namespace")?;
-        if !self.draft.get(&id.key()).is_some_and(Row::is_namespace) {
+        let Some(row) = self.draft.get(&id.key()).filter(|row| row.is_namespace()) else {
             return if mode == "skip" { Ok(object([])) } else { Err(no_namespace(&id)) };
-        }
+        };
+        let folder = frozen_location(&row.properties().unwrap_or_default())
+            .and_then(|location| path::confine(location).ok());
         match (self.draft.under(&id.prefix()).count(), behavior) {
             (0, _) => self.draft.set(id.key(), None),
             (_, "cascade") => {
@@ -148,6 +150,9 @@ impl Plan<'_> {
                     "namespace {id} is not empty: it has {count} below it"
                 ));
             }
+        }
+        if let Some(folder) = folder {
+            self.afterwards(Step::Prune, &folder);
         }
         Ok(object([]))
     }

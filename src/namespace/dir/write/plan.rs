@@ -58,6 +58,8 @@ pub enum Step {
     Hide,
     Reveal,
     Remove,
+    /// Removes the folder only if no file is left in it.
+    Prune,
 }
 
 pub struct Effect {

@@ -6,6 +6,7 @@ use crate::namespace::dir::id::Id;
 use crate::namespace::dir::json::object;
 use crate::namespace::dir::lookup::no_table;
 use crate::namespace::dir::path::{self, overlaps};
+use crate::namespace::dir::storage::{self, DEREGISTERED};
 use crate::{Result, error};
 use serde_json::Value;
 
@@ -28,7 +29,8 @@ impl Plan<'_> {
             // Without the catalog, a drop is the only way to free a deregistered name.
             let is_by_folder =
                 change.by_folder || !namespace.settings.manifest && change.action == Action::DropTable;
-            if contents.is_empty() || !is_by_folder && !contents.is_listed() {
+            let exists = !contents.is_empty() || storage::exists(self.io, &namespace.store, folder).await?;
+            if !exists || !is_by_folder && contents.has(DEREGISTERED) {
                 return Err(no_table(&id));
             }
         }

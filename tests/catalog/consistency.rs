@@ -1,0 +1,89 @@
+//! The cached catalog: what it costs, and when it is noticed to be stale.
+
+use crate::support::*;
+use lakepath::io::{Properties, Store};
+use lakepath::lance_format::Naming;
+use lakepath::namespace::Action::*;
+use lakepath::namespace::dir::{CatalogCache, DirectoryNamespace};
+use std::rc::Rc;
+
+fn on_disk(bucket: &Bucket) -> Client {
+    bucket.with(DirectoryNamespace::new(Store::new(0).folder("db"), "/db", &Properties::new()).unwrap())
+}
+
+#[test]
+fn requests_stay_within_their_budget() {
+    for fixture in ["manifest", "large", "lancedb-0.34"] {
+        let bucket = Bucket::fixture(fixture);
+        bucket.client(&[MIGRATING]).make(&["x/", "x/t"]);
+        let db = bucket.client(&[MIGRATING]);
+        assert_eq!(bucket.requests(|| db.ok(DescribeTable, "x/t")), 3, "cold read");
+        assert_eq!(bucket.requests(|| db.ok(DescribeTable, "x/t")), 1, "warm read");
+        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "x/u")), 4, "warm declare");
+        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "x/v")), 4, "declare after a declare");
+        assert_eq!(bucket.requests(|| db.ok(ListTables, "x")), 1, "read after a write");
+        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "top")), 5, "a root folder is checked first");
+    }
+}
+
+#[test]
+fn pruned_versions_hide_no_change_and_are_never_written_again() {
+    for connect in [|bucket: &Bucket| bucket.client(&[]), on_disk] {
+        let bucket = Bucket::default();
+        let (reader, writer) = (connect(&bucket), connect(&bucket));
+        writer.make(&["a/"]);
+        reader.tree();
+        connect(&bucket).make(&["b/", "c/"]);
+        for version in [1, 2] {
+            bucket.remove(&format!("__manifest/{}", Naming::V2.key(version)));
+        }
+        assert_eq!(reader.tree(), ["a/", "b/", "c/"]);
+        writer.make(&["d/"]);
+        assert_eq!((bucket.catalog_version(), reader.tree().len()), (4, 4));
+    }
+}
+
+#[test]
+fn a_catalog_made_anew_is_not_taken_for_the_cached_one() {
+    for connect in [|bucket: &Bucket| bucket.client(&[]), on_disk] {
+        let bucket = Bucket::default();
+        let (reader, writer) = (connect(&bucket), connect(&bucket));
+        writer.make(&["a/"]);
+        reader.tree();
+        bucket.remove("");
+        bucket.memory().now += 10;
+        connect(&bucket).make(&["b/"]);
+        assert_eq!((reader.tree(), writer.tree()), (vec!["b/".into()], vec!["b/".into()]));
+    }
+}
+
+#[test]
+fn the_consistency_setting_decides_when_a_read_looks_again() {
+    let bucket = Bucket::default();
+    let [manual, eventual] =
+        [None, Some(1000)].map(|max_age| bucket.with(namespace(&[]).with_max_age(max_age)));
+    let namespaces = |db: &Client| strings(&db.ok(ListNamespaces, "")["namespaces"]);
+    assert!(namespaces(&manual).is_empty() && namespaces(&eventual).is_empty());
+    bucket.client(&[]).make(&["a/"]);
+    bucket.memory().now += 999;
+    assert_eq!(
+        bucket.requests(|| assert!(namespaces(&manual).is_empty() && namespaces(&eventual).is_empty())),
+        0
+    );
+    bucket.memory().now += 1;
+    assert_eq!((namespaces(&manual).len(), namespaces(&eventual).len()), (0, 1));
+    manual.make(&["b/"]);
+    assert_eq!(namespaces(&manual), ["a", "b"], "a write starts from the latest version");
+}
+
+#[test]
+fn a_shared_cache_spares_the_download_and_keeps_its_bound() {
+    let bucket = Bucket::fixture("large");
+    for (max_bytes, requests) in [(usize::MAX, 1), (1000, 3)] {
+        let cache = Rc::new(CatalogCache::new(max_bytes));
+        let [first, second] = [(); 2].map(|()| bucket.with(namespace(&[]).with_cache(cache.clone())));
+        first.ok(ListNamespaces, "");
+        assert_eq!(bucket.requests(|| second.ok(ListNamespaces, "")), requests);
+        assert!(cache.bytes() <= max_bytes);
+    }
+}
