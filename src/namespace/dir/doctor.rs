@@ -251,7 +251,7 @@ impl Examination<'_> {
                 continue;
             }
             let Some(source) = self.namespace.key_of(&base.path) else {
-                let source = crate::routing::mask_uri(&base.path);
+                let source = crate::input::mask_secrets(&base.path);
                 report(
                     &CLONE,
                     &format!("it reads files of {source}, which is outside the root and was not checked"),

@@ -3,11 +3,14 @@
 use super::id::Id;
 use super::json::{Object, object};
 use super::path::{self, TABLE_SUFFIX};
+use crate::input::Source;
 use crate::io::Properties;
 use crate::layout::{Layout, Template};
 use crate::{Result, error};
 use serde_json::Value;
 use uuid::Uuid;
+
+const INVALID: &str = "invalid layout";
 
 /// In the catalog's table metadata: `{"version":1,"layout":{…}}`.
 const STORED: &str = "lakepath.layout";
@@ -41,10 +44,13 @@ fn render(template: &Template, parent: &str, name: &str, uuid: Uuid) -> Result<S
 }
 
 impl Placement {
+    /// Reads JSON or YAML, as leniently as any profile.
     pub fn parse(text: &str) -> Result<Self> {
-        let json: Value = serde_json::from_str(text)
-            .map_err(|cause| error!(InvalidInput, "the layout is not JSON: {cause}"))?;
-        Self::from_json(&json)
+        let source = Source::new(text.as_bytes().to_vec()).map_err(|error| error.within(INVALID))?;
+        match &source.parse().map_err(|error| error.within(INVALID))?.documents[..] {
+            [document] => Self::from_json(&document.to_json()),
+            _ => Err(error!(InvalidInput, "{INVALID}: the text must hold exactly one")),
+        }
     }
 
     /// Reads a layout, or a storage profile or warehouse that has one.
@@ -52,11 +58,11 @@ impl Placement {
         let profile = json.get("storage-profile").unwrap_or(json);
         let layout = Layout::from_json(profile.get("storage-layout").unwrap_or(profile));
         let placement =
-            Self(layout.map_err(|refusal| error!(InvalidInput, "invalid layout: {}", refusal.message))?);
+            Self(layout.map_err(|refusal| error!(InvalidInput, "{INVALID}: {}", refusal.message))?);
         let sample = placement.namespace_folder("", "prod", Uuid::nil());
         sample
             .and_then(|parent| placement.table_folder(&parent, "items", Uuid::nil()))
-            .map_err(|error| error.within("invalid layout"))?;
+            .map_err(|error| error.within(INVALID))?;
         Ok(placement)
     }
 

@@ -1,3 +1,14 @@
 import type { Command } from "../../command.js";
+import { changeCommands } from "./change.js";
+import { inspectCommands } from "./inspect.js";
+import { maintenanceCommands } from "./maintain.js";
+import { routeCommand } from "./route.js";
+import { tableCommands } from "./tables.js";
 
-export const lanceCommands: Command[] = [];
+export const lanceCommands: Command[] = [
+  routeCommand,
+  ...inspectCommands,
+  ...tableCommands,
+  ...changeCommands,
+  ...maintenanceCommands,
+];

@@ -1,0 +1,88 @@
+import { LakepathError } from "../../../core/error.js";
+import type { NamespaceClient, Operations } from "../../../lance/client.js";
+import type { Command } from "../../command.js";
+import { plain } from "../../terminal.js";
+import { catalogCommand, count, idAt } from "./catalog-command.js";
+
+type Description = Partial<Operations["describeTable"][1]> & { schema?: { fields: Column[] } };
+
+interface Column {
+  name: string;
+  type: { type: string; length?: number; fields?: Column[] };
+}
+
+/** Compares ids so that a namespace comes right before what it holds. */
+function treeOrder(left: string[], right: string[]): number {
+  const [a, b] = [left.join("\0"), right.join("\0")];
+  return Number(a > b) - Number(a < b);
+}
+
+const list = catalogCommand({
+  name: "lance ls",
+  operands: "ROOT [NAMESPACE]",
+  summary: "List a database's namespaces and tables, at any depth",
+  details: "ROOT is a folder or a URI. Locations are relative to it. Nothing is written.",
+  examples: ["lance ls ./data", "lance ls s3://bucket/db prod --json"],
+  ask: (client, invocation) => client.listAll({ id: idAt(invocation) }),
+  show({ namespaces, tables }, terminal) {
+    const rows = [
+      ...namespaces.map((id) => ({ id, cells: [`${id.join("/")}/`] })),
+      ...tables.map(({ id, location }) => ({ id, cells: [id.join("/"), location] })),
+    ].sort((left, right) => treeOrder(left.id, right.id));
+    const header = ["ID", "LOCATION"];
+    if (rows.length > 0)
+      terminal.printTable(
+        rows.map(({ cells }) => cells),
+        { header },
+      );
+    terminal.print(`${count(namespaces.length, "namespace")}, ${count(tables.length, "table")}`);
+  },
+});
+
+const isMissing = (thrown: unknown): boolean =>
+  thrown instanceof LakepathError && /NotFound$/.test(thrown.code);
+
+/** Tables and namespaces share their ids, so an id that is no table is tried as a namespace. */
+async function describeEither(client: NamespaceClient, id: string[]): Promise<Description> {
+  if (id.length === 0) return client.describeNamespace({ id });
+  try {
+    return await client.describeTable({ id, load_detailed_metadata: true });
+  } catch (asTable) {
+    if (!isMissing(asTable)) throw asTable;
+    return client.describeNamespace({ id }).catch((asNamespace) => {
+      throw isMissing(asNamespace) ? asTable : asNamespace;
+    });
+  }
+}
+
+function typeName({ type, length, fields }: Column["type"]): string {
+  const inner = fields ? `<${fields.map((field) => typeName(field.type)).join(", ")}>` : "";
+  return `${type}${inner}${length === undefined ? "" : `[${length}]`}`;
+}
+
+const describe = catalogCommand({
+  name: "lance describe",
+  operands: "ROOT ID",
+  summary: "Show a table's location, version and columns, or a namespace's properties",
+  examples: ["lance describe ./data prod/items", "lance describe ./data prod --json"],
+  ask: (client, invocation) => describeEither(client, idAt(invocation)),
+  show({ location, version, schema, properties = {} }, terminal, { operands }) {
+    terminal.print(`${location ? "Table" : "Namespace"} ${terminal.paint("bold", operands[1] || "/")}`);
+    if (location) {
+      terminal.print(`  at ${plain(location)}`);
+      terminal.print(
+        version === undefined ? "  declared, with no version written yet" : `  version ${version}`,
+      );
+    }
+    const sections: [string[], string[][]][] = [
+      [["COLUMN", "TYPE"], schema?.fields.map(({ name, type }) => [name, typeName(type)]) ?? []],
+      [["PROPERTY", "VALUE"], Object.entries(properties)],
+    ];
+    for (const [header, rows] of sections.filter(([, rows]) => rows.length > 0)) {
+      terminal.print();
+      terminal.printTable(rows, { header });
+    }
+  },
+});
+
+export const inspectCommands: Command[] = [list, describe];

@@ -1,0 +1,76 @@
+import type { Command } from "../../command.js";
+import { readInput } from "../../files.js";
+import { jsonLine, plain } from "../../terminal.js";
+import { catalogCommand, count } from "./catalog-command.js";
+
+const COLOURS = { error: "red", warning: "yellow", note: "blue" } as const;
+
+const migrate = catalogCommand({
+  name: "lance migrate",
+  operands: "ROOT",
+  summary: "Give each NAME.lance table its row in the catalog",
+  details: "Deregistered folders, and those with no version written, are skipped. No data moves.",
+  examples: ["lance migrate ./data"],
+  ask: (client) => client.migrate(),
+  show({ migrated }, terminal) {
+    terminal.printTable(migrated);
+    terminal.print(
+      migrated.length > 0 ? `Migrated ${count(migrated.length, "table")}` : "Nothing to migrate",
+    );
+  },
+});
+
+const setLayout = catalogCommand({
+  name: "lance set-layout",
+  operands: "ROOT FILE",
+  summary: "Store the layout by which new tables are placed",
+  details:
+    "FILE holds a Lakekeeper storage layout, or a profile with one. Nothing that is already placed moves.",
+  examples: ["lance set-layout ./data layout.json"],
+  ask: async (client, { operands }) =>
+    client.setLayout({ layout: new TextDecoder().decode(await readInput(operands[1] ?? "")) }),
+  show: ({ layout }, terminal) => terminal.print(`New tables are placed by ${jsonLine(layout)}`),
+});
+
+const doctor = catalogCommand({
+  name: "lance doctor",
+  operands: "ROOT",
+  summary: "Compare the catalog with the folders on storage",
+  details:
+    "Finds rows without folders, folders without rows, half-written, reserved and deregistered tables, shared folders and broken clones. Nothing is written.",
+  options: { "deny-warnings": { help: "Exit with 1 if there is a warning or an error" } },
+  examples: ["lance doctor ./data", "lance doctor s3://bucket/db --deny-warnings"],
+  ask: (client) => client.doctor(),
+  show({ namespaces, tables, findings }, terminal) {
+    for (const { severity, code, id, location, message, help } of findings) {
+      const subject = terminal.paint("bold", id?.join("/") ?? location ?? "");
+      terminal.print(
+        `${terminal.paint(COLOURS[severity], `${severity}[${code}]`)} ${subject}: ${plain(message)}`,
+      );
+      if (id && location) terminal.print(`  at ${plain(location)}`);
+      terminal.print(`  ${terminal.paint("dim", help)}\n`);
+    }
+    const found = findings.length > 0 ? count(findings.length, "finding") : "nothing wrong";
+    terminal.print(`Checked ${count(namespaces, "namespace")} and ${count(tables, "table")}: ${found}`);
+  },
+  status: ({ findings }, { flag }) =>
+    flag("deny-warnings") && findings.some(({ severity }) => severity !== "note") ? 1 : 0,
+});
+
+const vacuum = catalogCommand({
+  name: "lance vacuum",
+  operands: "ROOT",
+  summary: "Delete the catalog's data files that were superseded over an hour ago",
+  details:
+    "Every version file stays, and no table is touched. It is safe beside running readers and writers.",
+  options: { "dry-run": { help: "Only list what would be deleted" } },
+  examples: ["lance vacuum ./data --dry-run", "lance vacuum s3://bucket/db"],
+  ask: (client, { flag }) => client.vacuum({ dry_run: flag("dry-run") }),
+  show({ deleted, bytes }, terminal, { flag }) {
+    if (flag("dry-run")) terminal.printTable(deleted.map((key) => [key]));
+    const verb = flag("dry-run") ? "Would delete" : "Deleted";
+    terminal.print(`${verb} ${count(deleted.length, "file")}, ${count(bytes, "byte")}`);
+  },
+});
+
+export const maintenanceCommands: Command[] = [migrate, setLayout, doctor, vacuum];
