@@ -48,7 +48,7 @@ def every_type(rows: int) -> pa.Table:
         "day": (pa.date32(), lambda: chance.randint(-9000, 30_000)),
         "day64": (pa.date64(), lambda: chance.randint(-9000, 30_000) * DAY),
         "seconds": (pa.timestamp("s"), integer("int32")),
-        "millis": (pa.timestamp("ms", "+05:30"), integer("int32")),
+        "millis": (pa.timestamp("ms", "Asia/Kolkata"), integer("int32")),
         "micros": (pa.timestamp("us", "UTC"), integer("int32")),
         "nanos": (pa.timestamp("ns"), lambda: chance.randint(-(2**62), 2**62)),
         "vector": (pa.list_(pa.float32(), 8), vector("float32", 8)),
