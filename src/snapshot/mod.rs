@@ -1,11 +1,15 @@
 //! A warehouse as it was at one moment: its file format, and the read-only walk that takes one.
 
 pub(crate) mod csv;
+mod lance;
 mod read;
 mod table_list;
 pub(crate) mod timestamp;
+mod walk;
 
+pub use lance::take_lance;
 pub use table_list::{ListedTable, read_table_list};
+pub use walk::{Credentials, Target, take};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -41,6 +45,17 @@ pub struct Snapshot {
     pub tabulars: Vec<Tabular>,
     /// What the walk could not read. The snapshot is complete only if this is empty.
     pub unread: Vec<Unread>,
+    /// Set if the tables are those of a Lance database.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lance: Option<LanceDatabase>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct LanceDatabase {
+    pub root: String,
+    /// The folders whose files its shallow clones read.
+    pub clone_sources: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -117,4 +132,14 @@ pub struct Unread {
     /// The HTTP status, if there was an answer.
     pub status: Option<u16>,
     pub message: String,
+    /// Whether tabulars may be missing from the snapshot as a result.
+    #[serde(rename = "hides-tabulars")]
+    pub hides_tabulars: bool,
+}
+
+/// Sorts positions. Going through one comparison type keeps a single copy of the sort in the module.
+pub(crate) fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> std::cmp::Ordering) -> Vec<usize> {
+    let mut positions: Vec<usize> = (0..count).collect();
+    positions.sort_unstable_by(|&left, &right| compare(left, right).then(left.cmp(&right)));
+    positions
 }

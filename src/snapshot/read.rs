@@ -1,6 +1,8 @@
 //! Reads a snapshot file.
 
-use super::{Identity, Kind, MARKER, Namespace, Snapshot, State, Tabular, Unread, Version, timestamp};
+use super::{
+    Identity, Kind, LanceDatabase, MARKER, Namespace, Snapshot, State, Tabular, Unread, Version, timestamp,
+};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::input::{Node, Value};
 use crate::{Error, Result};
@@ -24,8 +26,9 @@ impl Snapshot {
             version,
             taken_at: node.get("taken-at").map(instant).transpose()?,
             warehouse: node.get("warehouse").map(identity).transpose()?.unwrap_or_default(),
-            storage_profile: node.get("storage-profile").map(json),
-            delete_profile: node.get("delete-profile").map(json),
+            storage_profile: node.get("storage-profile").map(Node::to_json),
+            delete_profile: node.get("delete-profile").map(Node::to_json),
+            lance: node.get("lance").map(lance_database).transpose()?,
             ..Self::default()
         };
         // Both lists are required: a file without them would make every folder look unclaimed.
@@ -55,9 +58,16 @@ fn identity(node: &Node) -> Result<Identity> {
     })
 }
 
+fn lance_database(node: &Node) -> Result<LanceDatabase> {
+    Ok(LanceDatabase {
+        root: text(required(node, "root")?)?,
+        clone_sources: texts(required(node, "clone-sources")?)?,
+    })
+}
+
 fn namespace(node: &Node) -> Result<Namespace> {
     Ok(Namespace {
-        path: path(required(node, "path")?)?,
+        path: texts(required(node, "path")?)?,
         uuid: uuid(node)?,
         location: optional_text(node, "location")?,
         protected: is_protected(node),
@@ -78,7 +88,7 @@ fn tabular(node: &Node) -> Result<Tabular> {
     };
     Ok(Tabular {
         kind,
-        namespace: path(required(node, "namespace")?)?,
+        namespace: texts(required(node, "namespace")?)?,
         name: text(required(node, "name")?)?,
         uuid: uuid(node)?,
         location: optional_text(node, "location")?,
@@ -96,6 +106,7 @@ fn unread(node: &Node) -> Result<Unread> {
         what: text(required(node, "what")?)?,
         status: node.get("status").and_then(whole_number).and_then(|status| status.try_into().ok()),
         message: optional_text(node, "message")?.unwrap_or_default(),
+        hides_tabulars: node.get("hides-tabulars").and_then(Node::as_bool) != Some(false),
     })
 }
 
@@ -113,7 +124,7 @@ fn instant(node: &Node) -> Result<i64> {
     parsed.map(|(ms, _)| ms).ok_or_else(|| expected(node, "a time such as 2026-01-02T03:04:05Z"))
 }
 
-fn path(node: &Node) -> Result<Vec<String>> {
+fn texts(node: &Node) -> Result<Vec<String>> {
     let mut parts = Vec::new();
     each(node, &mut |part| {
         parts.push(text(part)?);
@@ -143,19 +154,6 @@ fn optional_text(node: &Node, key: &str) -> Result<Option<String>> {
 
 fn required<'n, 'a>(node: &'n Node<'a>, key: &str) -> Result<&'n Node<'a>> {
     node.get(key).ok_or_else(|| invalid(node, format!("this part of the snapshot has no \"{key}\"")))
-}
-
-fn json(node: &Node) -> serde_json::Value {
-    match &node.value {
-        Value::Null | Value::Unknown => serde_json::Value::Null,
-        Value::Bool(value) => (*value).into(),
-        Value::Number(digits) => serde_json::from_str(digits).unwrap_or_default(),
-        Value::String(text) => text.as_ref().into(),
-        Value::Object(entries) => {
-            entries.iter().map(|entry| (entry.key.as_ref(), json(&entry.node))).collect()
-        }
-        _ => node.items().into_iter().flatten().map(|item| json(&item)).collect(),
-    }
 }
 
 fn expected(node: &Node, what: &str) -> Error {
