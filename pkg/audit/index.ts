@@ -1,1 +1,6 @@
-export {};
+export { type AuditOptions, audit, auditPart, type WhichOptions, which } from "./audit.js";
+export { auditCsv } from "./csv.js";
+export type * from "./report.js";
+export type { AuditProgress, AuditSettings } from "./session.js";
+export * from "./snapshot.js";
+export type { Listing, ListingContent } from "./sources.js";

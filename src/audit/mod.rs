@@ -1,1 +1,120 @@
-//! Attribution of a bucket listing to the tables of a catalog.
+//! Attributes each object of a bucket listing to the table that owns it.
+//!
+//! An [`Audit`] is fed listings as byte chunks and keeps only totals per folder, so its memory does
+//! not grow with the listing. Someone may delete what it calls unclaimed, so a folder that anything
+//! in the catalog could own is reported as unknown instead.
+//!
+//! ```
+//! use lakepath::audit::{Audit, Catalog, Settings};
+//!
+//! let catalog = Catalog::read(b"name,location\nsales.orders,s3://lake/wh/orders\n".to_vec())?;
+//! let mut audit = Audit::new(catalog, &Settings::default())?;
+//! let mut listing = audit.open("keys.txt", None)?;
+//! audit.feed(&mut listing, b"wh/orders/data/0.parquet\nwh/orders_2/data/0.parquet\n")?;
+//! audit.close(listing)?;
+//!
+//! let report = audit.report();
+//! assert_eq!(report.tabulars[0].tally.objects, 1);
+//! assert_eq!(report.unclaimed[0].prefix, "s3://lake/wh/orders_2/");
+//! # Ok::<(), lakepath::Error>(())
+//! ```
+
+mod bases;
+mod catalog;
+mod index;
+mod ledger;
+pub mod listing;
+mod overlaps;
+mod partial;
+mod reason;
+mod report;
+mod tally;
+mod tree;
+mod uri;
+mod uuids;
+mod verdicts;
+mod which;
+
+pub use catalog::Catalog;
+pub use reason::Reason;
+pub use report::{Folder, NamespaceRow, Report, Summary, TabularRow, Totals};
+pub use tally::Tally;
+pub use which::{Which, which};
+
+use crate::Result;
+use index::Index;
+use ledger::Ledger;
+use listing::{Entry, Manifest, Notes, Reader, Sink};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The URI that relative keys start from. By default the catalog's bucket.
+    pub base: Option<String>,
+    /// The folder in which objects can be unclaimed. By default the storage profile's base location.
+    pub warehouse_base: Option<String>,
+    /// When a catalog that does not say so was exported. Times are milliseconds since 1970.
+    pub as_of: Option<i64>,
+    /// A UUID that claims to be from after this tells no time.
+    pub now: i64,
+    /// How far ahead of UTC the times are that name no zone.
+    pub utc_offset_minutes: i32,
+    /// How many folders that no table claims are told apart. The rest are counted together.
+    pub max_folders: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            base: None,
+            warehouse_base: None,
+            as_of: None,
+            now: i64::MAX,
+            utc_offset_minutes: 0,
+            max_folders: 200_000,
+        }
+    }
+}
+
+pub struct Audit {
+    ledger: Ledger,
+    notes: Notes,
+    settings: Settings,
+}
+
+impl Audit {
+    pub fn new(mut catalog: Catalog, settings: &Settings) -> Result<Self> {
+        catalog.snapshot.taken_at = settings.as_of.or(catalog.snapshot.taken_at);
+        let ledger = Ledger::new(Index::new(catalog, settings)?, settings);
+        Ok(Self { ledger, notes: Notes::default(), settings: settings.clone() })
+    }
+
+    /// Starts on a listing. `schema` is [`Manifest::schema`], for a file of an inventory.
+    pub fn open(&self, name: &str, schema: Option<&str>) -> Result<Reader> {
+        Reader::new(name, schema, i64::from(self.settings.utc_offset_minutes) * 60_000)
+    }
+
+    /// Takes the listing's next bytes, cut anywhere and no longer compressed.
+    pub fn feed(&mut self, listing: &mut Reader, chunk: &[u8]) -> Result<()> {
+        listing
+            .feed(chunk, &mut Sink { notes: &mut self.notes, entry: &mut |entry| self.ledger.record(entry) })
+    }
+
+    /// If the listing was an inventory's manifest, gives the files to read next.
+    pub fn close(&mut self, listing: Reader) -> Result<Option<Manifest>> {
+        listing.finish(&mut Sink { notes: &mut self.notes, entry: &mut |entry| self.ledger.record(entry) })
+    }
+
+    /// Counts one object that came from elsewhere than a listing's text.
+    pub fn record(&mut self, entry: &Entry) {
+        self.ledger.record(entry);
+    }
+
+    /// The canonical folder that relative keys start from.
+    pub fn base(&self) -> &str {
+        &self.ledger.index.base
+    }
+
+    pub fn objects_seen(&self) -> u64 {
+        self.ledger.total.objects
+    }
+}

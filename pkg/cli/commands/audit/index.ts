@@ -1,3 +1,6 @@
 import type { Command } from "../../command.js";
+import { auditCommand } from "./audit.js";
+import { snapshotCommand } from "./snapshot.js";
+import { whichCommand } from "./which.js";
 
-export const auditCommands: Command[] = [];
+export const auditCommands: Command[] = [snapshotCommand, auditCommand, whichCommand];

@@ -1,0 +1,75 @@
+import { invalidInput } from "../core/error.js";
+import { askCore } from "../core/wasm.js";
+import { type Content, isContent, readWhole } from "./chunks.js";
+import type { AuditReport, PathOwner } from "./report.js";
+import {
+  type AuditProgress,
+  AuditSession,
+  type AuditSettings,
+  type CatalogFile,
+  settingsJson,
+} from "./session.js";
+import type { Snapshot, StorageAccess } from "./snapshot.js";
+import { type Listing, openListing } from "./sources.js";
+
+export interface AuditOptions extends AuditSettings, StorageAccess {
+  /** A snapshot, or the content of a snapshot file or of a `name,location` CSV. */
+  catalog: Snapshot | Content;
+  /** Several are added up. An S3 Inventory is its `manifest.json` together with the files it names. */
+  listing?: Listing | Listing[];
+  /** Results of `auditPart` to add. */
+  parts?: Uint8Array[];
+  onProgress?: (progress: AuditProgress) => void;
+}
+
+function bytesOf(catalog: Snapshot | string | Uint8Array): Uint8Array {
+  if (catalog instanceof Uint8Array) return catalog;
+  if (!catalog && catalog !== "") throw invalidInput("the catalog is a snapshot or a name,location CSV");
+  return new TextEncoder().encode(typeof catalog === "string" ? catalog : JSON.stringify(catalog));
+}
+
+async function run<T>(options: AuditOptions, finish: (session: AuditSession) => T): Promise<T> {
+  const { catalog, listing = [], parts = [] } = options ?? {};
+  const listings = Array.isArray(listing) ? listing : [listing];
+  if (listings.length + parts.length === 0) throw invalidInput("an audit needs { catalog, listing }");
+  const name = (catalog as File | undefined)?.name ?? "catalog";
+  const file: CatalogFile = {
+    name,
+    bytes: isContent(catalog) ? await readWhole(name, catalog) : bytesOf(catalog),
+  };
+  return AuditSession.run(file, options, async (session) => {
+    const sources = await Promise.all(listings.map((each, position) => openListing(each, position, options)));
+    for (const task of await session.plan(sources)) await session.read(task);
+    for (const part of parts) session.merge(part);
+    return finish(session);
+  });
+}
+
+/** Attributes every object of a bucket listing to its table. Listings are streamed; nothing is deleted. */
+export function audit(options: AuditOptions): Promise<AuditReport> {
+  return run(options, (session) => session.report());
+}
+
+/** Reads some of a listing's files, on any thread or machine. `audit` takes the results as `parts`. */
+export function auditPart(options: AuditOptions): Promise<Uint8Array> {
+  return run(options, (session) => session.partial());
+}
+
+export interface WhichOptions {
+  /** A snapshot, or the content of a snapshot file or of a `name,location` CSV. */
+  catalog?: Snapshot | string | Uint8Array;
+  /** How errors name the catalog. */
+  catalogName?: string;
+  /** The URI that a relative path starts from. By default the catalog's bucket. */
+  base?: string;
+}
+
+/** Names the table that owns a path. Without a catalog, says what the path alone tells. */
+export function which(
+  path: string,
+  { catalog, catalogName = "catalog", base }: WhichOptions = {},
+): PathOwner {
+  if (typeof path !== "string") throw invalidInput("which needs a path");
+  const bytes = catalog === undefined ? undefined : bytesOf(catalog);
+  return askCore((core) => core.whichPath(path, bytes, catalogName, settingsJson({ base })));
+}

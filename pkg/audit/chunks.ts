@@ -1,0 +1,111 @@
+// Bytes as a stream of chunks, whatever they came as.
+import { invalidInput, LakepathError, messageOf } from "../core/error.js";
+
+/** A chunk is valid only until the next one is asked for. */
+export type Chunks = AsyncIterable<Uint8Array>;
+
+export type Content =
+  string | Uint8Array | ArrayBuffer | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array | string>;
+
+export type Gunzip = (packed: Chunks) => Chunks;
+
+const CHUNK_BYTES = 1 << 20;
+const MAX_WHOLE_BYTES = 512 << 20;
+
+export function isContent(value: unknown): value is Content {
+  if (typeof value !== "object" || value === null) return typeof value === "string";
+  const isBytes = ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+  return isBytes || "stream" in value || "getReader" in value || Symbol.asyncIterator in value;
+}
+
+/** Not every browser can iterate over a stream. */
+async function* drain(stream: ReadableStream<Uint8Array>): Chunks {
+  const reader = stream.getReader();
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } finally {
+    await reader.cancel().catch(() => {});
+  }
+}
+
+export async function* chunksOf(content: Content): Chunks {
+  if (typeof content === "string") yield* chunksOf(new TextEncoder().encode(content));
+  else if (content instanceof ArrayBuffer) yield* chunksOf(new Uint8Array(content));
+  else if (ArrayBuffer.isView(content)) {
+    for (let at = 0; at < content.length; at += CHUNK_BYTES) yield content.subarray(at, at + CHUNK_BYTES);
+  } else if ("stream" in content) yield* drain(content.stream());
+  else {
+    for await (const part of "getReader" in content ? drain(content) : content) {
+      if (typeof part !== "string" && !ArrayBuffer.isView(part))
+        throw invalidInput("a stream must give bytes or text");
+      yield* chunksOf(part);
+    }
+  }
+}
+
+export const webGunzip: Gunzip = (packed) => {
+  const chunks = packed[Symbol.asyncIterator]();
+  const stream = new ReadableStream<BufferSource>({
+    async pull(controller) {
+      const next = await chunks.next();
+      if (next.done) controller.close();
+      else controller.enqueue(new Uint8Array(next.value));
+    },
+    cancel: async () => void (await chunks.return?.()),
+  });
+  return drain(stream.pipeThrough(new DecompressionStream("gzip")));
+};
+
+/** Undoes gzip if the first bytes call for it. */
+export async function* unpacked(name: string, source: Chunks, gunzip: Gunzip): Chunks {
+  const rest = source[Symbol.asyncIterator]();
+  let head = new Uint8Array();
+  while (head.length < 2) {
+    const next = await rest.next();
+    if (next.done) break;
+    head = joined([head, next.value]);
+  }
+  let sourceFailed = false;
+  async function* all(): Chunks {
+    yield head;
+    for (;;) {
+      const next = await rest.next().catch((thrown) => {
+        sourceFailed = true;
+        throw thrown;
+      });
+      if (next.done) return;
+      yield next.value;
+    }
+  }
+  try {
+    yield* head[0] === 0x1f && head[1] === 0x8b ? gunzip(all()) : all();
+  } catch (thrown) {
+    if (sourceFailed || thrown instanceof LakepathError) throw thrown;
+    throw invalidInput(`${name} is a damaged or truncated gzip file (${messageOf(thrown)})`);
+  } finally {
+    await rest.return?.();
+  }
+}
+
+function joined(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
+}
+
+/** All of a file that may be gzipped. */
+export async function readWhole(name: string, content: Content): Promise<Uint8Array> {
+  if (content instanceof Uint8Array && content[0] !== 0x1f) return content;
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of unpacked(name, chunksOf(content), webGunzip)) {
+    size += chunk.length;
+    if (size > MAX_WHOLE_BYTES) throw invalidInput(`${name} is over the limit of 512 MiB`);
+    parts.push(new Uint8Array(chunk));
+  }
+  return joined(parts);
+}

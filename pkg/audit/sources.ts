@@ -1,0 +1,86 @@
+// The places a listing can come from, in one shape.
+import type { StorageAdapter } from "../adapters/adapter.js";
+import { invalidInput, storageFailure } from "../core/error.js";
+import { Stores } from "../core/stores.js";
+import { type Chunks, type Content, chunksOf, isContent } from "./chunks.js";
+import type { StorageAccess } from "./snapshot.js";
+
+/** A listing's text, gzipped or not. A `File` keeps its name. */
+export type ListingContent = Content;
+
+/**
+ * A saved listing; `{ uri }`, which is a stored listing or a folder to list live; or an adapter, which
+ * is listed live with keys that start from the audit's base.
+ */
+export type Listing =
+  ListingContent | { name: string; content: ListingContent } | { uri: string } | StorageAdapter;
+
+export interface FileSource {
+  name: string;
+  size?: number;
+  read(): Chunks;
+  /** For an inventory's manifest: the file that was delivered under `key`, if it can be found from here. */
+  delivered?(key: string): Promise<FileSource | undefined>;
+}
+
+export interface LiveSource {
+  adapter: StorageAdapter;
+  /** Empty, or slash-ended. */
+  prefix: string;
+  /** What the adapter's keys start from. Without it they start from the audit's base. */
+  root?: string;
+}
+
+export type Source = FileSource | LiveSource;
+
+const RANGE_BYTES = 16 << 20;
+
+function stored(adapter: StorageAdapter, root: string, key: string, size: number): FileSource {
+  const name = `${root}/${key}`;
+  return {
+    name,
+    size,
+    async *read() {
+      for (let start = 0; start < size; start += RANGE_BYTES) {
+        const end = Math.min(start + RANGE_BYTES, size);
+        const bytes = await adapter.get(key, { start, end });
+        if (bytes?.length !== end - start) throw storageFailure(`${name} changed while it was being read`);
+        yield bytes;
+      }
+    },
+    async delivered(other) {
+      const info = await adapter.head(other);
+      return info ? stored(adapter, root, other, info.size) : undefined;
+    },
+  };
+}
+
+/** The key is taken as it is written: Lakekeeper's folders really have `%20` in their names. */
+export async function openUri(uri: string, { storage, storageOptions = {} }: StorageAccess): Promise<Source> {
+  const [, root, key = ""] = uri.match(/^([a-z][\w+.-]*:\/\/[^/]*)\/?(.*)$/is) ?? [];
+  if (!root) throw invalidInput("a listing's uri must be like s3://bucket/folder");
+  const stores = new Stores(storage);
+  const adapter = stores.get(stores.open(root, storageOptions)) as StorageAdapter;
+  const isFolder = key === "" || key.endsWith("/");
+  const info = isFolder ? null : await adapter.head(key);
+  // Some writers mark a folder with an empty object of its name.
+  if (info?.size) return stored(adapter, root, key, info.size);
+  return { adapter, prefix: isFolder ? key : `${key}/`, root: `${root}/` };
+}
+
+export async function openListing(
+  listing: Listing,
+  position: number,
+  access: StorageAccess,
+): Promise<Source> {
+  const given = isContent(listing) ? { name: (listing as File).name, content: listing } : Object(listing);
+  if (isContent(given.content)) {
+    const { content, name = position > 0 ? `listing ${position + 1}` : "listing" } = given;
+    return { name, size: content.size ?? content.byteLength, read: () => chunksOf(content) };
+  }
+  if (typeof given.uri === "string") return openUri(given.uri, access);
+  if (typeof given.list === "function") return { adapter: given, prefix: "" };
+  throw invalidInput(
+    "a listing is text, bytes, a Blob, a stream, { name, content }, { uri } or a storage adapter",
+  );
+}

@@ -1,0 +1,142 @@
+import { auditCsv } from "../../../audit/csv.js";
+import type { AuditReport } from "../../../audit/report.js";
+import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
+import { invalidInput } from "../../../core/error.js";
+import type { Command, Invocation } from "../../command.js";
+import { jsonLine, Terminal } from "../../terminal.js";
+import {
+  CATALOG_OPTIONS,
+  nodeGunzip,
+  openSource,
+  readCatalog,
+  storageAccess,
+  wholeNumber,
+} from "./inputs.js";
+import { ProgressBar } from "./progress.js";
+import { count, printCaveats, printReport, printWarnings } from "./summary.js";
+import { readAll } from "./threads.js";
+
+const FINDINGS: Record<string, (report: AuditReport) => boolean> = {
+  unclaimed: (report) => report.unclaimed.length > 0,
+  overlap: (report) => report.overlaps.length > 0,
+  unknown: (report) => report.unknown.some(({ reason }) => reason !== "lance-catalog"),
+  empty: (report) => report.tabulars.some(({ empty, state }) => empty && state === "live"),
+  incomplete: (report) => !report["catalog-complete"] || report.listing.partial,
+  unreadable: (report) => report.listing["unreadable-lines"] > 0,
+};
+
+const ROWS_AT_ONCE = 256;
+
+function findingsToFailOn(invocation: Invocation): string[] {
+  const names = invocation.options("fail-on").flatMap((list) => list.split(","));
+  return names.map((given) => {
+    const name = given.trim().replace(/s$/, "");
+    if (Object.hasOwn(FINDINGS, name)) return name;
+    throw invalidInput(`--fail-on takes ${Object.keys(FINDINGS).join(", ")}, not "${given}"`);
+  });
+}
+
+function utcOffset(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const [whole, sign, hours = 0, minutes = 0] =
+    text.match(/^(?=.)(?:UTC|Z)?(?:([+-])([01]?\d):?([0-5]\d)?)?$/i) ?? [];
+  if (!whole) throw invalidInput("--time-zone takes UTC, or an offset such as UTC+01:00");
+  return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -1 : 1);
+}
+
+async function runAudit(invocation: Invocation): Promise<AuditReport> {
+  const catalogPath = invocation.option("catalog");
+  const paths = [...new Set([...invocation.options("listing"), ...invocation.operands])];
+  if (!catalogPath || paths.length === 0)
+    throw invalidInput("usage: lakepath audit --catalog FILE --listing FILE|URI");
+  if (catalogPath === "-" && paths.includes("-")) throw invalidInput("only one input can be standard input");
+  const settings: AuditSettings = {
+    base: invocation.option("base"),
+    warehouseBase: invocation.option("warehouse-base"),
+    asOf: invocation.option("as-of"),
+    utcOffsetMinutes: utcOffset(invocation.option("time-zone")),
+    maxFolders: wholeNumber(invocation, "max-folders"),
+  };
+  const [threads, access] = [wholeNumber(invocation, "threads"), storageAccess(invocation)];
+  const catalog = await readCatalog(catalogPath, access);
+
+  const [bar, byThread] = [new ProgressBar(), [] as AuditProgress[]];
+  const show = (thread: number, progress: AuditProgress): void => {
+    byThread[thread] = progress;
+    const sum = (key: "objects" | "bytesRead"): number =>
+      byThread.reduce((total, each) => total + each[key], 0);
+    const total = byThread[0]?.bytesTotal;
+    bar.update(total && sum("bytesRead") / total, () => count(sum("objects"), "object"));
+  };
+  const options = {
+    ...settings,
+    gunzip: nodeGunzip,
+    onProgress: (progress: AuditProgress) => show(0, progress),
+  };
+  return AuditSession.run(catalog, options, async (session) => {
+    const isCopy = settings.base !== undefined || session.base.includes("://");
+    const sources = await Promise.all(paths.map((path) => openSource(path, access, isCopy)));
+    await readAll(session, await session.plan(sources), { catalog, settings, access, threads }, show);
+    return session.report();
+  }).finally(() => bar.clear());
+}
+
+/** One line, written in pieces: the text of 100,000 tables at once would double the memory needed. */
+function printJson({ tabulars, ...rest }: AuditReport): void {
+  process.stdout.write('{"tabulars":[');
+  for (let at = 0; at < tabulars.length; at += ROWS_AT_ONCE) {
+    process.stdout.write((at > 0 ? "," : "") + jsonLine(tabulars.slice(at, at + ROWS_AT_ONCE)).slice(1, -1));
+  }
+  process.stdout.write(`],${jsonLine(rest).slice(1)}\n`);
+}
+
+export const auditCommand: Command = {
+  name: "audit",
+  operands: "[LISTING...]",
+  summary: "Attribute a bucket's objects to tables, and find the folders that none claims",
+  details: [
+    "A listing's format is detected, gzipped or not: aws s3 ls --recursive, aws s3api list-objects-v2,",
+    "an S3 Inventory's manifest.json, rclone lsjson, mc ls --json, a CSV with key and size columns, or",
+    "one key or URI a line. A folder or an s3:// prefix is listed live. Nothing is ever deleted.",
+  ].join("\n"),
+  options: {
+    ...CATALOG_OPTIONS,
+    listing: { value: "FILE|URI", help: "The bucket's objects; repeatable" },
+    csv: { help: "Print a row for each table and folder" },
+    all: { help: "Print every row of the summary, not only the largest" },
+    "fail-on": { value: "LIST", help: `Exit with 1 on any of ${Object.keys(FINDINGS).join(",")}` },
+    "warehouse-base": {
+      value: "URI",
+      help: "The folder in which objects can be unclaimed; by default the catalog's",
+    },
+    "as-of": { value: "TIME", help: "When a CSV catalog was exported; newer folders are then unknown" },
+    "time-zone": {
+      value: "ZONE",
+      help: "Of times that name none, such as UTC+01:00; by default this machine's",
+    },
+    "max-folders": { value: "N", help: "How many folders without a table to tell apart (200000)" },
+    threads: { value: "N", help: "Files to read at once; by default one a core" },
+  },
+  examples: [
+    "audit --catalog snapshot.json --listing s3://lake/wh",
+    "audit --catalog snapshot.json --listing inventory/manifest.json --fail-on unclaimed,overlap",
+    "audit --catalog tables.csv --listing rclone.json --base s3://lake/wh --csv",
+    "audit --catalog ./lancedb --listing ./lancedb",
+  ],
+  async run(invocation) {
+    const { json, flag, terminal } = invocation;
+    if (json && flag("csv")) throw invalidInput("choose one of --json and --csv");
+    const failOn = findingsToFailOn(invocation);
+    const report = await runAudit(invocation);
+    const errors = new Terminal(process.stderr);
+    if (json) printJson(report);
+    else if (flag("csv")) {
+      process.stdout.write(auditCsv(report));
+      printWarnings(errors, report, flag("all"));
+      printCaveats(errors, report);
+    } else printReport(terminal, report, flag("all"));
+    const found = failOn.filter((name) => FINDINGS[name]?.(report));
+    if (found.length > 0) errors.print(`${errors.paint("red", "failed")} on: ${found.join(", ")}`);
+    return found.length > 0 ? 1 : 0;
+  },
+};

@@ -1,0 +1,129 @@
+// What the commands' options name, opened.
+import { closeSync, openSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { type Chunks, type Gunzip, readWhole } from "../../../audit/chunks.js";
+import type { CatalogFile } from "../../../audit/session.js";
+import { type StorageAccess, snapshotLance } from "../../../audit/snapshot.js";
+import { type FileSource, openUri, type Source } from "../../../audit/sources.js";
+import { invalidInput } from "../../../core/error.js";
+import { fileSystem } from "../../../node/index.js";
+import type { Invocation, Option } from "../../command.js";
+import { displayName, readChunks, readInput, unreadable } from "../../files.js";
+import { CONNECT_OPTIONS, readPairs } from "../lance/open.js";
+
+const CHUNK_BYTES = 256 << 10;
+const MAX_CATALOG_BYTES = 512 << 20;
+
+export const CATALOG_OPTIONS: Record<string, Option> = {
+  catalog: {
+    value: "FILE",
+    help: "A snapshot, a name,location CSV, or the folder or URI of a Lance database",
+  },
+  base: { value: "URI", help: "Where relative keys start; by default the catalog's bucket" },
+  "storage-option": CONNECT_OPTIONS["storage-option"] as Option,
+};
+
+export function storageAccess(invocation: Invocation): StorageAccess {
+  return { storageOptions: readPairs(invocation, "storage-option") };
+}
+
+export function wholeNumber(invocation: Invocation, name: string): number | undefined {
+  const text = invocation.option(name);
+  if (text !== undefined && !/^[1-9]\d{0,8}$/.test(text))
+    throw invalidInput(`--${name} takes a whole number from 1`);
+  return text === undefined ? undefined : Number(text);
+}
+
+const isUri = (text: string): boolean => /^[a-z][\w+.-]+:\/\//i.test(text);
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return path === "-" ? undefined : statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function readLocal(path: string): Uint8Array {
+  try {
+    return readFileSync(path);
+  } catch (thrown) {
+    throw unreadable(path, thrown);
+  }
+}
+
+export async function readCatalog(path: string, access: StorageAccess): Promise<CatalogFile> {
+  if (/^https?:/i.test(path)) throw invalidInput("save the server's catalog with lakepath snapshot first");
+  const stats = statOf(path);
+  const source = isUri(path) ? await openUri(path, access) : undefined;
+  if (source && "read" in source)
+    return { name: source.name, bytes: await readWhole(source.name, source.read()) };
+  if (source || stats?.isDirectory()) {
+    const snapshot = await snapshotLance(source ? path : resolve(path), access);
+    return { name: "the Lance database", bytes: Buffer.from(JSON.stringify(snapshot)) };
+  }
+  // One read of a known size needs half the memory that gathering chunks does.
+  const bytes = stats?.isFile() && stats.size <= MAX_CATALOG_BYTES ? readLocal(path) : await readInput(path);
+  return { name: displayName(path), bytes: await readWhole(displayName(path), bytes) };
+}
+
+/** Reads into one buffer again and again, so that a huge file leaves no garbage behind. */
+async function* readRegularFile(path: string): Chunks {
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  let file: number | undefined;
+  try {
+    file = openSync(path, "r");
+    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer))
+      yield buffer.subarray(0, size);
+  } catch (thrown) {
+    throw unreadable(path, thrown);
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+/** Where an inventory's file may be, whether the whole bucket, the inventory's folder or only its files were copied. */
+function placesOf(manifest: string, key: string): string[] {
+  const folder = dirname(resolve(manifest));
+  const places = [folder, join(folder, "data"), join(folder, "..", "data")].map((at) =>
+    join(at, basename(key)),
+  );
+  const depth = key.split("/").includes("..") ? 0 : Math.min(key.split("/").length, 32);
+  return [...Array.from({ length: depth }, (_, up) => join(folder, "../".repeat(up), key)), ...places];
+}
+
+function localFile(path: string): FileSource {
+  const stats = statOf(path);
+  return {
+    name: displayName(path),
+    size: stats?.isFile() ? stats.size : undefined,
+    read: () => (stats?.isFile() ? readRegularFile(path) : readChunks(path)),
+    async delivered(key) {
+      const found = placesOf(path, key).find((place) => statOf(place)?.isFile());
+      return found === undefined ? undefined : localFile(found);
+    },
+  };
+}
+
+/**
+ * A local folder is a copy of the base if `isCopy`, and otherwise stands for itself. One that holds an
+ * inventory's manifest is that inventory.
+ */
+export async function openSource(path: string, access: StorageAccess, isCopy = false): Promise<Source> {
+  if (isUri(path)) return openUri(path, access);
+  if (!statOf(path)?.isDirectory()) return localFile(path);
+  const manifest = join(path, "manifest.json");
+  if (statOf(manifest)?.isFile() && Buffer.from(readLocal(manifest)).includes('"fileSchema"'))
+    return localFile(manifest);
+  return { adapter: fileSystem(path), prefix: "", root: isCopy ? undefined : join(resolve(path), "/") };
+}
+
+/** Several times as fast as `DecompressionStream`, which hands over 16 KiB at a time. */
+export const nodeGunzip: Gunzip = (packed) => {
+  async function* copies(): Chunks {
+    for await (const chunk of packed) yield Buffer.from(chunk);
+  }
+  return pipeline(copies(), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+};

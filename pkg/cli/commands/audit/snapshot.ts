@@ -1,0 +1,90 @@
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { type Snapshot, snapshot } from "../../../audit/snapshot.js";
+import { invalidInput, messageOf } from "../../../core/error.js";
+import type { Command } from "../../command.js";
+import { jsonLine, plain, Terminal } from "../../terminal.js";
+import { wholeNumber } from "./inputs.js";
+import { ProgressBar } from "./progress.js";
+import { count } from "./summary.js";
+
+const UNREAD_SHOWN = 20;
+
+/** One namespace or tabular a line, so that two snapshots can be compared with `diff`. */
+function asLines(taken: Snapshot): string {
+  const listed = (value: unknown): string =>
+    Array.isArray(value) && value.length > 0
+      ? `[\n    ${value.map(jsonLine).join(",\n    ")}\n  ]`
+      : jsonLine(value);
+  const entries = Object.entries(taken).map(([key, value]) => `  "${key}": ${listed(value)}`);
+  return `{\n${entries.join(",\n")}\n}`;
+}
+
+/** An earlier snapshot under that name is replaced whole or not at all. */
+function save(path: string, text: string): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, `${text}\n`);
+    renameSync(draft, path);
+  } catch (thrown) {
+    rmSync(draft, { force: true });
+    throw invalidInput(`cannot write ${path}: ${messageOf(thrown)}`);
+  }
+}
+
+function printOutcome({ namespaces, tabulars, unread, "storage-profile": profile }: Snapshot): void {
+  const errors = new Terminal(process.stderr);
+  const deleted = tabulars.filter(({ state }) => state !== "live").length;
+  const live = count(tabulars.length - deleted, "tabular");
+  errors.print(`Read ${count(namespaces.length, "namespace")}, ${live} and ${deleted} soft-deleted.`);
+  if (!profile)
+    errors.print("Without Lakekeeper's management API there is no storage profile in the snapshot.");
+  if (unread.length > 0) errors.print(`${errors.paint("yellow", "warning")}: the snapshot is incomplete`);
+  for (const { what, message } of unread.slice(0, UNREAD_SHOWN))
+    errors.print(plain(`  could not read ${what}: ${message}`));
+  if (unread.length > UNREAD_SHOWN)
+    errors.print(`  and ${unread.length - UNREAD_SHOWN} more, under "unread"`);
+}
+
+export const snapshotCommand: Command = {
+  name: "snapshot",
+  operands: "URL",
+  summary: "Save a live warehouse's profile, namespaces and tables, reading only",
+  details: [
+    "URL is a Lakekeeper server or any Iceberg REST catalog. Credentials come from the environment:",
+    "LAKEKEEPER_TOKEN, or LAKEKEEPER_CLIENT_ID, LAKEKEEPER_CLIENT_SECRET and LAKEKEEPER_TOKEN_URL with",
+    "an optional LAKEKEEPER_SCOPE. The snapshot holds none of them.",
+  ].join("\n"),
+  options: {
+    warehouse: { value: "NAME", help: "The warehouse's name or id" },
+    project: { value: "ID", help: "Its project, if that is not the default one" },
+    output: { value: "FILE", help: "Write the snapshot here instead of printing it" },
+    "fail-on": { value: "incomplete", help: "Exit with 1 if anything could not be read" },
+    concurrency: { value: "N", help: "Requests at once (8, at most 32)" },
+    "page-size": { value: "N", help: "Entries to ask for per page (1000)" },
+  },
+  examples: [
+    "snapshot http://localhost:8181 --warehouse demo --output snapshot.json",
+    "snapshot https://catalog.example.com/iceberg --warehouse lake > snapshot.json",
+  ],
+  async run(invocation) {
+    const { operands, option, json, terminal } = invocation;
+    const [failOn, output, env, bar] = [option("fail-on"), option("output"), process.env, new ProgressBar()];
+    if (failOn !== undefined && failOn !== "incomplete") throw invalidInput("--fail-on takes incomplete");
+    const taken = await snapshot(operands[0] ?? "", {
+      warehouse: option("warehouse"),
+      project: option("project"),
+      token: env.LAKEKEEPER_TOKEN,
+      clientId: env.LAKEKEEPER_CLIENT_ID,
+      clientSecret: env.LAKEKEEPER_CLIENT_SECRET,
+      tokenUrl: env.LAKEKEEPER_TOKEN_URL,
+      scope: env.LAKEKEEPER_SCOPE,
+      concurrency: wholeNumber(invocation, "concurrency"),
+      pageSize: wholeNumber(invocation, "page-size"),
+      onProgress: ({ done, known }) => bar.update(done / known, () => `${done} of ${known} requests so far`),
+    }).finally(() => bar.clear());
+    if (output && output !== "-") save(output, asLines(taken));
+    else terminal.print(json ? jsonLine(taken) : asLines(taken));
+    printOutcome(taken);
+    return failOn && taken.unread.length > 0 ? 1 : 0;
+  },
+};

@@ -1,0 +1,127 @@
+// An audit's report as text.
+import type { AuditReport, Tally } from "../../../audit/report.js";
+import { plain, type Terminal } from "../../terminal.js";
+
+const ROWS = 10;
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+const grouped = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export function count(value: number, noun: string): string {
+  return `${grouped(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+function size(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${UNITS[power]}`;
+}
+
+function figures({ objects, bytes, newest }: Tally): string[] {
+  return [grouped(objects), size(bytes), newest ? `${newest.slice(0, 16).replace("T", " ")}Z` : ""];
+}
+
+function largestFirst<T extends Tally>(rows: T[]): T[] {
+  return rows.toSorted((left, right) => right.bytes - left.bytes || right.objects - left.objects);
+}
+
+interface Section<T> {
+  title: string;
+  rows: T[];
+  cells(row: T): string[];
+  /** What follows the figures, for rows that start with them. */
+  header?: string[];
+}
+
+function printSection<T>(terminal: Terminal, all: boolean, { title, rows, cells, header }: Section<T>): void {
+  if (rows.length === 0) return;
+  const shown = all ? rows : rows.slice(0, ROWS);
+  terminal.print(`\n${terminal.paint("bold", title)}`);
+  const layout = header && { header: ["objects", "size", "newest", ...header], alignRight: [0, 1] };
+  terminal.printTable(shown.map(cells), layout);
+  const more = rows.length - shown.length;
+  if (more > 0)
+    terminal.print(terminal.paint("dim", `  and ${grouped(more)} more; --all, --csv or --json gives them`));
+}
+
+export function printCaveats(terminal: Terminal, report: AuditReport): void {
+  if (report.unclaimed.length === 0 && report["catalog-complete"]) return;
+  for (const caveat of report.caveats) terminal.print(`  ${terminal.paint("yellow", "!")} ${plain(caveat)}`);
+}
+
+export function printWarnings(terminal: Terminal, { warnings, listing }: AuditReport, all: boolean): void {
+  printSection(terminal, all, {
+    title: `${count(listing["unreadable-lines"], "unreadable line")}, not in the totals`,
+    rows: listing.unreadable,
+    cells: ({ file, line, cause, text }) => [`${file}, line ${line}:`, cause, text],
+  });
+  const notes = [...warnings];
+  if (listing["old-versions"] > 0)
+    notes.push(`The totals include ${count(listing["old-versions"], "old version")}.`);
+  if (listing["delete-markers"] > 0)
+    notes.push(`The totals leave out ${count(listing["delete-markers"], "delete marker")}.`);
+  printSection(terminal, true, { title: "Notes", rows: notes, cells: (note) => [note] });
+}
+
+function printTotals(terminal: Terminal, report: AuditReport): void {
+  const { totals, summary, tabulars } = report;
+  const tabularsThatAre = (wanted: string): string =>
+    count(tabulars.filter(({ state }) => state === wanted).length, "tabular");
+  terminal.print(terminal.paint("bold", `${count(totals.objects, "object")}, ${size(totals.bytes)}`));
+  const rows: [keyof typeof summary, string][] = [
+    ["live", tabularsThatAre("live")],
+    ["soft-deleted", tabularsThatAre("soft-deleted")],
+    ["unknown", count(report.unknown.length, "place")],
+    ["unclaimed", count(report.unclaimed.length, "place")],
+  ];
+  const cells = rows.map(([name, of]) => [
+    name,
+    count(summary[name].objects, "object"),
+    size(summary[name].bytes),
+    of,
+  ]);
+  terminal.printTable(cells, { alignRight: [2] });
+  printCaveats(terminal, report);
+}
+
+export function printReport(terminal: Terminal, report: AuditReport, all: boolean): void {
+  const print = <T>(section: Section<T>): void => printSection(terminal, all, section);
+  const locations = new Map(
+    report.overlaps.length > 0 ? report.tabulars.map((row) => [row.name, row.location]) : [],
+  );
+  printTotals(terminal, report);
+  print({
+    title: "Unclaimed",
+    rows: report.unclaimed,
+    header: ["prefix"],
+    cells: (row) => [...figures(row), row.prefix],
+  });
+  print({
+    title: "Unknown: no table claims these, but they are not safe to delete",
+    rows: report.unknown,
+    header: ["prefix"],
+    cells: (row) => [...figures(row), `${row.prefix} (${row.explanation})`],
+  });
+  print({
+    title: "Overlaps: cleaning up or dropping one can destroy the other",
+    rows: report.overlaps,
+    cells: (pair) => pair.map((name) => `${name} at ${locations.get(name)}`),
+  });
+  print({
+    title: "Tabulars with no files",
+    rows: report.tabulars.filter((row) => row.empty),
+    cells: (row) => [row.name, row.location ?? `(${row.state}, location unknown)`],
+  });
+  print({
+    title: "Namespaces",
+    rows: largestFirst(report.namespaces),
+    header: ["namespace"],
+    cells: (row) => [...figures(row), row.name],
+  });
+  print({
+    title: "Tabulars",
+    rows: largestFirst(report.tabulars.filter((row) => !row.empty)),
+    header: ["tabular"],
+    cells: (row) => [...figures(row), row.state === "live" ? row.name : `${row.name} (${row.state})`],
+  });
+  printWarnings(terminal, report, all);
+}

@@ -1,0 +1,58 @@
+import { which } from "../../../audit/audit.js";
+import type { PathOwner } from "../../../audit/report.js";
+import { invalidInput } from "../../../core/error.js";
+import type { Command } from "../../command.js";
+import { readInput } from "../../files.js";
+import type { Terminal } from "../../terminal.js";
+import { CATALOG_OPTIONS, readCatalog, storageAccess } from "./inputs.js";
+
+function headline({ name, kind, state, role, layout }: PathOwner, hasCatalog: boolean): string {
+  const owner = name && `${state === "live" ? "" : `${state} `}${kind?.replace("-", " ")} ${name}`;
+  const parts = [
+    owner ?? (hasCatalog && "no table of the catalog owns this"),
+    role,
+    layout && (name ? layout : `probably ${layout}`),
+  ];
+  const text = parts.filter(Boolean).join(", ");
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+function printOwner(terminal: Terminal, owner: PathOwner, hasCatalog: boolean): void {
+  terminal.print(terminal.paint("bold", headline(owner, hasCatalog)));
+  const uuids = owner.uuids.map(({ uuid, name, created }) => [uuid, name, created && `created ${created}`]);
+  const rows = [
+    [owner.name ? "location" : "table folder", owner.folder],
+    ["namespace", owner.namespace],
+    ["shared with", owner["shared-with"].join(", ")],
+    ...uuids.map((parts) => ["UUID", parts.filter(Boolean).join("  ")]),
+    ["ask Lakekeeper", owner.search],
+  ];
+  terminal.printTable(rows.filter((row): row is string[] => Boolean(row[1])));
+  if (!hasCatalog)
+    terminal.print(terminal.paint("dim", "To get the table's name, add --catalog with a snapshot."));
+}
+
+export const whichCommand: Command = {
+  name: "which",
+  operands: "PATH",
+  summary: "Name the table that owns a path, and the file's role",
+  details:
+    "Without a catalog it says what the path alone tells: the layout, its UUIDs and when they were made.",
+  options: CATALOG_OPTIONS,
+  examples: [
+    "which s3://lake/wh/0197c3a2-41f0-7d12-9a3b-5c1e8f2d6b70/data/00000.parquet",
+    "which wh/sales/orders/metadata/00001.metadata.json --catalog snapshot.json",
+  ],
+  async run(invocation): Promise<0> {
+    const { operands, option, json, terminal } = invocation;
+    const [[given = ""], catalogPath] = [operands, option("catalog")];
+    if (given === "-" && catalogPath === "-") throw invalidInput("only one input can be standard input");
+    const path = given === "-" ? new TextDecoder().decode(await readInput("-")).trim() : given;
+    if (path.includes("\n")) throw invalidInput("which takes one path; lakepath audit takes a list of them");
+    const catalog = catalogPath ? await readCatalog(catalogPath, storageAccess(invocation)) : undefined;
+    const owner = which(path, { catalog: catalog?.bytes, catalogName: catalog?.name, base: option("base") });
+    if (json) terminal.printJson(owner);
+    else printOwner(terminal, owner, catalog !== undefined);
+    return 0;
+  },
+};

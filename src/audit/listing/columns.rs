@@ -1,0 +1,220 @@
+//! S3 Inventory files, and any other CSV of keys and sizes.
+
+use super::notes::{Output, Remark};
+use super::{Entry, Origin, parse_size};
+use crate::snapshot::{csv, timestamp};
+use crate::{Result, error};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Column {
+    Bucket,
+    Key,
+    Size,
+    Modified,
+    IsLatest,
+    IsDeleteMarker,
+    Other,
+}
+
+/// The headings of each column, the surest first.
+const HEADINGS: [(Column, &[&str]); 6] = [
+    (Column::Bucket, &["bucket", "bucketname"]),
+    (Column::Key, &["key", "objectkey", "uri", "path", "name"]),
+    (Column::Size, &["size", "bytes", "sizebytes", "contentlength"]),
+    (Column::Modified, &["lastmodifieddate", "lastmodified", "modified", "modtime", "updated"]),
+    (Column::IsLatest, &["islatest"]),
+    (Column::IsDeleteMarker, &["isdeletemarker"]),
+];
+
+pub struct Columns {
+    /// Up to the last one that is needed.
+    columns: Vec<Column>,
+    separator: u8,
+    /// An inventory's keys are URL-encoded.
+    pub is_inventory: bool,
+    /// Until the header has passed, lines are titles.
+    header: Option<Vec<u8>>,
+    in_titles: bool,
+}
+
+impl Columns {
+    fn new(mut columns: Vec<Column>, separator: u8, is_inventory: bool) -> Self {
+        while columns.pop_if(|last| *last == Column::Other).is_some() {}
+        Self { columns, separator, is_inventory, header: None, in_titles: false }
+    }
+
+    pub fn of_inventory(schema: &str) -> Result<Self> {
+        let columns = named(&schema.split(',').map(str::to_owned).collect::<Vec<_>>());
+        if !columns.contains(&Column::Key) {
+            return Err(error!(InvalidInput, "the inventory's fileSchema has no Key"));
+        }
+        Ok(Self::new(columns, b',', true))
+    }
+
+    pub fn detect(text: &str, lines: &[&str]) -> Option<Self> {
+        csv::separators(text).iter().find_map(|&separator| {
+            let split = |line: &&str| {
+                let mut cells = Vec::new();
+                csv::split_record(line, separator, &mut cells).map_or(Vec::new(), |_| cells)
+            };
+            let rows: Vec<_> = lines.iter().map(split).collect();
+            let header =
+                || lines.iter().zip(&rows).find_map(|(line, cells)| Self::of_header(line, cells, separator));
+            header().or_else(|| Self::of_rows(lines, &rows, separator))
+        })
+    }
+
+    fn of_header(line: &str, cells: &[String], separator: u8) -> Option<Self> {
+        let columns = named(cells);
+        let known = columns.iter().filter(|&&column| column != Column::Other).count();
+        // Other tools spell the headings otherwise, and give keys as they are.
+        let is_inventory = matches!(cells, [bucket, key, ..] if bucket == "Bucket" && key == "Key");
+        (known > 1 && columns.contains(&Column::Key)).then(|| Self {
+            header: Some(line.trim_ascii().into()),
+            in_titles: true,
+            ..Self::new(columns, separator, is_inventory)
+        })
+    }
+
+    /// Takes the fullest guess, since a delete marker's row has neither a size nor always a time.
+    fn of_rows(lines: &[&str], rows: &[Vec<String>], separator: u8) -> Option<Self> {
+        let guesses: Vec<_> = rows.iter().filter_map(|cells| guessed(cells)).collect();
+        let known =
+            |columns: &&Vec<Column>| columns.iter().filter(|&&column| column != Column::Other).count();
+        let best = guesses.iter().rev().max_by_key(known)?;
+        let is_inventory = best.first() == Some(&Column::Bucket);
+        let is_quoted = lines.iter().any(|line| line.starts_with('"'));
+        let has_size = best.contains(&Column::Size);
+        let is_likely =
+            is_inventory && (is_quoted || known(&best) > 3) || has_size && guesses.len() * 2 >= rows.len();
+        is_likely.then(|| Self::new(best.clone(), separator, is_inventory))
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
+        let read = if self.in_titles { Err("") } else { self.read_row(line, out) };
+        let is_header = || self.header.as_deref() == Some(line.trim_ascii());
+        let is_blank = || line.iter().all(|&byte| byte == self.separator || byte == b'"' || byte <= b' ');
+        if read.is_err() && (self.in_titles || is_header() || is_blank() || line.starts_with(b"sep=")) {
+            self.in_titles &= !is_header();
+            return Ok(());
+        }
+        read
+    }
+
+    fn read_row(&self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
+        let mut entry = Entry { is_encoded: self.is_inventory, ..Entry::default() };
+        let (mut size, mut time, mut is_old, mut is_marker) = (None, &line[..0], false, false);
+        let mut key_has_quotes = false;
+        let mut rest = Some(line);
+        for &column in &self.columns {
+            let cell = Cell::split(rest.ok_or("the row has too few columns")?, self.separator);
+            let Cell { text, has_quotes, next } = cell.ok_or("a quote is never closed")?;
+            rest = next;
+            match column {
+                Column::Bucket => entry.origin = Origin::Bucket(text),
+                Column::Key => (entry.key, key_has_quotes) = (text, has_quotes),
+                Column::Size => size = Some(text),
+                Column::Modified => time = text,
+                Column::IsLatest => is_old = text.eq_ignore_ascii_case(b"false"),
+                Column::IsDeleteMarker => is_marker = text.eq_ignore_ascii_case(b"true"),
+                Column::Other => {}
+            }
+        }
+        if entry.key.is_empty() {
+            return Err("the row has no key");
+        }
+        if is_marker {
+            out.sink.notes.delete_markers += 1;
+            return Ok(());
+        }
+        match size {
+            Some([]) => {}
+            Some(digits) => {
+                entry.size = parse_size(digits).ok_or("the size is not a whole number of bytes")?
+            }
+            None => out.remark(Remark::NoSizes),
+        }
+        out.sink.notes.old_versions += u64::from(is_old);
+        entry.modified = out.time(time);
+        let unquoted = key_has_quotes.then(|| String::from_utf8_lossy(entry.key).replace("\"\"", "\""));
+        out.entry(&Entry { key: unquoted.as_ref().map_or(entry.key, String::as_bytes), ..entry });
+        Ok(())
+    }
+}
+
+/// A cell of a row, still in the listing's buffer: this runs for every object.
+struct Cell<'a> {
+    text: &'a [u8],
+    /// Whether `text` holds doubled quotes.
+    has_quotes: bool,
+    next: Option<&'a [u8]>,
+}
+
+impl<'a> Cell<'a> {
+    #[inline(always)]
+    fn split(mut row: &'a [u8], separator: u8) -> Option<Self> {
+        while let [b' ', rest @ ..] = row {
+            row = rest;
+        }
+        let [b'"', inside @ ..] = row else {
+            let end = memchr::memchr(separator, row).unwrap_or(row.len());
+            return Some(Self {
+                text: row[..end].trim_ascii_end(),
+                has_quotes: false,
+                next: row.get(end + 1..),
+            });
+        };
+        let (mut end, mut has_quotes) = (memchr::memchr(b'"', inside)?, false);
+        while inside.get(end + 1) == Some(&b'"') {
+            end += 2 + memchr::memchr(b'"', &inside[end + 2..])?;
+            has_quotes = true;
+        }
+        let after = &inside[end + 1..];
+        let next = after.iter().position(|&byte| byte == separator).map(|at| &after[at + 1..]);
+        Some(Self { text: &inside[..end], has_quotes, next })
+    }
+}
+
+fn named(cells: &[String]) -> Vec<Column> {
+    let headings: Vec<_> = cells
+        .iter()
+        .map(|cell| if cell.contains('/') { String::new() } else { csv::heading(cell) })
+        .collect();
+    let mut columns = vec![Column::Other; cells.len()];
+    for (column, names) in HEADINGS {
+        if let Some(position) = csv::column(&headings, names) {
+            columns[position] = column;
+        }
+    }
+    columns
+}
+
+/// The columns of a row that came without a header or a manifest.
+fn guessed(cells: &[String]) -> Option<Vec<Column>> {
+    let is_size = |cell: &str| parse_size(cell.as_bytes()).is_some();
+    let is_time = |cell: &str| timestamp::parse(cell.as_bytes()).is_some();
+    let is_flag = |cell: &str| cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false");
+    let is_bucket = |cell: &str| {
+        cell.len() > 2 && cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
+    };
+    let mut columns = match cells {
+        [_, _, _, latest, marker, ..] if is_flag(latest) && is_flag(marker) => {
+            vec![Column::Bucket, Column::Key, Column::Other, Column::IsLatest, Column::IsDeleteMarker]
+        }
+        [bucket, key, ..] if is_bucket(bucket) && !key.is_empty() && !is_size(key) && !is_time(key) => {
+            vec![Column::Bucket, Column::Key]
+        }
+        [key, _, ..] if key.contains('/') => vec![Column::Key],
+        _ => return None,
+    };
+    // Size and time are the first optional fields of an inventory, whichever others it has.
+    for cell in cells.iter().skip(columns.len()).take(2) {
+        columns.push(match cell {
+            _ if is_size(cell) && !columns.contains(&Column::Size) => Column::Size,
+            _ if is_time(cell) && !columns.contains(&Column::Modified) => Column::Modified,
+            _ => Column::Other,
+        });
+    }
+    Some(columns)
+}

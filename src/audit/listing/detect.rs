@@ -1,0 +1,93 @@
+//! Tells a listing's format from its first lines.
+
+use super::columns::Columns;
+use super::json::Json;
+use super::lines::{Layout, Lines, dated, sized};
+use crate::{Result, error};
+
+const SAMPLE_LINES: usize = 50;
+
+pub enum Format {
+    Lines(Lines),
+    Json(Json),
+    Manifest,
+}
+
+impl Format {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Lines(lines) => lines.layout.name(),
+            Self::Json(_) => "json",
+            Self::Manifest => "s3-inventory",
+        }
+    }
+}
+
+pub fn refuse_packed(head: &[u8]) -> Result<()> {
+    let cause = match head {
+        [b'P', b'A', b'R', b'1', 0x15, ..] | [b'O', b'R', b'C', ..32, ..] => {
+            "Parquet and ORC cannot be read; export the key, size and time columns as CSV"
+        }
+        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] => {
+            "this is an archive or a workbook; unpack it, or save it as CSV"
+        }
+        _ => return Ok(()),
+    };
+    Err(error!(InvalidInput, "{cause}"))
+}
+
+pub fn format(head: &[u8]) -> Result<Format> {
+    let text = String::from_utf8_lossy(head);
+    let start = text.trim_start();
+    let refuse = |cause: &str| Err(error!(InvalidInput, "{cause}"));
+    if head.iter().filter(|&&byte| byte < b'\t').count() * 100 > head.len() {
+        return refuse("this is a binary file, not a listing");
+    }
+    if start.starts_with("[20") {
+        return refuse("this is the text output of mc ls; run it with --json");
+    }
+    if start.starts_with('{') && text.contains("\"lakepath-snapshot\"") {
+        return refuse("this is a snapshot, not a listing");
+    }
+    if start.starts_with('{') && (text.contains("\"fileSchema\"") || text.contains("\"sourceBucket\"")) {
+        return Ok(Format::Manifest);
+    }
+    let lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+    let lines: Vec<_> = lines.take(SAMPLE_LINES).collect();
+    // A notice on standard error may have been saved along with the output.
+    let is_json = |line: &&str| matches!(line.trim().as_bytes(), [b'{' | b'['] | [b'{', b'"', ..]);
+    if start.starts_with(['{', '[']) || start.trim_end() == "null" || lines.iter().any(is_json) {
+        return Ok(Format::Json(Json::default()));
+    }
+    match layout(&text, &lines) {
+        Some(layout) => Ok(Format::Lines(Lines::new(layout, head))),
+        None => {
+            refuse("the lines have columns of an unknown kind; see lakepath audit --help for the formats")
+        }
+    }
+}
+
+fn layout(text: &str, lines: &[&str]) -> Option<Layout> {
+    let count = |fits: &dyn Fn(&str) -> bool| lines.iter().filter(|line| fits(line)).count();
+    let most = |fits: &dyn Fn(&str) -> bool| count(fits) * 2 >= lines.len().max(1);
+    let is_aws_extra = |line: &str| line.contains("  PRE ") || line.starts_with("Total Objects:");
+    if count(&|line| dated(line.as_bytes(), false).is_some() || is_aws_extra(line)) > 0
+        || count(&|line| dated(line.as_bytes(), true).is_some()) > 0
+    {
+        let with_units = count(&|line| dated(line.as_bytes(), true).is_some());
+        let has_units = with_units * 2 > count(&|line| dated(line.as_bytes(), false).is_some());
+        return Some(Layout::Dated { has_units });
+    }
+    if let Some(columns) = Columns::detect(text, lines) {
+        return Some(Layout::Columns(columns));
+    }
+    if most(&|line| sized(line.as_bytes()).is_some()) {
+        return Some(Layout::Sized);
+    }
+    // Reading some other tool's columns as keys would give a report that is wrong throughout.
+    let has_columns = |line: &str| {
+        let before_key = line.trim().split('/').next().unwrap_or_default();
+        line.trim().contains('\t') || before_key.contains("  ")
+    };
+    (!most(&has_columns)).then_some(Layout::Keys)
+}

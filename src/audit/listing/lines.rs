@@ -1,0 +1,174 @@
+//! The formats that give each object a line.
+
+use super::columns::Columns;
+use super::notes::{Output, Remark};
+use super::{Entry, parse_size};
+use crate::snapshot::timestamp;
+
+pub enum Layout {
+    /// A key or a URI.
+    Keys,
+    /// Time, size, key: `aws s3 ls` and `s3cmd ls`.
+    Dated {
+        has_units: bool,
+    },
+    /// Size, perhaps a time, key: `rclone ls`, `rclone lsl` and `gcloud storage ls -l`.
+    Sized,
+    Columns(Columns),
+}
+
+impl Layout {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Keys => "keys",
+            Self::Dated { .. } => "aws-s3-ls",
+            Self::Sized => "sizes-and-keys",
+            Self::Columns(columns) if columns.is_inventory => "s3-inventory",
+            Self::Columns(_) => "csv",
+        }
+    }
+}
+
+pub struct Lines {
+    pub layout: Layout,
+    line_end: u8,
+    /// How many entries came before the section that the next footer sums up.
+    summed: u64,
+}
+
+impl Lines {
+    pub fn new(layout: Layout, head: &[u8]) -> Self {
+        let line_end = if head.contains(&b'\r') && !head.contains(&b'\n') { b'\r' } else { b'\n' };
+        Self { layout, line_end, summed: 0 }
+    }
+
+    /// Reads the whole lines of `text`, and says how many bytes they took.
+    pub fn read(&mut self, text: &[u8], is_last: bool, out: &mut Output) -> usize {
+        let mut start = 0;
+        for end in memchr::memchr_iter(self.line_end, text) {
+            self.read_line(&text[start..end], out);
+            out.progress.line += 1;
+            start = end + 1;
+        }
+        if is_last {
+            self.read_line(&text[start..], out);
+            return text.len();
+        }
+        start
+    }
+
+    #[inline(always)]
+    fn read_line(&mut self, mut line: &[u8], out: &mut Output) {
+        while let [rest @ .., b'\r' | 0x1a] | [0xef, 0xbb, 0xbf, rest @ ..] = line {
+            line = rest;
+        }
+        let read = match &mut self.layout {
+            Layout::Columns(columns) => columns.read(line, out),
+            _ if line.trim_ascii().is_empty() => Ok(()),
+            Layout::Keys => read_key(line.trim_ascii(), out),
+            &mut Layout::Dated { has_units } => self.read_dated(line, has_units, out),
+            Layout::Sized if line.starts_with(b"TOTAL:") || line.ends_with(b"/:") => Ok(()),
+            Layout::Sized => sized(line).map(|row| row.emit(out)).ok_or("expected a size and a key"),
+        };
+        if let Err(cause) = read {
+            out.unreadable(cause, line);
+        }
+    }
+
+    fn read_dated(&mut self, line: &[u8], has_units: bool, out: &mut Output) -> Result<(), &'static str> {
+        if let Some(row) = dated(line, has_units) {
+            if has_units {
+                out.remark(Remark::RoundedSizes);
+            }
+            row.emit(out);
+            return Ok(());
+        }
+        let line = line.trim_ascii();
+        if line.starts_with(b"PRE ") {
+            out.remark(Remark::NotRecursive);
+            return Err("this is a folder; list with --recursive");
+        }
+        if let Some(total) = line.strip_prefix(b"Total Objects: ").and_then(parse_size) {
+            if total > out.progress.entries - std::mem::replace(&mut self.summed, out.progress.entries) {
+                out.remark(Remark::Truncated);
+            }
+            return Ok(());
+        }
+        line.starts_with(b"Total Size: ").then_some(()).ok_or("expected a date, a time, a size and a key")
+    }
+}
+
+fn read_key(line: &[u8], out: &mut Output) -> Result<(), &'static str> {
+    let key = line.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(line);
+    let is_heading = |name: &&str| key.eq_ignore_ascii_case(name.as_bytes());
+    // `gcloud storage ls -r` heads each folder with its name and a colon, and `find` starts with a dot.
+    if key.ends_with(b"/:")
+        || key == b"."
+        || out.progress.line == 1 && ["key", "path", "uri"].iter().any(is_heading)
+    {
+        return Ok(());
+    }
+    if key.iter().any(|&byte| byte < b' ') {
+        return Err("a key on a line of its own cannot hold control characters");
+    }
+    out.remark(Remark::NoSizes);
+    out.entry(&Entry { key: key.strip_prefix(b"./").unwrap_or(key), ..Entry::default() });
+    Ok(())
+}
+
+pub struct Row<'a> {
+    time: &'a [u8],
+    size: u64,
+    key: &'a [u8],
+}
+
+impl Row<'_> {
+    fn emit(&self, out: &mut Output) {
+        let modified = out.time(self.time);
+        out.entry(&Entry { key: self.key, size: self.size, modified, ..Entry::default() });
+    }
+}
+
+pub fn dated(line: &[u8], has_units: bool) -> Option<Row<'_>> {
+    let (time, rest) = split_time(line.trim_ascii_start())?;
+    let (number, rest) = split_word(rest)?;
+    if !has_units {
+        return Some(Row { time, size: parse_size(number)?, key: after_gap(rest) });
+    }
+    let (unit, key) = split_word(rest)?;
+    let power = match unit {
+        b"Byte" | b"Bytes" => 0,
+        [prefix, b'i', b'B'] => b"KMGT".iter().position(|known| known == prefix)? + 1,
+        _ => return None,
+    };
+    let tenths = match number {
+        [whole @ .., b'.', tenth] => parse_size(whole)? * 10 + parse_size(&[*tenth])?,
+        whole => parse_size(whole)? * 10,
+    };
+    (tenths < 20_000).then(|| Row { time, size: ((tenths << (10 * power)) + 5) / 10, key })
+}
+
+pub fn sized(line: &[u8]) -> Option<Row<'_>> {
+    let (number, rest) = split_word(line)?;
+    let (time, key) = split_time(rest.trim_ascii_start()).unwrap_or((&[], rest));
+    Some(Row { time, size: parse_size(number)?, key: after_gap(key) })
+}
+
+/// A key may begin with a space, but tools that print URIs put a wider gap in front of them.
+fn after_gap(rest: &[u8]) -> &[u8] {
+    let trimmed = rest.trim_ascii_start();
+    if trimmed.len() < rest.len() && crate::audit::uri::is_absolute(trimmed) { trimmed } else { rest }
+}
+
+/// The first word, and what follows the one space or tab after it.
+fn split_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let text = text.trim_ascii_start();
+    let end = text.iter().position(u8::is_ascii_whitespace)?;
+    Some((&text[..end], &text[end + 1..]))
+}
+
+fn split_time(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    const SHORTEST: usize = "2026-01-02 03:04".len();
+    let end = SHORTEST + text.get(SHORTEST..)?.iter().position(u8::is_ascii_whitespace)?;
+    timestamp::parse(&text[..end]).map(|_| (&text[..end], &text[end + 1..]))
+}

@@ -1,0 +1,147 @@
+//! Reads a bucket listing chunk by chunk, in whichever format it comes.
+
+mod columns;
+mod detect;
+mod json;
+mod lines;
+mod manifest;
+mod notes;
+mod utf16;
+
+pub use manifest::Manifest;
+pub use notes::{Notes, UnreadableLine};
+
+use crate::{Result, error};
+use columns::Columns;
+use detect::Format;
+use lines::Lines;
+use notes::Output;
+use utf16::Utf16;
+
+/// How much is gathered before the format is decided.
+const HEAD_BYTES: usize = 64 << 10;
+/// No line or JSON string may be longer.
+const MAX_LINE_BYTES: usize = 1 << 20;
+const MAX_MANIFEST_BYTES: usize = 64 << 20;
+
+/// One object of a listing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Entry<'a> {
+    pub origin: Origin<'a>,
+    pub key: &'a [u8],
+    /// Whether `key` is still URL-encoded, with `+` for a space.
+    pub is_encoded: bool,
+    pub size: u64,
+    /// Milliseconds since 1970.
+    pub modified: Option<i64>,
+}
+
+/// What a listing says about where its keys start.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Origin<'a> {
+    /// Nothing: the key is a full URI, or starts from the audit's base.
+    #[default]
+    Unstated,
+    Bucket(&'a [u8]),
+    /// The HTTP address that was listed.
+    Url(&'a [u8]),
+}
+
+/// Receives what a [`Reader`] finds.
+pub struct Sink<'a> {
+    pub notes: &'a mut Notes,
+    pub entry: &'a mut dyn FnMut(&Entry),
+}
+
+pub struct Reader {
+    progress: notes::Progress,
+    /// Text that has arrived and is not yet read.
+    pending: Vec<u8>,
+    utf16: Option<Utf16>,
+    format: Option<Format>,
+    /// The columns that an inventory's manifest names.
+    columns: Option<Columns>,
+}
+
+impl Reader {
+    /// `schema` is the `fileSchema` of the manifest, for one of an inventory's files. Times that name
+    /// no zone are taken to be `utc_offset_ms` ahead of UTC.
+    pub fn new(name: &str, schema: Option<&str>, utc_offset_ms: i64) -> Result<Self> {
+        Ok(Self {
+            progress: notes::Progress::new(name, utc_offset_ms),
+            pending: Vec::new(),
+            utf16: None,
+            format: None,
+            columns: schema.map(Columns::of_inventory).transpose()?,
+        })
+    }
+
+    pub fn feed(&mut self, chunk: &[u8], sink: &mut Sink) -> Result<()> {
+        chunk.chunks(MAX_LINE_BYTES / 4).try_for_each(|piece| self.read(piece, false, sink))
+    }
+
+    /// An inventory's manifest lists no objects itself: its files are to be read next.
+    pub fn finish(mut self, sink: &mut Sink) -> Result<Option<Manifest>> {
+        self.read(&[], true, sink)?;
+        let name = &self.progress.name;
+        if let Some(Format::Manifest) = self.format {
+            return Manifest::read(&self.pending, sink.notes).map(Some).map_err(|cause| cause.within(name));
+        }
+        Output { progress: &mut self.progress, sink }.close().map(|()| None)
+    }
+
+    fn read(&mut self, piece: &[u8], is_last: bool, sink: &mut Sink) -> Result<()> {
+        match &mut self.utf16 {
+            Some(utf16) => utf16.decode(piece, &mut self.pending),
+            None => self.pending.extend_from_slice(piece),
+        }
+        if self.format.is_none() && (is_last || self.pending.len() >= HEAD_BYTES) {
+            let format = self.detect().map_err(|cause| cause.within(&self.progress.name))?;
+            sink.notes.add_format(format.name());
+            self.format = Some(format);
+        }
+        let out = &mut Output { progress: &mut self.progress, sink };
+        let (used, limit) = match &mut self.format {
+            Some(Format::Lines(lines)) => (lines.read(&self.pending, is_last, out), MAX_LINE_BYTES),
+            Some(Format::Json(json)) => (json.read(&self.pending, is_last, out), MAX_LINE_BYTES),
+            Some(Format::Manifest) | None => (0, MAX_MANIFEST_BYTES),
+        };
+        self.pending.drain(..used);
+        if self.pending.len() > limit {
+            let notes::Progress { name, line, .. } = &self.progress;
+            return Err(error!(
+                InvalidInput,
+                "{name}: line {line} starts a value over the limit of {} MiB",
+                limit >> 20
+            ));
+        }
+        Ok(())
+    }
+
+    fn detect(&mut self) -> Result<Format> {
+        detect::refuse_packed(&self.pending)?;
+        self.utf16 = Utf16::detect(&self.pending);
+        if let Some(utf16) = &mut self.utf16 {
+            utf16.decode(&std::mem::take(&mut self.pending), &mut self.pending);
+        }
+        if self.pending.starts_with("\u{feff}".as_bytes()) {
+            self.pending.drain(..3);
+        }
+        let head = &self.pending[..self.pending.len().min(HEAD_BYTES)];
+        match self.columns.take() {
+            Some(columns) => Ok(Format::Lines(Lines::new(lines::Layout::Columns(columns), head))),
+            None => detect::format(head),
+        }
+    }
+}
+
+/// A size in plain digits. Fifteen of them reach far past any object and stay exact in JavaScript.
+#[inline(always)]
+fn parse_size(digits: &[u8]) -> Option<u64> {
+    if !(1..=15).contains(&digits.len()) {
+        return None;
+    }
+    digits
+        .iter()
+        .try_fold(0, |size, digit| digit.is_ascii_digit().then(|| size * 10 + u64::from(digit - b'0')))
+}

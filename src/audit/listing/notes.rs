@@ -1,0 +1,175 @@
+//! What listings hold besides objects.
+
+use super::{Entry, Sink};
+use crate::input::mask_secrets;
+use crate::snapshot::timestamp;
+use crate::{Result, error};
+use serde::Serialize;
+
+const MAX_UNREADABLE_LINES: usize = 1000;
+const MAX_WARNINGS: usize = 100;
+const MAX_KEY_BYTES: usize = 16 << 10;
+const EXCERPT_BYTES: usize = 120;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Notes {
+    pub formats: Vec<String>,
+    /// Whether a listing is known to leave objects out.
+    pub partial: bool,
+    /// Counted as objects, since they take up space.
+    pub old_versions: u64,
+    /// Not counted: they are no objects.
+    pub delete_markers: u64,
+    pub unreadable_lines: u64,
+    /// The first thousand of them.
+    pub unreadable: Vec<UnreadableLine>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct UnreadableLine {
+    pub file: String,
+    pub line: u64,
+    pub cause: String,
+    pub text: String,
+}
+
+impl Notes {
+    pub fn add_format(&mut self, name: &str) {
+        add_once(&mut self.formats, name);
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        add_once(&mut self.warnings, warning);
+    }
+
+    pub fn keep_unreadable(&mut self, line: UnreadableLine) {
+        if self.unreadable.len() < MAX_UNREADABLE_LINES {
+            self.unreadable.push(line);
+        }
+    }
+}
+
+fn add_once(list: &mut Vec<String>, text: &str) {
+    if list.len() < MAX_WARNINGS && !list.iter().any(|known| known == text) {
+        list.push(text.to_owned());
+    }
+}
+
+/// Something that is said once per listing, however often it is seen.
+#[derive(Clone, Copy)]
+pub enum Remark {
+    NoSizes,
+    RoundedSizes,
+    LocalTimes,
+    UnreadableTime,
+    Truncated,
+    NotRecursive,
+}
+
+/// How far one listing has been read.
+#[derive(Default)]
+pub struct Progress {
+    pub name: String,
+    /// The line being read, from 1.
+    pub line: u64,
+    pub entries: u64,
+    utc_offset_ms: i64,
+    remarks: u8,
+    first_unreadable: Option<(u64, &'static str)>,
+    last_unreadable: u64,
+}
+
+impl Progress {
+    pub fn new(name: &str, utc_offset_ms: i64) -> Self {
+        Self { name: name.to_owned(), line: 1, utc_offset_ms, ..Self::default() }
+    }
+}
+
+/// Where the parser of a format puts what it finds.
+pub struct Output<'o, 's> {
+    pub progress: &'o mut Progress,
+    pub sink: &'o mut Sink<'s>,
+}
+
+impl Output<'_, '_> {
+    #[inline(always)]
+    pub fn entry(&mut self, entry: &Entry) {
+        if (1..=MAX_KEY_BYTES).contains(&entry.key.len()) {
+            self.progress.entries += 1;
+            (self.sink.entry)(entry);
+        } else {
+            self.unreadable("the key is empty or longer than 16 KiB", entry.key);
+        }
+    }
+
+    /// A blank time is no time. One that cannot be read does not cost the object its place in the totals.
+    pub fn time(&mut self, text: &[u8]) -> Option<i64> {
+        match timestamp::parse(text) {
+            Some((ms, true)) => return Some(ms),
+            Some((ms, false)) => {
+                self.remark(Remark::LocalTimes);
+                return Some(ms - self.progress.utc_offset_ms);
+            }
+            None if text.is_empty() => {}
+            None => self.remark(Remark::UnreadableTime),
+        }
+        None
+    }
+
+    pub fn unreadable(&mut self, cause: &'static str, text: &[u8]) {
+        let line = self.progress.line;
+        if std::mem::replace(&mut self.progress.last_unreadable, line) == line {
+            return;
+        }
+        self.progress.first_unreadable.get_or_insert((line, cause));
+        let notes = &mut *self.sink.notes;
+        notes.unreadable_lines += 1;
+        if notes.unreadable.len() < MAX_UNREADABLE_LINES {
+            let text = mask_secrets(&String::from_utf8_lossy(&text[..text.len().min(EXCERPT_BYTES)]));
+            notes.unreadable.push(UnreadableLine {
+                file: self.progress.name.clone(),
+                line,
+                cause: cause.into(),
+                text,
+            });
+        }
+    }
+
+    pub fn remark(&mut self, remark: Remark) {
+        let Progress { name, line, remarks, utc_offset_ms, .. } = &mut *self.progress;
+        if *remarks & 1 << remark as u8 != 0 {
+            return;
+        }
+        *remarks |= 1 << remark as u8;
+        self.sink.notes.partial |= matches!(remark, Remark::Truncated | Remark::NotRecursive);
+        let minutes = utc_offset_ms.abs() / 60_000;
+        let sign = if *utc_offset_ms < 0 { '-' } else { '+' };
+        self.sink.notes.warn(&match remark {
+            Remark::NoSizes => "The listing gives no sizes, so its objects count as 0 bytes.".to_owned(),
+            Remark::RoundedSizes => "The listing's sizes are rounded, so bytes are approximate.".to_owned(),
+            Remark::LocalTimes => format!(
+                "The listing's times name no zone and were read as UTC{sign}{:02}:{:02}.",
+                minutes / 60,
+                minutes % 60
+            ),
+            Remark::UnreadableTime => {
+                format!("{name}, line {line}: the time is not like 2026-01-02T03:04:05Z, so such times are ignored.")
+            }
+            Remark::Truncated => format!("{name} is truncated: there are more objects than it lists."),
+            Remark::NotRecursive => format!("{name} is not recursive: it names folders without their objects."),
+        });
+    }
+
+    /// A file of which nothing can be read is no listing.
+    pub fn close(&mut self) -> Result<()> {
+        match *self.progress {
+            Progress { entries: 0, first_unreadable: Some((line, cause)), ref name, .. } => {
+                Err(error!(InvalidInput, "{name} lists no object that can be read; line {line}: {cause}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! An audit's result.
+
+use super::index::Index;
+use super::listing::Notes;
+use super::overlaps::{MAX_OVERLAPS, overlaps};
+use super::tree::Role;
+use super::verdicts::Verdicts;
+use super::{Audit, Reason, Tally, uri};
+use crate::input::mask_secrets;
+use crate::snapshot::{Kind, State, sorted, timestamp};
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use serde::Serialize;
+use std::borrow::Cow;
+
+/// How many names a warning gives before it only counts.
+const EXAMPLES: usize = 3;
+
+/// `tabulars`, `unclaimed` and `unknown` add up to `totals`.
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Report<'a> {
+    /// In catalog order.
+    pub tabulars: Vec<TabularRow<'a>>,
+    pub namespaces: Vec<NamespaceRow>,
+    /// Largest first, like `unknown`.
+    pub unclaimed: Vec<Folder>,
+    pub unknown: Vec<Folder>,
+    /// The outer tabular comes first.
+    pub overlaps: Vec<[String; 2]>,
+    pub totals: Totals,
+    pub summary: Summary,
+    /// What to know before acting on `unclaimed`.
+    pub caveats: Vec<String>,
+    pub warnings: Vec<String>,
+    /// False if part of the catalog could not be read.
+    pub catalog_complete: bool,
+    #[serde(serialize_with = "timestamp::serialize")]
+    pub catalog_time: Option<i64>,
+    pub base: &'a str,
+    pub warehouse_bases: &'a [String],
+    pub listing: &'a Notes,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct TabularRow<'a> {
+    pub name: String,
+    pub location: Option<Cow<'a, str>>,
+    pub state: State,
+    pub kind: Kind,
+    pub namespace: &'a [String],
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// No object is in its folders. One that shares a folder may count none and still have files.
+    pub empty: bool,
+}
+
+/// With the namespaces below it.
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub struct NamespaceRow {
+    pub name: String,
+    pub tabulars: u64,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub struct Folder {
+    /// Ends in a slash, unless it is the key of a single object.
+    pub prefix: String,
+    #[serde(flatten)]
+    pub tally: Tally,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<&'static str>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Totals {
+    pub objects: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Summary {
+    pub live: Tally,
+    pub soft_deleted: Tally,
+    pub unclaimed: Tally,
+    pub unknown: Tally,
+}
+
+impl Audit {
+    pub fn report(&self) -> Report<'_> {
+        let index = &self.ledger.index;
+        let verdicts = Verdicts::new(index, self.settings.now);
+        let (pairs, has_more_overlaps) = overlaps(index);
+        let mut report = Report {
+            tabulars: (0..verdicts.tabulars.len())
+                .map(|position| tabular_row(index, &verdicts, position))
+                .collect(),
+            namespaces: namespace_rows(index, &verdicts.tabulars),
+            unclaimed: Vec::new(),
+            unknown: Vec::new(),
+            overlaps: pairs.into_iter().map(|pair| pair.map(|tabular| index.catalog.name(tabular))).collect(),
+            totals: Totals { objects: self.ledger.total.objects, bytes: self.ledger.total.bytes },
+            summary: Summary::default(),
+            caveats: Vec::new(),
+            warnings: self.notes.warnings.clone(),
+            catalog_complete: index.catalog.snapshot.unread.is_empty(),
+            catalog_time: index.catalog.snapshot.taken_at,
+            base: &index.base,
+            warehouse_bases: &index.bases,
+            listing: &self.notes,
+        };
+        report.add_folders(index, &verdicts);
+        report.caveats = self.caveats(&report);
+        report.warnings.extend(self.warnings(&report));
+        if has_more_overlaps {
+            report.warnings.push(format!("There are more overlaps than the {MAX_OVERLAPS} listed."));
+        }
+        report
+    }
+
+    fn caveats(&self, report: &Report) -> Vec<String> {
+        let Index { catalog, bases, bases_are_inferred, .. } = &self.ledger.index;
+        let (snapshot, mut caveats) = (&catalog.snapshot, Vec::new());
+        if !snapshot.unread.is_empty() {
+            let unread = examples(snapshot.unread.iter().map(|unread| unread.what.clone()).collect());
+            caveats.push(format!("The catalog is incomplete, since this could not be read: {unread}."));
+        }
+        if report.summary.live.objects == 0 && report.summary.unclaimed.objects > 0 {
+            caveats.push(
+                "No object belongs to any table. Check that this is the right bucket and base.".to_owned(),
+            );
+        }
+        if *bases_are_inferred {
+            let bases = examples(bases.clone());
+            caveats.push(format!(
+                "The catalog names no warehouse base; from its tables it was taken to be {bases}."
+            ));
+        }
+        if snapshot.taken_at.is_none() {
+            caveats.push(
+                "The catalog has no date, so a table made since it was exported looks unclaimed.".to_owned(),
+            );
+        }
+        let always: &[&str] = match snapshot.lance {
+            Some(_) => &["Clones in other databases are invisible, and may read these files."],
+            None => &[
+                "Staged tables are invisible: one that is being created looks unclaimed.",
+                "Unclaimed can mean that a dropped table's purge is still pending.",
+            ],
+        };
+        caveats.extend(always.iter().map(|caveat| caveat.to_string()));
+        caveats
+    }
+
+    fn warnings(&self, report: &Report) -> Vec<String> {
+        let Index { catalog, tree, claims, base, bases, .. } = &self.ledger.index;
+        let mut warnings = Vec::new();
+        let mut home = vec![None; report.tabulars.len()];
+        let mut leaving = Vec::new();
+        for claim in claims {
+            if claim.is_location {
+                home[claim.tabular] = Some(claim.node);
+            } else if tree.lineage(claim.node).all(|above| Some(above) != home[claim.tabular]) {
+                leaving.push(format!("{} to {}", catalog.name(claim.tabular), tree.path(claim.node)));
+            }
+        }
+        if !leaving.is_empty() {
+            let leaving = examples(leaving);
+            warnings.push(format!(
+                "Tables write outside their location (write.data.path, write.metadata.path): {leaving}."
+            ));
+        }
+        let is_lost = |row: &&TabularRow| row.location.is_none() && row.state == State::SoftDeleted;
+        let lost: Vec<_> = report.tabulars.iter().filter(is_lost).map(|row| row.name.clone()).collect();
+        if !lost.is_empty() {
+            let lost = examples(lost);
+            warnings.push(format!(
+                "No path holds the UUID of soft-deleted {lost}, so naming a folder would be a guess."
+            ));
+        }
+        let is_elsewhere = |other: &String| uri::root(other) != uri::root(base);
+        let is_all_outside =
+            report.totals.objects > 0 && report.summary.unknown.objects == report.totals.objects;
+        if self.ledger.used_base
+            && (is_all_outside || self.settings.base.is_none() && bases.iter().any(is_elsewhere))
+        {
+            warnings.push(format!(
+                "Keys were read as starting from {base}; if another place was listed, give it as the base."
+            ));
+        }
+        if tree.nodes.iter().any(|node| node.role == Role::Overflow) {
+            let most = self.settings.max_folders;
+            warnings.push(format!(
+                "Only {most} folders without a table are told apart; the rest count as unknown."
+            ));
+        }
+        warnings
+    }
+}
+
+impl Report<'_> {
+    fn add_folders(&mut self, index: &Index, verdicts: &Verdicts) {
+        let mut folders = Vec::new();
+        for finding in &verdicts.findings {
+            let (tally, reason) = (finding.tally, finding.reason);
+            let explanation = reason.map(Reason::explanation);
+            folders.push(Folder { prefix: index.tree.path(finding.node), tally, reason, explanation });
+        }
+        let key =
+            |at: usize| (u64::MAX - folders[at].tally.bytes, &folders[at].prefix, folders[at].explanation);
+        for position in sorted(folders.len(), &|a, b| key(a).cmp(&key(b))) {
+            let folder = std::mem::take(&mut folders[position]);
+            let (list, sum) = match folder.reason {
+                None => (&mut self.unclaimed, &mut self.summary.unclaimed),
+                Some(_) => (&mut self.unknown, &mut self.summary.unknown),
+            };
+            sum.add(folder.tally);
+            list.push(folder);
+        }
+        for row in &self.tabulars {
+            match row.state {
+                State::Live => self.summary.live.add(row.tally),
+                State::SoftDeleted => self.summary.soft_deleted.add(row.tally),
+            }
+        }
+    }
+}
+
+fn tabular_row<'a>(index: &'a Index, verdicts: &Verdicts, position: usize) -> TabularRow<'a> {
+    let tabular = &index.catalog.snapshot.tabulars[position];
+    let found =
+        || Some(index.tree.path(verdicts.found_at[position]?).trim_end_matches('/').to_owned().into());
+    TabularRow {
+        name: index.catalog.name(position),
+        location: tabular.location.as_deref().map(shown).or_else(found),
+        state: tabular.state,
+        kind: tabular.kind,
+        namespace: &tabular.namespace,
+        tally: verdicts.tabulars[position],
+        empty: !verdicts.has_files[position],
+    }
+}
+
+/// Old Hadoop locations may have keys in them.
+pub(super) fn shown(location: &str) -> Cow<'_, str> {
+    match memchr::memchr2(b'@', b'?', location.as_bytes()) {
+        Some(_) => mask_secrets(location).into(),
+        None => location.into(),
+    }
+}
+
+fn namespace_rows(index: &Index, tallies: &[Tally]) -> Vec<NamespaceRow> {
+    let (snapshot, separator) = (&index.catalog.snapshot, index.catalog.separator());
+    let mut positions = HashMap::<String, usize, FixedState>::default();
+    let mut rows: Vec<NamespaceRow> = Vec::new();
+    let declared = snapshot.namespaces.iter().map(|namespace| (&namespace.path, 0, Tally::default()));
+    let used = snapshot.tabulars.iter().zip(tallies).map(|(tabular, tally)| (&tabular.namespace, 1, *tally));
+    for (path, tabulars, tally) in declared.chain(used) {
+        for depth in 1..=path.len().min(64) {
+            let name = path[..depth].join(separator);
+            let position = *positions.entry(name.clone()).or_insert(rows.len());
+            if position == rows.len() {
+                rows.push(NamespaceRow { name, ..NamespaceRow::default() });
+            }
+            rows[position].tabulars += tabulars;
+            rows[position].tally.add(tally);
+        }
+    }
+    let order = sorted(rows.len(), &|a, b| rows[a].name.cmp(&rows[b].name));
+    order.into_iter().map(|position| std::mem::take(&mut rows[position])).collect()
+}
+
+fn examples(mut names: Vec<String>) -> String {
+    let more = names.len().saturating_sub(EXAMPLES);
+    names.truncate(EXAMPLES);
+    match more {
+        _ if names.is_empty() => "nowhere".to_owned(),
+        0 => names.join(", "),
+        _ => format!("{} and {more} more", names.join(", ")),
+    }
+}

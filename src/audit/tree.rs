@@ -1,0 +1,151 @@
+//! Folders as a tree, so that a key meets a location only on a `/` boundary.
+
+use super::tally::Tally;
+use super::uri;
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+use std::hash::{BuildHasher, Hasher};
+
+/// A node's position. A parent's is always lower than its children's.
+pub type Id = usize;
+
+pub const ROOT: Id = 0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    /// Nothing of its own: it leads to other folders, or nothing is known about it.
+    #[default]
+    Plain,
+    /// The location or a write path of this tabular.
+    Claimed(u32),
+    /// The write path of several tabulars, of which this is the first.
+    SharedWritePath(u32),
+    LanceCatalog,
+    CloneSource,
+    /// Its name holds this tabular's UUID.
+    Named(u32),
+    /// Its name holds a namespace's UUID.
+    Namespace,
+    Backslash,
+    /// Its name is empty, `.`, `..` or not UTF-8, so that tools disagree on what it refers to.
+    Ambiguous,
+    /// Stands for everything in its parent that came after the tree was full.
+    Overflow,
+}
+
+#[derive(Clone, Default)]
+pub struct Node {
+    pub tally: Tally,
+    pub role: Role,
+    parent: u32,
+    name_start: u32,
+    name_end: u32,
+    pub is_in_warehouse: bool,
+    /// Whether the catalog names anything below it.
+    pub has_known_children: bool,
+}
+
+impl Node {
+    pub fn parent(&self) -> Id {
+        self.parent as Id
+    }
+}
+
+/// A folder's name ends in a slash and a file's does not, so a path is its names joined.
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    names: Vec<u8>,
+    children: HashTable<u32>,
+}
+
+impl Tree {
+    pub fn new() -> Self {
+        Self { nodes: vec![Node::default()], names: Vec::new(), children: HashTable::new() }
+    }
+
+    pub fn name(&self, id: Id) -> &[u8] {
+        name_of(&self.nodes[id], &self.names)
+    }
+
+    pub fn child(&self, parent: Id, name: &[u8]) -> Option<Id> {
+        let is_it = |&id: &u32| self.nodes[id as Id].parent() == parent && same(self.name(id as Id), name);
+        self.children.find(hash(parent, name), is_it).map(|&id| id as Id)
+    }
+
+    /// Adds a child that is not there yet.
+    pub fn push(&mut self, parent: Id, name: &[u8], role: Role) -> Id {
+        let Self { nodes, names, children } = self;
+        let (id, name_start) = (nodes.len(), names.len() as u32);
+        names.extend_from_slice(name);
+        let (name_end, is_in_warehouse) = (names.len() as u32, nodes[parent].is_in_warehouse);
+        nodes.push(Node {
+            role,
+            parent: parent as u32,
+            name_start,
+            name_end,
+            is_in_warehouse,
+            ..Node::default()
+        });
+        let rehash = |&id: &u32| hash(nodes[id as Id].parent(), name_of(&nodes[id as Id], names));
+        children.insert_unique(hash(parent, name), id as u32, rehash);
+        id
+    }
+
+    /// The node of a canonical folder, added along with those above it.
+    pub fn insert(&mut self, folder: &str) -> Id {
+        folder_names(folder.as_bytes(), 0).fold(ROOT, |parent, name| {
+            self.nodes[parent].has_known_children = true;
+            self.child(parent, name).unwrap_or_else(|| self.push(parent, name, Role::Plain))
+        })
+    }
+
+    /// `id` and the folders above it, nearest first.
+    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| Some(self.nodes[id].parent())).take_while(|&id| id != ROOT)
+    }
+
+    pub fn path(&self, id: Id) -> String {
+        let mut names: Vec<_> = self.lineage(id).map(|id| self.name(id)).collect();
+        names.reverse();
+        String::from_utf8_lossy(&names.concat()).into_owned()
+    }
+}
+
+/// The slash-ended names in a canonical path from `start` on. A bucket's URI is one name.
+#[inline(always)]
+pub fn folder_names(path: &[u8], mut start: usize) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length =
+            if start == 0 { uri::root_length(path) } else { memchr::memchr(b'/', &path[start..])? + 1 };
+        start += length;
+        (length > 0).then(|| &path[start - length..start])
+    })
+}
+
+/// Compares eight bytes at a time. In WebAssembly, `==` on slices goes byte by byte.
+#[inline(always)]
+pub fn same(left: &[u8], right: &[u8]) -> bool {
+    if left.len() != right.len() {
+        return false;
+    }
+    let word = u64::from_ne_bytes;
+    match (left.last_chunk(), right.last_chunk()) {
+        // Neighbouring folders mostly differ at the end.
+        (Some(&a), Some(&b)) => {
+            word(a) == word(b)
+                && left.as_chunks().0.iter().zip(right.as_chunks().0).all(|(&a, &b)| word(a) == word(b))
+        }
+        _ => left.iter().zip(right).all(|(a, b)| a == b),
+    }
+}
+
+fn name_of<'a>(node: &Node, names: &'a [u8]) -> &'a [u8] {
+    &names[node.name_start as usize..node.name_end as usize]
+}
+
+fn hash(parent: Id, name: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write_u32(parent as u32);
+    hasher.write(name);
+    hasher.finish()
+}

@@ -1,0 +1,228 @@
+//! Decides, once every object is counted, what each folder is.
+
+use super::index::Index;
+use super::tree::{Id, ROOT, Role};
+use super::{Reason, Tally, uri, uuids};
+use crate::snapshot::{State, sorted};
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+
+/// A folder with all that is in it, the objects directly in a shared folder, or a single object.
+pub struct Finding {
+    pub node: Id,
+    pub tally: Tally,
+    /// `None` if it is unclaimed.
+    pub reason: Option<Reason>,
+    /// Whether it holds something like a table with no UUID in its folder's name.
+    has_unnamed_table: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Tabular(usize),
+    Finding(usize),
+    /// Each of its children has a verdict of its own.
+    Shared,
+}
+
+pub struct Verdicts<'a> {
+    index: &'a Index,
+    now: i64,
+    /// By position in the catalog.
+    pub tabulars: Vec<Tally>,
+    /// The first folder with its UUID, for a tabular whose location the catalog does not tell.
+    pub found_at: Vec<Option<Id>>,
+    /// Whether there is any object at or below a tabular's own folders, whoever it is counted for.
+    pub has_files: Vec<bool>,
+    pub findings: Vec<Finding>,
+    is_filled: Vec<bool>,
+}
+
+impl<'a> Verdicts<'a> {
+    pub fn new(index: &'a Index, now: i64) -> Self {
+        let count = index.catalog.snapshot.tabulars.len();
+        let mut verdicts = Self {
+            index,
+            now,
+            tabulars: vec![Tally::default(); count],
+            found_at: vec![None; count],
+            has_files: vec![false; count],
+            findings: Vec::new(),
+            is_filled: index.tree.nodes.iter().map(|node| node.tally.objects > 0).collect(),
+        };
+        verdicts.find_tabulars_with_files();
+        verdicts.group();
+        verdicts.withhold_the_doubtful();
+        verdicts
+    }
+
+    fn find_tabulars_with_files(&mut self) {
+        let nodes = &self.index.tree.nodes;
+        for (id, node) in nodes.iter().enumerate().rev() {
+            self.is_filled[node.parent()] |= self.is_filled[id];
+            if let Role::Claimed(tabular) | Role::SharedWritePath(tabular) = node.role {
+                self.has_files[tabular as usize] |= node.tally.objects > 0;
+            }
+        }
+        for claim in self.index.claims.iter().filter(|claim| claim.is_location) {
+            self.has_files[claim.tabular] |= self.is_filled[claim.node];
+        }
+    }
+
+    /// What a node is by its own role, if that settles it.
+    fn by_role(&self, id: Id) -> Option<Result<usize, Reason>> {
+        let is_folder = self.index.tree.name(id).ends_with(b"/");
+        let node = &self.index.tree.nodes[id];
+        Some(match node.role {
+            Role::Claimed(tabular) | Role::SharedWritePath(tabular) => Ok(tabular as usize),
+            Role::Named(tabular) if is_folder && !self.index.has_location(tabular) => Ok(tabular as usize),
+            Role::Backslash => Err(Reason::Backslash),
+            Role::LanceCatalog => Err(Reason::LanceCatalog),
+            Role::CloneSource => Err(Reason::CloneSource),
+            _ if id >= self.index.known && !node.is_in_warehouse => Err(Reason::OutsideBase),
+            Role::Named(tabular) if !self.has_files[tabular as usize] => Err(Reason::Lookalike),
+            Role::Ambiguous => Err(Reason::AmbiguousName),
+            Role::Overflow => Err(Reason::TooManyFolders),
+            Role::Plain | Role::Named(_) | Role::Namespace => return None,
+        })
+    }
+
+    /// A finding is the highest folder that has nothing in use at or below it.
+    fn group(&mut self) {
+        let Index { tree, known, .. } = self.index;
+        let mut is_in_use = vec![false; tree.nodes.len()];
+        for (id, node) in tree.nodes.iter().enumerate().rev() {
+            is_in_use[id] |= id < *known || node.role == Role::Namespace || self.by_role(id).is_some();
+            is_in_use[node.parent()] |= is_in_use[id];
+        }
+        let mut verdicts = vec![Verdict::Shared; tree.nodes.len()];
+        // Files come last: one with a folder's name only marks that folder, and goes with it.
+        for is_folder in [true, false] {
+            for id in (0..tree.nodes.len()).filter(|&id| tree.name(id).ends_with(b"/") == is_folder) {
+                let parent = tree.nodes[id].parent();
+                let marked = if is_folder { None } else { self.folder_marked_by(id) };
+                let subject = marked.unwrap_or(id);
+                verdicts[id] = match (self.by_role(subject), verdicts[parent]) {
+                    _ if marked.is_some() => verdicts[subject],
+                    (Some(Ok(tabular)), _) => Verdict::Tabular(tabular),
+                    (_, inherited) if id >= *known && inherited != Verdict::Shared => inherited,
+                    (Some(Err(reason)), _) => Verdict::Finding(self.add_finding(id, Some(reason))),
+                    (None, _) if is_in_use[id] => Verdict::Shared,
+                    (None, _) => Verdict::Finding(self.add_finding(id, None)),
+                };
+                self.count(id, verdicts[id]);
+            }
+        }
+    }
+
+    fn folder_marked_by(&self, file: Id) -> Option<Id> {
+        let tree = &self.index.tree;
+        let name = tree.name(file);
+        let name = name.strip_suffix(b"_$folder$").unwrap_or(name);
+        tree.child(tree.nodes[file].parent(), &[name, b"/"].concat()).filter(|_| !name.is_empty())
+    }
+
+    fn add_finding(&mut self, node: Id, reason: Option<Reason>) -> usize {
+        self.findings.push(Finding { node, tally: Tally::default(), reason, has_unnamed_table: false });
+        self.findings.len() - 1
+    }
+
+    fn count(&mut self, id: Id, verdict: Verdict) {
+        let (node, name) = (&self.index.tree.nodes[id], self.index.tree.name(id));
+        let position = match verdict {
+            Verdict::Tabular(tabular) => {
+                if id >= self.index.known && name.ends_with(b"/") {
+                    self.found_at[tabular].get_or_insert(id);
+                    self.has_files[tabular] = true;
+                }
+                return self.tabulars[tabular].add(node.tally);
+            }
+            Verdict::Finding(position) => position,
+            Verdict::Shared if node.tally.objects == 0 => return,
+            Verdict::Shared if node.is_in_warehouse => self.add_finding(id, Some(Reason::SharedFolder)),
+            Verdict::Shared => self.add_finding(id, Some(Reason::OutsideBase)),
+        };
+        let taken_at = self.index.catalog.snapshot.taken_at.unwrap_or(i64::MAX);
+        let mut created =
+            uuids::find_all(name).filter_map(uuids::created).filter(|&created| created <= self.now);
+        let finding = &mut self.findings[position];
+        finding.tally.add(node.tally);
+        finding.has_unnamed_table |=
+            node.tally.objects > 0 && name.ends_with(b"/") && uuids::find_all(name).next().is_none();
+        if node.tally.newest > Some(taken_at) || created.any(|created| created > taken_at) {
+            finding.reason.get_or_insert(Reason::NewerThanCatalog);
+        }
+        if self.index.catalog.snapshot.lance.is_some() && name.ends_with(b".lance/") {
+            finding.reason.get_or_insert(Reason::LanceTable);
+        }
+    }
+
+    /// Takes back from the unclaimed whatever something in the catalog could still own.
+    fn withhold_the_doubtful(&mut self) {
+        let (tree, snapshot) = (&self.index.tree, &self.index.catalog.snapshot);
+        let is_incomplete = snapshot.unread.iter().any(|unread| unread.hides_tabulars);
+        // Such a tabular may have been renamed or placed by hand, so its name says nothing of its folder.
+        let mut lost = snapshot
+            .tabulars
+            .iter()
+            .zip(&self.found_at)
+            .filter(|(tabular, found)| tabular.location.is_none() && found.is_none());
+        let lost = lost.next().map(|(tabular, _)| match tabular.state {
+            State::SoftDeleted => Reason::MaybeSoftDeleted,
+            State::Live => Reason::IncompleteCatalog,
+        });
+        let empty_folders = self.empty_folders();
+        let starts_others = self.files_that_start_other_names();
+        for finding in self.findings.iter_mut().filter(|finding| finding.reason.is_none()) {
+            let (id, name) = (finding.node, tree.name(finding.node));
+            finding.reason = match () {
+                () if is_incomplete => Some(Reason::IncompleteCatalog),
+                () if starts_others[id] => Some(Reason::SharedFolder),
+                () if empty_folders.contains_key(&likeness(tree.nodes[id].parent(), name)) => {
+                    Some(Reason::Lookalike)
+                }
+                () => lost.filter(|_| finding.has_unnamed_table),
+            };
+        }
+        self.findings.retain(|finding| finding.tally.objects > 0);
+    }
+
+    fn empty_folders(&self) -> HashMap<String, usize, FixedState> {
+        let tree = &self.index.tree;
+        let mut folders = HashMap::default();
+        let may_be_misspelled =
+            |id: Id| tree.name(id).iter().any(|byte| !byte.is_ascii() || b"%+ ".contains(byte));
+        for id in (ROOT + 1..self.index.known).filter(|&id| !self.is_filled[id] && may_be_misspelled(id)) {
+            folders.insert(likeness(tree.nodes[id].parent(), tree.name(id)), id);
+        }
+        folders
+    }
+
+    /// Deleting such a file's key as a prefix would take its neighbour along.
+    fn files_that_start_other_names(&self) -> Vec<bool> {
+        let tree = &self.index.tree;
+        let mut starts_others = vec![false; tree.nodes.len()];
+        if self
+            .findings
+            .iter()
+            .any(|finding| finding.reason.is_none() && !tree.name(finding.node).ends_with(b"/"))
+        {
+            let key = |id: Id| (tree.nodes[id].parent(), tree.name(id));
+            for pair in sorted(tree.nodes.len(), &|a, b| key(a).cmp(&key(b))).windows(2) {
+                let ((parent, name), (next_parent, next_name)) = (key(pair[0]), key(pair[1]));
+                starts_others[pair[0]] = parent == next_parent && next_name.starts_with(name);
+            }
+        }
+        starts_others
+    }
+}
+
+/// What is left of a name after any number of decodings and any change of character set.
+fn likeness(parent: Id, name: &[u8]) -> String {
+    let mut name = name.to_vec();
+    for _ in 0..3 {
+        uri::decode_into(&std::mem::take(&mut name), &mut name);
+    }
+    name.retain(|byte| byte.is_ascii() && *byte != b'?');
+    format!("{parent}/{}", String::from_utf8_lossy(&name))
+}

@@ -1,0 +1,6 @@
+import { startLakekeeper } from "../../package/audit/lakekeeper.mjs";
+
+export async function start() {
+  const { url, stop } = await startLakekeeper();
+  return { env: { LAKEKEEPER_URL: url }, stop };
+}
