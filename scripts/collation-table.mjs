@@ -90,7 +90,8 @@ function encode(rules) {
   const previous = [];
   for (const { codes, key } of rules) {
     shapes.push((key.length << 2) | codes.length);
-    for (const [slot, code] of [...codes.entries(), ...key.map((code, at) => [3 + at, code])]) {
+    for (const [at, code] of [...codes, ...key].entries()) {
+      const slot = at < codes.length ? at : at - codes.length + 3;
       const delta = code - (previous[slot] ?? 0);
       previous[slot] = code;
       let zigzag = (delta << 1) ^ (delta >> 31);

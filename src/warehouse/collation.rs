@@ -52,7 +52,7 @@ fn push_character(text: &str, key: &mut Vec<u8>) -> usize {
         key.extend_from_slice(TABLE.bytes(&rule.key));
         return rule.text.len();
     } else {
-        push_code(first.into(), key);
+        push_code(u32::from(first), key);
     }
     first.len_utf8()
 }
@@ -100,8 +100,8 @@ impl Table {
     }
 
     fn longest_rule(&self, text: &str, first: char) -> Option<&Rule> {
-        let start = self.rules.partition_point(|rule| rule.first < first.into());
-        let candidates = self.rules[start..].iter().take_while(|rule| rule.first == first.into());
+        let start = self.rules.partition_point(|rule| rule.first < u32::from(first));
+        let candidates = self.rules[start..].iter().take_while(|rule| rule.first == u32::from(first));
         candidates.filter(|rule| text.as_bytes().starts_with(self.bytes(&rule.text))).last()
     }
 
