@@ -4,7 +4,7 @@ import type { Host } from "../core/host.js";
 import { Stores } from "../core/stores.js";
 import { Connection } from "./connection.js";
 import { type NamespaceImplementation, namespaceCallback, registeredFactory } from "./foreign.js";
-import { Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import { Link, type Mode, noMore, optionsObject, type Result, type Work } from "./link.js";
 import type { ConnectionOptions, ConnectNamespaceOptions, Properties } from "./options.js";
 import { Session, storesOf } from "./session.js";
 
@@ -59,7 +59,6 @@ function start<M extends Mode>(
   given: ConnectionOptions,
   callbacks?: Host["callbacks"],
 ): Result<M, Connection<M>> {
-  if (typeof given !== "object") throw invalidInput("the options must be an object");
   const { storage: _storage, fetch: _fetch, ...options } = given;
   const root = "uri" in target ? target.uri : target.properties.root;
   const config = { ...target, ...surroundings(root, given), options };
@@ -82,8 +81,9 @@ export async function connect(
   ...[given, session, provider, ...extra]: [ConnectionOptions?, Session?, HeaderProvider?, ...unknown[]]
 ): Promise<Connection> {
   noMore("connect", typeof first === "string" ? extra : [given, session, provider, ...extra]);
-  if (given !== undefined && typeof given !== "object") throw invalidInput("the options must be an object");
-  const { uri, ...options } = typeof first === "string" ? { ...given, uri: first } : { ...first };
+
+  const { uri, ...options } =
+    typeof first === "string" ? { ...optionsObject(given), uri: first } : { ...first };
   if (typeof uri !== "string" || uri === "") throw invalidInput("connect needs a URI or a path");
   if (session) options.session = session;
   if (provider) options.fetch = withHeaders(options.fetch ?? fetch, provider);
@@ -123,7 +123,7 @@ export async function connectNamespace(
   properties: NamespaceConfig = {},
   options: ConnectNamespaceOptions = {},
 ): Promise<Connection> {
-  return startNamespace("async", implementation, properties, options);
+  return startNamespace("async", implementation, optionsObject(properties), optionsObject(options));
 }
 
 /** `connectNamespace` without promises, for synchronous storage: memory and the file system. */
@@ -134,5 +134,5 @@ export function connectNamespaceSync(
 ): Connection<"sync"> {
   if (implementation === "rest")
     throw invalidInput("a REST catalog needs connectNamespace: fetch is asynchronous");
-  return startNamespace("sync", implementation, properties, options);
+  return startNamespace("sync", implementation, optionsObject(properties), optionsObject(options));
 }

@@ -1,7 +1,7 @@
 import { then } from "../core/async.js";
 import { invalidInput } from "../core/error.js";
 import { type NamespaceClient, namespaceClient } from "./client.js";
-import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import { type Call, type Link, type Mode, noMore, optionsObject, type Result, type Work } from "./link.js";
 import type {
   CloneTableOptions,
   CreateNamespaceOptions,
@@ -139,8 +139,7 @@ export class Connection<M extends Mode = "async"> {
     options?: CreateTableOptions,
   ): Result<M, Table<M>>;
   createEmptyTable(name: string, schema: SchemaLike, ...rest: unknown[]): unknown {
-    const [path, options, ...extra] = withPath(rest);
-    return this.#link.run(this.#create(name, [], [path, { ...Object(options), schema }, ...extra]));
+    return this.#link.run(this.#create(name, [], withPath(rest), schema ?? null));
   }
 
   openTable(name: string, namespacePath?: Path, options?: OpenTableOptions): Result<M, Table<M>>;
@@ -192,11 +191,19 @@ export class Connection<M extends Mode = "async"> {
     return new Table(this.#link, (yield* this.#call(call, extra)) as TableState);
   }
 
-  *#create(name: string, data: TableData, [namespacePath, given, ...extra]: unknown[]): Work<Table<M>> {
+  *#create(
+    name: string,
+    data: TableData,
+    [namespacePath, given, ...extra]: unknown[],
+    columns?: SchemaLike | null,
+  ): Work<Table<M>> {
     if (typeof data === "function")
       return yield* this.#createWith(data, { name, namespacePath, options: given }, extra);
-    const { schema, ...options }: CreateTableOptions = Object(given);
-    const [head, rows] = [schema && encodeSchema(schema), encodeRows(data)];
+    const { schema = columns, ...options } = optionsObject(given as CreateTableOptions);
+    const [head, rows] = [
+      schema === undefined ? undefined : encodeSchema(schema as SchemaLike),
+      encodeRows(data),
+    ];
     const call = {
       method: "createTable",
       arguments: { name, namespacePath, options, schemaBytes: head?.length },

@@ -50,6 +50,12 @@ pub(super) fn texts(items: Vec<Value>) -> impl Iterator<Item = String> {
     items.into_iter().filter_map(|item| if let Value::String(text) = item { Some(text) } else { None })
 }
 
+/// The spec's own spelling of a mode, which LanceDB sends too.
+fn pascal_case(mode: &str) -> String {
+    let words = mode.split('_').filter_map(|word| word.split_at_checked(1));
+    words.map(|(first, rest)| first.to_ascii_uppercase() + rest).collect()
+}
+
 fn limit(options: Fields) -> Result<usize> {
     Ok(options.count("limit")?.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX))
 }
@@ -81,7 +87,7 @@ impl Connection {
         let mut request = about(id);
         for (name, choices) in [("mode", modes), ("behavior", &["restrict", "cascade"])] {
             if let Some(choice) = options.choice(name, choices)? {
-                request[name] = choice.into();
+                request[name] = pascal_case(choice).into();
             }
         }
         for (key, value) in options.properties("properties")? {

@@ -39,7 +39,7 @@ impl Remote<'_> {
         parse_reply(&self.0.endpoint.send(io, call).await?)
     }
 
-    /// A read of a table, which must reflect what this handle has written and seen.
+    /// A call on a table, whose answer must reflect what this handle has written and seen.
     fn read(self, io: &Io, table: &Table, suffix: &str) -> Result<Call> {
         let call = table_call(&table.place.id, suffix)?.repeatable(true);
         if table.pinned {
@@ -131,7 +131,7 @@ impl Remote<'_> {
             table = self.describe(io, table, None).await?;
         }
         let stream = Batch::decode(rows, Some(&schema_of(&table)?))?.to_ipc_stream();
-        let mut call = table_call(&table.place.id, "insert/")?.body(ARROW_STREAM, stream);
+        let mut call = self.read(io, &table, "insert/")?.repeatable(false).body(ARROW_STREAM, stream);
         if mode == Mode::Replace {
             call = call.parameter("mode", mode.name());
         }

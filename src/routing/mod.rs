@@ -44,4 +44,3 @@ pub fn route(uri: &str, options: &Options) -> Routing {
     };
     Routing { outcome, reasons: trail.reasons }
 }
-pub use crate::input::mask_secrets as mask_uri;

@@ -9,7 +9,7 @@ export const CONNECT_OPTIONS: Record<string, Option> = {
     value: "KEY=VALUE",
     help: "A LanceDB storage option, such as endpoint or region; repeatable. S3 also reads the AWS_* variables",
   },
-  property: {
+  "client-property": {
     value: "KEY=VALUE",
     help: "A directory namespace property, such as table_version_tracking_enabled=true; repeatable",
   },
@@ -44,7 +44,7 @@ export async function openDatabase(invocation: Invocation, { readOnly = false } 
   return connect(root.startsWith("db") ? `./${root}` : root, {
     manifestEnabled: true,
     storageOptions: readPairs(invocation, "storage-option"),
-    namespaceClientProperties: readPairs(invocation, "property"),
+    namespaceClientProperties: readPairs(invocation, "client-property"),
     layout: layout && new TextDecoder().decode(await readInput(layout)),
     readOnly,
   });
