@@ -16,7 +16,8 @@ impl<'a> Location<'a> {
     pub fn parse(text: &'a str) -> Result<Self, &'static str> {
         check_characters(text)?;
         // The URL parser skips leading spaces, but the server keeps them as part of the scheme.
-        let (_, rest) = split_scheme(text.trim_start_matches(' ')).ok_or("it does not start with a scheme")?;
+        let (_, rest) =
+            split_scheme(text.trim_start_matches(' ')).ok_or("it does not start with a scheme")?;
         let scheme_end = text.len() - rest.len() - 1;
         let rest = rest.strip_prefix("//").ok_or("its scheme is not followed by \"://\"")?;
         let (authority, path) = rest.split_once('/').unwrap_or((rest.trim_end_matches(' '), ""));

@@ -9,14 +9,16 @@ mod url;
 
 pub use location::{Location, append_path, object_key};
 pub use profile::{Profile, StorageType};
-pub use refusal::Refusal;
+pub use refusal::{Holder, Refusal};
 pub use storage_layout::Layout;
 pub use template::{Template, push_encoded};
 
 /// Whether `text` holds a `${VARIABLE}`, which makes its value unknown. `${name}` and `${uuid}` do
 /// not count: Lakekeeper reads them as a dollar sign and a placeholder.
 pub fn is_unknown(text: &str) -> bool {
-    text.split("${").skip(1).any(|rest| rest.contains('}') && !rest.starts_with("name}") && !rest.starts_with("uuid}"))
+    text.split("${")
+        .skip(1)
+        .any(|rest| rest.contains('}') && !rest.starts_with("name}") && !rest.starts_with("uuid}"))
 }
 
 /// `text` in quotes for a message, shortened if long.

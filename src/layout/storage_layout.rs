@@ -13,8 +13,13 @@ pub enum Layout {
     Default,
     /// What `default` meant before Lakekeeper 0.13: the direct parent's UUID, then the table's.
     NestedDefault,
-    TabularOnly { tabular: Template },
-    FullHierarchy { namespace: Template, tabular: Template },
+    TabularOnly {
+        tabular: Template,
+    },
+    FullHierarchy {
+        namespace: Template,
+        tabular: Template,
+    },
 }
 
 impl Layout {
@@ -29,7 +34,9 @@ impl Layout {
                 Ok(tabular) if !tabular.has_uuid() => Err(needs_uuid()),
                 tabular => Ok(Self::TabularOnly { tabular: tabular? }),
             },
-            Some("full-hierarchy") => Ok(Self::FullHierarchy { namespace: template("namespace")?, tabular: template("tabular")? }),
+            Some("full-hierarchy") => {
+                Ok(Self::FullHierarchy { namespace: template("namespace")?, tabular: template("tabular")? })
+            }
             other => {
                 let message = match other {
                     Some(other) => format!("{} is not a layout type", quoted(other)),
@@ -105,16 +112,21 @@ impl std::fmt::Display for Layout {
 
 fn read_template(layout: &Value, key: &str) -> Result<Template, Refusal> {
     let refuse = |message: String| {
-        Refusal::unprocessable(&format!("storage-layout.{key}"), message).help(format!("use \"{key}\": \"{{name}}-{{uuid}}\""))
+        Refusal::unprocessable(&format!("storage-layout.{key}"), message)
+            .help(format!("use \"{key}\": \"{{name}}-{{uuid}}\""))
     };
-    let text = layout[key].as_str().ok_or_else(|| refuse(format!("this layout needs a \"{key}\" template, as text")))?;
+    let text = layout[key]
+        .as_str()
+        .ok_or_else(|| refuse(format!("this layout needs a \"{key}\" template, as text")))?;
     if text.len() > MAX_TEMPLATE_BYTES {
         return Err(refuse(format!("the {key} template is over lakepath's limit of 64 KiB")));
     }
-    Template::parse(text).ok_or_else(|| refuse(format!("the {key} template holds neither {{uuid}} nor {{name}}")))
+    Template::parse(text)
+        .ok_or_else(|| refuse(format!("the {key} template holds neither {{uuid}} nor {{name}}")))
 }
 
 fn needs_uuid() -> Refusal {
     let message = "a tabular-only template must hold {uuid}: all tables share one folder, where equal names would collide";
-    Refusal::unprocessable("storage-layout.tabular", message.to_owned()).help("use \"tabular\": \"{name}-{uuid}\"")
+    Refusal::unprocessable("storage-layout.tabular", message.to_owned())
+        .help("use \"tabular\": \"{name}-{uuid}\"")
 }

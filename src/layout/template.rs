@@ -18,7 +18,8 @@ pub struct Template {
 }
 
 /// The default layout's template.
-pub(super) static UUID_ONLY: Template = Template { text: Cow::Borrowed("{uuid}"), parts: Cow::Borrowed(&[Part::Uuid]) };
+pub(super) static UUID_ONLY: Template =
+    Template { text: Cow::Borrowed("{uuid}"), parts: Cow::Borrowed(&[Part::Uuid]) };
 
 impl Template {
     /// `None` if `text` has neither placeholder. Anything else in braces is literal text.

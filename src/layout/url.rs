@@ -72,7 +72,9 @@ pub fn split_authority(authority: &str) -> Result<(&str, Option<u16>), &'static 
 
 fn is_ipv6(host: &str) -> bool {
     let inside = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
-    inside.is_some_and(|inside| inside.contains(':') && inside.bytes().all(|b| b.is_ascii_hexdigit() || b":.".contains(&b)))
+    inside.is_some_and(|inside| {
+        inside.contains(':') && inside.bytes().all(|b| b.is_ascii_hexdigit() || b":.".contains(&b))
+    })
 }
 
 pub fn is_ipv4(host: &str) -> bool {
@@ -84,8 +86,11 @@ pub fn is_ipv4(host: &str) -> bool {
 pub fn is_domain(host: &str) -> bool {
     let is_number = |label: &str| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_digit());
     let labels = || host.trim_end_matches('.').split('.');
-    let is_address = || labels().count() <= 4 && labels().all(|label| is_number(label) && label.parse::<u8>().is_ok());
+    let is_address =
+        || labels().count() <= 4 && labels().all(|label| is_number(label) && label.parse::<u8>().is_ok());
     let is_forbidden = |character: char| character <= ' ' || "#%/:<>?@[\\]^|\x7f".contains(character);
     is_ipv6(host)
-        || !host.is_empty() && !host.contains(is_forbidden) && (!labels().next_back().is_some_and(is_number) || is_address())
+        || !host.is_empty()
+            && !host.contains(is_forbidden)
+            && (!labels().next_back().is_some_and(is_number) || is_address())
 }

@@ -17,10 +17,16 @@ pub fn check_adls(fields: &Fields) -> Placed {
     }
 
     check_token_validity(fields, 604_800)?;
-    let is_wrong = fields.fails("filesystem", |name| is_dns_like(name, 3..=63, &['-']) && !name.contains("--"));
+    let is_wrong =
+        fields.fails("filesystem", |name| is_dns_like(name, 3..=63, &['-']) && !name.contains("--"));
     let rule = "must be 3 to 63 lower-case letters, digits and single hyphens, with no hyphen at either end";
     refuse_if(is_wrong, "filesystem", "filesystem", rule)?;
-    refuse_if(fields.fails("host", is_domain), "host", "host", "must be a host name, without a slash or port")?;
+    refuse_if(
+        fields.fails("host", is_domain),
+        "host",
+        "host",
+        "must be a host name, without a slash or port",
+    )?;
     check_prefix_length(prefix, 512, "key-prefix", "key-prefix")?;
     let is_wrong = fields.fails("account-name", |name| is_dns_like(name, 3..=24, &[]));
     refuse_if(is_wrong, "account_name", "account-name", "must be 3 to 24 lower-case letters and digits")?;
@@ -36,16 +42,27 @@ pub fn check_onelake(fields: &Fields, context: &Context) -> Placed {
     let is_shared_key = context.credential_type == "shared-access-key";
     refuse_if(is_shared_key, "credential", "credential", "may not be a shared access key on OneLake")?;
     let is_wrong = fields.value("storage-layout")["type"].as_str().is_some_and(|layout| layout != "default");
-    refuse_if(is_wrong, "storage-layout", "storage-layout", "must be \"default\" on OneLake, which decodes %XX in paths")?;
+    refuse_if(
+        is_wrong,
+        "storage-layout",
+        "storage-layout",
+        "must be \"default\" on OneLake, which decodes %XX in paths",
+    )?;
     check_token_validity(fields, 3600)?;
     let is_empty = fields.fails("directory-rel-path", |path| !path.trim_matches('/').is_empty());
     refuse_if(is_empty, "directory-rel-path", "directory-rel-path", "may be left out, but not empty")?;
     let directory = directory.trim_matches('/');
     check_prefix_length(directory, 512, "directory-rel-path", "directory-rel-path")?;
     let region = if is_unknown(region) { region.to_owned() } else { region.trim().to_lowercase() };
-    let is_region = region.starts_with(|first: char| first.is_ascii_lowercase()) && is_dns_like(&region, 1..=usize::MAX, &[]);
+    let is_region = region.starts_with(|first: char| first.is_ascii_lowercase())
+        && is_dns_like(&region, 1..=usize::MAX, &[]);
     let is_wrong = endpoint_mode(fields) == "regional" && !is_region && !is_unknown(&region);
-    refuse_if(is_wrong, "endpoint-mode.region", "endpoint-mode.region", "must be a letter, then letters or digits, such as \"westus\"")?;
+    refuse_if(
+        is_wrong,
+        "endpoint-mode.region",
+        "endpoint-mode.region",
+        "must be a letter, then letters or digits, such as \"westus\"",
+    )?;
     Ok((directory.to_owned(), joined(onelake_root(fields, &region), directory)))
 }
 
@@ -66,10 +83,16 @@ fn onelake_root(fields: &Fields, region: &str) -> String {
     let workspace = id(fields, "workspace-id");
     let account = match endpoint_mode(fields) {
         "regional" => format!("{region}-onelake"),
-        "workspace-private-link" => format!("{}.z{}", workspace.replace('-', ""), workspace.get(..2).unwrap_or_default()),
+        "workspace-private-link" => {
+            format!("{}.z{}", workspace.replace('-', ""), workspace.get(..2).unwrap_or_default())
+        }
         _ => "onelake".to_owned(),
     };
-    format!("abfss://{workspace}@{account}.dfs.fabric.microsoft.com/{}/{}", id(fields, "lakehouse-id"), top_level_folder(fields))
+    format!(
+        "abfss://{workspace}@{account}.dfs.fabric.microsoft.com/{}/{}",
+        id(fields, "lakehouse-id"),
+        top_level_folder(fields)
+    )
 }
 
 fn check_token_validity(fields: &Fields, limit: u64) -> Result<(), Refusal> {
@@ -81,7 +104,9 @@ fn check_token_validity(fields: &Fields, limit: u64) -> Result<(), Refusal> {
 pub fn check_writable(location: &str) -> Result<(), &'static str> {
     let is_altered = |segment: &str| {
         let decoded = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
-        decoded.contains('/') || matches!(&*decoded, "." | "..") || !decoded.is_empty() && decoded.trim().is_empty()
+        decoded.contains('/')
+            || matches!(&*decoded, "." | "..")
+            || !decoded.is_empty() && decoded.trim().is_empty()
     };
     match location.split('/').skip(3).any(is_altered) {
         true => Err("Azure takes no segment that decodes to blanks, \".\", \"..\" or text with a slash"),

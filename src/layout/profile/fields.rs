@@ -134,7 +134,8 @@ impl Fields {
             match profile.get(key) {
                 None | Some(Value::Null) if presence == Required => {
                     let message = format!("a profile of type {} needs \"{key}\"", storage.name());
-                    return Err(Refusal::unprocessable(key, message).help(format!("add \"{key}\": {}", expected(shape))));
+                    return Err(Refusal::unprocessable(key, message)
+                        .help(format!("add \"{key}\": {}", expected(shape))));
                 }
                 None => {}
                 Some(Value::Null) if presence == Nullable => {}
@@ -209,8 +210,15 @@ fn expected(shape: Shape) -> String {
         Address => "a URL such as \"https://host\"",
         Id => "a UUID",
         Tags => "an object whose values are text",
-        OneOf(choices) => return format!("one of {}", choices.iter().map(|choice| quoted(choice)).collect::<Vec<_>>().join(", ")),
-        EndpointMode => "an object whose \"type\" is \"default\", \"workspace-private-link\", or \"regional\" with a \"region\"",
+        OneOf(choices) => {
+            return format!(
+                "one of {}",
+                choices.iter().map(|choice| quoted(choice)).collect::<Vec<_>>().join(", ")
+            );
+        }
+        EndpointMode => {
+            "an object whose \"type\" is \"default\", \"workspace-private-link\", or \"regional\" with a \"region\""
+        }
         StorageLayout => "a layout",
     };
     words.to_owned()

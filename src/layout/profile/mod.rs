@@ -71,7 +71,8 @@ pub struct Profile {
 impl Profile {
     /// The profile, or the first refusal that creating a warehouse with it would meet.
     pub fn from_json(json: &Value, context: &Context) -> Result<Self, Refusal> {
-        let storage = json["type"].as_str().and_then(StorageType::from_name).ok_or_else(|| unknown_type(json))?;
+        let storage =
+            json["type"].as_str().and_then(StorageType::from_name).ok_or_else(|| unknown_type(json))?;
         let fields = Fields::read(storage, json)?;
         let (prefix, base) = match storage {
             StorageType::S3 => s3::check(&fields, context),
@@ -151,7 +152,8 @@ impl Profile {
             Err(Refusal::new(400, "InvalidLocation", message).help(help))
         };
         let (scheme, base_address) = self.base.split_once("://").unwrap_or_default();
-        let below_base = location.address().strip_prefix(base_address).and_then(|rest| rest.strip_prefix('/'));
+        let below_base =
+            location.address().strip_prefix(base_address).and_then(|rest| rest.strip_prefix('/'));
         let is_alternative = match self.storage {
             StorageType::S3 => matches!(location.scheme(), "s3a" | "s3n"),
             StorageType::Adls => location.scheme() == "wasbs",
@@ -162,11 +164,15 @@ impl Profile {
             return refuse("is not below the warehouse's base location", help);
         }
         if is_alternative && self.fields.flag("allow-alternative-protocols", false) == Some(false) {
-            let help = format!("write {scheme}://, or set \"allow-alternative-protocols\": true in the profile");
+            let help =
+                format!("write {scheme}://, or set \"allow-alternative-protocols\": true in the profile");
             return refuse("uses a scheme that the profile does not allow", help);
         }
         if self.storage == StorageType::OneLake && location.address().contains('%') {
-            return refuse("holds \"%\", which OneLake would decode", "leave \"%\" out of the path".to_owned());
+            return refuse(
+                "holds \"%\", which OneLake would decode",
+                "leave \"%\" out of the path".to_owned(),
+            );
         }
         Ok(())
     }
@@ -206,7 +212,8 @@ fn check_prefix_length(prefix: &str, limit: usize, entity: &str, field: &str) ->
 
 /// Lower-case letters, digits and `extra`, which may be neither first nor last.
 fn is_dns_like(text: &str, lengths: std::ops::RangeInclusive<usize>, extra: &[char]) -> bool {
-    let is_allowed = |character: char| matches!(character, 'a'..='z' | '0'..='9') || extra.contains(&character);
+    let is_allowed =
+        |character: char| matches!(character, 'a'..='z' | '0'..='9') || extra.contains(&character);
     lengths.contains(&text.len()) && text.chars().all(is_allowed) && text.trim_matches(extra) == text
 }
 

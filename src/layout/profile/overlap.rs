@@ -1,7 +1,7 @@
 //! Whether two warehouses share storage, and whether the server notices.
 
 use super::{Profile, StorageType, azure, s3};
-use crate::layout::is_unknown;
+use crate::layout::{Refusal, is_unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {
@@ -15,10 +15,14 @@ impl Profile {
     /// `None` if the two keep to their own folders, or a variable leaves that open.
     pub fn overlap(&self, other: &Self) -> Option<Overlap> {
         let contains = |outer: &str, inner: &str| {
-            outer.is_empty() || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            outer.is_empty()
+                || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         let is_nested = contains(&self.prefix, &other.prefix) || contains(&other.prefix, &self.prefix);
-        if !is_nested || self.container() != other.container() || is_unknown(&self.prefix) && is_unknown(&other.prefix) {
+        if !is_nested
+            || self.container() != other.container()
+            || is_unknown(&self.prefix) && is_unknown(&other.prefix)
+        {
             return None;
         }
         let differs = |key: &&'static str| self.stored(key) != other.stored(key);
@@ -28,12 +32,27 @@ impl Profile {
             StorageType::Gcs | StorageType::OneLake => &[],
         };
         let host = |profile: &Self| s3::endpoint(&profile.fields).map(|endpoint| endpoint.host);
-        let is_other_server = matches!((host(self), host(other)), (Some(mine), Some(theirs)) if mine != theirs);
+        let is_other_server =
+            matches!((host(self), host(other)), (Some(mine), Some(theirs)) if mine != theirs);
         match compared.iter().copied().find(differs) {
             _ if is_other_server => None,
             Some(key) => Some(Overlap::HiddenBy(key)),
             None => Some(Overlap::Noticed),
         }
+    }
+
+    /// The server's answer to a [`Overlap::Noticed`] with the warehouse `other`, which messages call `label`.
+    pub fn overlap_refusal(&self, other: &Self, label: &str) -> Refusal {
+        let message = format!("{} overlaps {}, the base location of {label}", self.base, other.base);
+        let help = match self.prefix.is_empty() || other.prefix.is_empty() {
+            true => {
+                "a warehouse without a prefix owns its whole bucket, and cannot be given one later: use another bucket"
+            }
+            false => "choose a prefix that neither contains the other nor lies inside it",
+        };
+        Refusal::new(400, "CreateWarehouseStorageProfileOverlap", message)
+            .field(self.storage.prefix_key())
+            .help(help)
     }
 
     /// What the prefix is a folder of.
@@ -43,7 +62,9 @@ impl Profile {
             StorageType::S3 | StorageType::Stackit => ["s3".to_owned(), stored("bucket"), String::new()],
             StorageType::Gcs => ["gs".to_owned(), stored("bucket"), String::new()],
             StorageType::Adls => ["abfss".to_owned(), stored("filesystem"), stored("account-name")],
-            StorageType::OneLake => [stored("workspace-id"), stored("lakehouse-id"), stored("top-level-folder")],
+            StorageType::OneLake => {
+                [stored("workspace-id"), stored("lakehouse-id"), stored("top-level-folder")]
+            }
         }
     }
 

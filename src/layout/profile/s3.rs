@@ -4,8 +4,7 @@ use super::{Context, Fields, Placed, check_prefix_length, is_dns_like, joined, r
 use crate::layout::url::Url;
 use crate::layout::{Refusal, is_unknown};
 
-pub const BUCKET_RULE: &str =
-    "must be 3 to 63 lower-case letters, digits, dots and hyphens, start and end with a letter or digit, and hold no \"..\"";
+pub const BUCKET_RULE: &str = "must be 3 to 63 lower-case letters, digits, dots and hyphens, start and end with a letter or digit, and hold no \"..\"";
 
 pub fn is_bucket(name: &str) -> bool {
     is_dns_like(name, 3..=63, &['.', '-']) && !name.contains("..")
@@ -24,25 +23,46 @@ pub fn check(fields: &Fields, context: &Context) -> Placed {
         }
         "aliyun-oss" => {
             let path_style = fields.flag("path-style-access", false) == Some(true);
-            refuse_if(path_style, "path-style-access", "path-style-access", "cannot be used with Alibaba Cloud OSS")?;
+            refuse_if(
+                path_style,
+                "path-style-access",
+                "path-style-access",
+                "cannot be used with Alibaba Cloud OSS",
+            )?;
             refuse_if(!has_endpoint, "endpoint", "endpoint", "is needed with an Alibaba Cloud credential")?;
             true
         }
         _ => fields.flag("sts-enabled", false) == Some(true) && matches!(fields.text("flavor"), "" | "aws"),
     };
-    refuse_if(needs_role && !has_role, "sts-role-arn", "sts-role-arn", "or \"assume-role-arn\" is needed for STS")
-        .map_err(|refusal| refusal.help("add a role, or set \"sts-enabled\": false, or \"flavor\": \"s3-compat\" if this is not AWS"))?;
+    refuse_if(
+        needs_role && !has_role,
+        "sts-role-arn",
+        "sts-role-arn",
+        "or \"assume-role-arn\" is needed for STS",
+    )
+    .map_err(|refusal| {
+        refusal.help(
+            "add a role, or set \"sts-enabled\": false, or \"flavor\": \"s3-compat\" if this is not AWS",
+        )
+    })?;
     Ok(placed)
 }
 
 pub fn check_stackit(fields: &Fields) -> Placed {
     const REGION_RULE: &str = "must be lower-case letters, digits and hyphens, such as \"eu01\"";
-    let is_region = |region: &str| !region.is_empty() && region.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    let is_region = |region: &str| {
+        !region.is_empty() && region.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
     let derives_endpoint = fields.value("endpoint").is_null();
     refuse_if(derives_endpoint && fields.fails("region", is_region), "Location", "region", REGION_RULE)?;
     refuse_if(fields.fails("bucket", is_bucket), "Location", "bucket", BUCKET_RULE)?;
 
-    refuse_if(fields.fails("bucket", |bucket| !bucket.contains('.')), "bucket", "bucket", "may not hold a dot on STACKIT")?;
+    refuse_if(
+        fields.fails("bucket", |bucket| !bucket.contains('.')),
+        "bucket",
+        "bucket",
+        "may not hold a dot on STACKIT",
+    )?;
     refuse_if(fields.fails("region", |region| is_region(region.trim())), "region", "region", REGION_RULE)?;
     let sts = fields.flag("sts-enabled", true);
     let urn = fields.text("credentials-group-urn").trim();
@@ -50,17 +70,29 @@ pub fn check_stackit(fields: &Fields) -> Placed {
     let rule = "must look like \"urn:sgws:identity::12345:group/NAME\", and is needed while STS is on";
     refuse_if(is_wrong, "credentials-group-urn", "credentials-group-urn", rule)?;
     let no_access = sts == Some(false) && fields.flag("remote-signing-enabled", true) == Some(false);
-    refuse_if(no_access, "remote-signing-enabled", "remote-signing-enabled", "or \"sts-enabled\" must be true")?;
+    refuse_if(
+        no_access,
+        "remote-signing-enabled",
+        "remote-signing-enabled",
+        "or \"sts-enabled\" must be true",
+    )?;
     check_shared(fields)
 }
 
 fn is_group_urn(urn: &str) -> bool {
     let parts = urn.strip_prefix("urn:sgws:identity::").and_then(|rest| rest.split_once(":group/"));
-    parts.is_some_and(|(account, group)| !account.is_empty() && account.bytes().all(|b| b.is_ascii_digit()) && !group.is_empty())
+    parts.is_some_and(|(account, group)| {
+        !account.is_empty() && account.bytes().all(|b| b.is_ascii_digit()) && !group.is_empty()
+    })
 }
 
 fn check_shared(fields: &Fields) -> Placed {
-    refuse_if(fields.fails("region", |region| region.len() <= 128), "region", "region", "may be at most 128 bytes long")?;
+    refuse_if(
+        fields.fails("region", |region| region.len() <= 128),
+        "region",
+        "region",
+        "may be at most 128 bytes long",
+    )?;
     let prefix = fields.text("key-prefix").trim().trim_matches('/');
     check_prefix_length(prefix, 896, "key_prefix", "key-prefix")?;
     check_endpoint(fields)?;

@@ -58,11 +58,15 @@ impl Profile {
 
     fn is_frozen(&self, field: &str, update: &Self) -> bool {
         let frozen: &[&str] = match self.storage {
-            StorageType::S3 if update.fields.value("endpoint").is_null() => &["bucket", "key-prefix", "region"],
+            StorageType::S3 if update.fields.value("endpoint").is_null() => {
+                &["bucket", "key-prefix", "region"]
+            }
             StorageType::S3 | StorageType::Gcs => &["bucket", "key-prefix"],
             StorageType::Stackit => &["bucket", "key-prefix", "region", "endpoint"],
             StorageType::Adls => &["filesystem", "key-prefix", "host", "authority-host"],
-            StorageType::OneLake => &["workspace-id", "lakehouse-id", "top-level-folder", "directory-rel-path", "endpoint-mode"],
+            StorageType::OneLake => {
+                &["workspace-id", "lakehouse-id", "top-level-folder", "directory-rel-path", "endpoint-mode"]
+            }
         };
         field == "type" || frozen.contains(&field)
     }
