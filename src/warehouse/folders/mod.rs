@@ -1,0 +1,148 @@
+//! Which folders tabulars hold, and the server's overlap check on them, without a scan.
+//!
+//! Folders form a tree keyed by path segment, which settles equal, outer and inner locations by
+//! lookups. The server also reads a new location as an unescaped SQL `LIKE` pattern; two lazily
+//! built indexes, [`grams`] and [`sieve`], find what such a pattern matches.
+
+mod grams;
+mod pattern;
+mod sieve;
+mod tree;
+
+pub use tree::FolderId;
+
+use grams::GramFilter;
+use pattern::Pattern;
+use sieve::Sieve;
+use tree::{Position, Tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Same,
+    /// The holder's folder lies above the new one.
+    Outer,
+    Inner,
+    /// The two are unrelated, but the holder's location matches the new one read as a pattern.
+    Wildcard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    pub holder: u32,
+    pub relation: Relation,
+}
+
+/// An address that no tabular stands in the way of.
+pub struct Vacancy<'a>(Position<'a>);
+
+#[derive(Clone, Default)]
+pub struct Folders {
+    tree: Tree,
+    every_folder: PatternIndex,
+    /// A pattern without `%` matches only folders no longer than itself, so the longer location that
+    /// the server looks for must lie below one. There are far fewer folders with subfolders.
+    parent_folders: PatternIndex,
+}
+
+impl Folders {
+    /// `address` is a location without scheme and trailing slash.
+    pub fn check<'a>(&mut self, address: &'a str) -> Result<Vacancy<'a>, Conflict> {
+        let position = self.tree.descend(address);
+        let conflict = |holder: u32, relation: Relation| Err(Conflict { holder, relation });
+        if let Some((folder, holder)) = position.held {
+            return conflict(
+                holder,
+                if position.exact() == Some(folder) { Relation::Same } else { Relation::Outer },
+            );
+        }
+        // A backslash escapes the next character, so the pattern no longer matches its own text.
+        let inner = position.exact().filter(|_| !address.contains('\\'));
+        if let Some(holder) = inner.and_then(|folder| self.tree.holder_longer_than(folder, 0)) {
+            return conflict(holder, Relation::Inner);
+        }
+        match self.wildcard_match(address) {
+            Some(holder) => conflict(holder, Relation::Wildcard),
+            None => Ok(Vacancy(position)),
+        }
+    }
+
+    fn wildcard_match(&mut self, address: &str) -> Option<u32> {
+        memchr::memchr3(b'_', b'%', b'\\', address.as_bytes())?;
+        let length = tree::length(address);
+        if length >= self.tree.longest() {
+            return None;
+        }
+        let (tree, pattern) = (&self.tree, Pattern::new(address));
+        match pattern.has_run() {
+            true => self.every_folder.find(tree, &pattern, length, tree.len(), &|nth| nth as FolderId),
+            false => self
+                .parent_folders
+                .find(tree, &pattern, length, tree.parents().len(), &|nth| tree.parents()[nth]),
+        }
+    }
+
+    pub fn claim(&mut self, vacancy: Vacancy, holder: u32) -> FolderId {
+        let folder = self.tree.create(vacancy.0);
+        self.tree.hold(folder, holder);
+        folder
+    }
+
+    /// Records a location that already exists, whatever it overlaps.
+    pub fn adopt(&mut self, address: &str, holder: u32) -> FolderId {
+        self.claim(Vacancy(self.tree.descend(address)), holder)
+    }
+
+    /// False if the folder is not that tabular's.
+    pub fn release(&mut self, folder: FolderId, holder: u32) -> bool {
+        self.tree.release(folder, holder)
+    }
+
+    /// Takes a [`Self::release`] back.
+    pub fn restore(&mut self, folder: FolderId, holder: u32) {
+        self.tree.hold(folder, holder);
+    }
+
+    pub fn push_address(&self, folder: FolderId, text: &mut String) {
+        self.tree.push_address(folder, text);
+    }
+
+    /// Whether any tabular's location lies below the folder.
+    pub fn has_tabulars_below(&self, folder: FolderId) -> bool {
+        self.tree.has_held_child(folder)
+    }
+}
+
+/// Finds the folders of a growing list that match a pattern. Each part catches up when it is needed.
+#[derive(Clone, Default)]
+struct PatternIndex {
+    grams: GramFilter,
+    sieve: Sieve,
+}
+
+impl PatternIndex {
+    fn find(
+        &mut self,
+        tree: &Tree,
+        pattern: &Pattern,
+        length: u16,
+        count: usize,
+        nth: &dyn Fn(usize) -> FolderId,
+    ) -> Option<u32> {
+        self.grams.catch_up(count, &|index| tree.segment(nth(index)));
+        if pattern.literals().rev().any(|literal| self.grams.lacks(literal)) {
+            return None;
+        }
+        let mut address = String::new();
+        for folder in (self.sieve.len()..count).map(nth) {
+            address.clear();
+            tree.push_address(folder, &mut address);
+            self.sieve.add(folder, address.as_bytes());
+        }
+        self.sieve.find(pattern, &mut |folder| {
+            let holder = tree.holder_longer_than(folder, length)?;
+            address.clear();
+            tree.push_address(folder, &mut address);
+            pattern.matches(&address).then_some(holder)
+        })
+    }
+}

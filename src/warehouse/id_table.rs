@@ -1,0 +1,36 @@
+//! A hash index that stores only ids: the keys stay in the entries that the ids name.
+
+use hashbrown::HashTable;
+use std::hash::{BuildHasher, Hasher};
+
+#[derive(Clone, Default)]
+pub struct IdTable(HashTable<(u32, u32)>);
+
+/// The hash of `key` among the keys of `scope`, such as the names of one namespace.
+pub fn hash(scope: u32, key: &[u8]) -> u32 {
+    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+    hasher.write_u32(scope);
+    hasher.write(key);
+    hasher.finish() as u32
+}
+
+/// The table takes its tag from the top bits of a `usize`, which is 32 bits wide in wasm.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl IdTable {
+    pub fn find(&self, hash: u32, is_match: impl Fn(u32) -> bool) -> Option<u32> {
+        self.0.find(widened(hash), |&(stored, id)| stored == hash && is_match(id)).map(|&(_, id)| id)
+    }
+
+    pub fn insert(&mut self, hash: u32, id: u32) {
+        self.0.insert_unique(widened(hash), (hash, id), |&(hash, _)| widened(hash));
+    }
+
+    pub fn remove(&mut self, hash: u32, id: u32) {
+        if let Ok(entry) = self.0.find_entry(widened(hash), |&(_, stored)| stored == id) {
+            entry.remove();
+        }
+    }
+}
