@@ -56,6 +56,8 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Label {
     pub message: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub file: String,
     pub span: Place,
 }
 
@@ -74,7 +76,13 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
     pub help: Option<String>,
+    /// The name that the caller gave the text, if any.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub file: String,
     pub span: Option<Place>,
+    /// The step of a scenario that it is about, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Label>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -92,6 +100,8 @@ impl Diagnostic {
             severity,
             message,
             help: None,
+            step: None,
+            file: String::new(),
             span: None,
             related,
             fixes,

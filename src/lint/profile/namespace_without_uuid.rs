@@ -1,0 +1,33 @@
+use crate::layout::Profile;
+use crate::lint::Finding;
+use crate::lint::witness::Witness;
+use crate::warehouse::Settings;
+
+lint! {
+    /// The namespace template has no `{uuid}`: no namespace can be renamed or moved, and folders get reused.
+    ///
+    /// A namespace that is dropped and created again gets the old one's folder, with whatever is
+    /// still in it.
+    ///
+    /// `{name}-{uuid}` gives each namespace its own readable folder, but still forbids renames and
+    /// moves. `{uuid}` allows renames, and forbids only a new parent.
+    "namespace-without-uuid", Warning, Layout(check)
+}
+
+fn check(profile: &Profile, settings: &Settings) -> Option<Finding> {
+    let template = profile.layout().namespace_template().filter(|template| !template.has_uuid())?.as_str();
+    let witness =
+        Witness::new(profile, settings).namespace(&["sales"]).move_namespace(&["sales"], &["revenue"]);
+    let message =
+        "no namespace can be renamed or moved, and one that is created again gets the old one's folder";
+    let help =
+        "{name}-{uuid} ends the reuse, but still forbids renames and moves; {uuid} forbids only a new parent";
+    let (readable, opaque) =
+        (template.replacen("{name}", "{name}-{uuid}", 1), template.replace("{name}", "{uuid}"));
+    Some(
+        Finding::new("storage-layout.namespace", message.to_owned(), help)
+            .fix(format!("Use {readable}: still no renames or moves"), &readable)
+            .fix(format!("Use {opaque}: renames, but no new parent"), &opaque)
+            .witness(witness.ending_in_refusal("rename a namespace")),
+    )
+}

@@ -1,0 +1,38 @@
+use crate::layout::{StorageType, is_unknown, quoted};
+use crate::lint::Finding;
+use serde_json::Value;
+
+lint! {
+    /// A template has something in braces that is not a placeholder.
+    ///
+    /// Only `{name}` and `{uuid}`, spelled exactly so, are replaced. `{Name}`, `{table}` or
+    /// `{namespace}` goes into every path as it stands, braces included.
+    ///
+    /// Use `{name}` or `{uuid}`. For namespace folders, use the `full-hierarchy` layout.
+    "unknown-placeholder", Warning, Keys(check)
+}
+
+fn check(_: StorageType, profile: &Value) -> Vec<Finding> {
+    let check_template = |key: &str| {
+        let template = profile["storage-layout"][key].as_str().filter(|template| !is_unknown(template))?;
+        let mut braced = template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        let word = braced.find(|word| !matches!(*word, "name" | "uuid"))?;
+        let written = format!("{{{word}}}");
+        let message =
+            format!("{} is not a placeholder, so it stays in every path as it is", quoted(&written));
+        let finding = Finding::new(
+            &format!("storage-layout.{key}"),
+            message,
+            "the only placeholders are {name} and {uuid}",
+        );
+        let meant = match word.trim().to_ascii_lowercase().as_str() {
+            "uuid" | "id" => "{uuid}",
+            "name" => "{name}",
+            "table" | "table_name" | "table-name" | "tabular" if key == "tabular" => "{name}",
+            "namespace" if key == "namespace" => "{name}",
+            _ => return Some(finding),
+        };
+        Some(finding.fix(format!("Use {meant}"), &template.replace(&written, meant)))
+    };
+    ["namespace", "tabular"].into_iter().filter_map(check_template).collect()
+}

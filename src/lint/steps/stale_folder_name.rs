@@ -1,0 +1,31 @@
+use crate::layout::{push_encoded, quoted};
+use crate::lint::{Event, Finding};
+use crate::warehouse::{Placement, Step, Subject};
+
+lint! {
+    /// A renamed table's folder keeps the old name.
+    ///
+    /// A rename moves no files. A table that dbt builds as `orders__dbt_tmp` and then swaps in has
+    /// `__dbt_tmp` in its folder's name for good.
+    ///
+    /// Do not read names from paths: `lakepath which` says whose a folder is.
+    "stale-folder-name", Note, Step(check)
+}
+
+fn check(event: &Event) -> Option<Finding> {
+    let (Step::Rename { from, to_name, .. }, Subject::Tabular(id)) = (event.step, event.subject()) else {
+        return None;
+    };
+    let Placement::Layout(index) = event.warehouse.tabular(id).placement else { return None };
+    if from.name == *to_name || !event.warehouse.layout_at(index).tabular_template().has_name() {
+        return None;
+    }
+    let (location, mut old) = (event.warehouse.tabular_location(id), String::new());
+    push_encoded(&mut old, from.name);
+    let message = format!(
+        "{} stays at {location}, which still says {}",
+        event.warehouse.full_name(id),
+        quoted(from.name)
+    );
+    location.contains(&old).then(|| Finding::new("to-name", message, "a rename never moves files"))
+}
