@@ -9,6 +9,7 @@ import { lanceCommands } from "./commands/lance/index.js";
 import { layoutCommands } from "./commands/layout/index.js";
 import { playgroundCommands } from "./commands/playground.js";
 import { serveCommands } from "./commands/serve.js";
+import { printDiagnostic, printRemark } from "./diagnostics.js";
 import { COMMON_OPTIONS, printHelp, printOverview, usage } from "./help.js";
 import { plain, Terminal } from "./terminal.js";
 
@@ -93,8 +94,13 @@ try {
   process.exitCode = await run(args, terminal);
 } catch (thrown) {
   if (!(thrown instanceof LakepathError)) throw thrown;
-  if (args.includes("--json")) terminal.printJson({ error: thrown.code, message: thrown.message });
+  if (args.includes("--json"))
+    terminal.printJson({ error: thrown.code, message: thrown.message, diagnostic: thrown.diagnostic });
   const errors = new Terminal(process.stderr);
-  errors.print(`${errors.paint("red", "error")}: ${plain(thrown.message)}`);
+  if (thrown.diagnostic?.span) printDiagnostic(errors, { ...thrown.diagnostic, message: thrown.message });
+  else {
+    errors.print(`${errors.paint("red", "error")}: ${plain(thrown.message)}`);
+    if (thrown.diagnostic?.help) printRemark(errors, "help", thrown.diagnostic.help);
+  }
   process.exitCode = EXIT_STATUS[thrown.kind];
 }

@@ -24,8 +24,12 @@ export interface Diagnostic {
   severity: "error" | "warning" | "note";
   message: string;
   help: string | null;
+  /** The name that the input was given, if any. */
+  file?: string;
   span: Span | null;
-  related?: { message: string; span: Span }[];
+  /** The step of a scenario that it is about, counted from 1. */
+  step?: number;
+  related?: { message: string; file?: string; span: Span }[];
   fixes?: Fix[];
   /** The shortest scenario that goes wrong in the way described. `simulate` runs it. */
   witness?: Record<string, unknown>;

@@ -1,3 +1,18 @@
 import type { Command } from "../../command.js";
+import { checkCommand } from "./check.js";
+import { compareCommand } from "./compare.js";
+import { explainCommand } from "./explain.js";
+import { moveCommand } from "./move.js";
+import { preflightCommand } from "./preflight.js";
+import { previewCommand } from "./preview.js";
+import { simulateCommand } from "./simulate.js";
 
-export const layoutCommands: Command[] = [];
+export const layoutCommands: Command[] = [
+  checkCommand,
+  previewCommand,
+  moveCommand,
+  compareCommand,
+  simulateCommand,
+  preflightCommand,
+  explainCommand,
+];

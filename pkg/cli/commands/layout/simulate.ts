@@ -1,0 +1,126 @@
+import { invalidInput } from "../../../core/error.js";
+import { builtInScenarios, type Input, type ScenarioReport, simulate } from "../../../layout/index.js";
+import type { Command } from "../../command.js";
+import { printDiagnostic, printRemark } from "../../diagnostics.js";
+import { plain, type Terminal, width } from "../../terminal.js";
+import { printFolderTree } from "./folder-tree.js";
+import { counted, load, loadOptional, printDiagnostics, printPlan, verdict } from "./shared.js";
+
+/** A file with more scenarios gets a line for each that passes. */
+const MOST_SCENARIOS_IN_FULL = 3;
+
+function printSteps(terminal: Terminal, { steps, titles = [], diagnostics }: ScenarioReport): void {
+  const titleWidth = Math.min(50, Math.max(0, ...titles.map((title) => width(plain(title)))));
+  const reported = new Set(
+    diagnostics.filter(({ severity }) => severity === "error").map(({ step }) => step),
+  );
+  for (const [index, title] of titles.map(plain).entries()) {
+    const step = steps[index] ?? {};
+    const answer = step.error === undefined ? plain(step.location ?? "done") : verdict(terminal, step);
+    const number = String(index + 1).padStart(String(titles.length).length + 2);
+    terminal.print(`${number}  ${title}${" ".repeat(Math.max(0, titleWidth - width(title)))}  ${answer}`);
+    if (step.error === undefined || reported.has(index + 1)) continue;
+    printRemark(terminal, "as expected", step.message);
+    if (step.help) printRemark(terminal, "help", step.help);
+    printPlan(terminal, step);
+  }
+  if (steps.length > titles.length)
+    terminal.print(`  and ${counted(steps.length - titles.length, "more step")}; --json has them all`);
+}
+
+function headline(terminal: Terminal, report: ScenarioReport, index: number): string {
+  const { result } = report;
+  const answer = result.error === undefined ? plain(result["base-location"]) : verdict(terminal, result);
+  return `${terminal.paint("bold", report.name ?? `scenario ${index + 1}`)}: ${answer}`;
+}
+
+function printScenario(terminal: Terminal, report: ScenarioReport, index: number): void {
+  terminal.print(headline(terminal, report, index));
+  printSteps(terminal, report);
+  for (const diagnostic of report.diagnostics) {
+    terminal.print();
+    printDiagnostic(terminal, diagnostic);
+    const step = report.steps[(diagnostic.step ?? 0) - 1];
+    if (step?.error === diagnostic.code) printPlan(terminal, step);
+  }
+  if (report.contents && report.contents.namespaces.length > 0) {
+    terminal.print();
+    printFolderTree(terminal, report.contents);
+  }
+  terminal.print();
+}
+
+function printReports(terminal: Terminal, reports: ScenarioReport[], verbose: boolean): void {
+  const inFull = verbose || reports.length <= MOST_SCENARIOS_IN_FULL;
+  for (const [index, report] of reports.entries()) {
+    if (inFull) printScenario(terminal, report, index);
+    else {
+      terminal.print(
+        `${report.passed ? terminal.paint("green", "ok    ") : terminal.paint("red", "FAILED")} ${headline(terminal, report, index)}`,
+      );
+      printDiagnostics(
+        terminal,
+        report.diagnostics.filter(({ severity }) => severity === "error"),
+      );
+    }
+  }
+  const total = (count: (report: ScenarioReport) => number): number =>
+    reports.reduce((sum, report) => sum + count(report), 0);
+  const [expectations, failed, refused] = [
+    total((r) => r.expectations),
+    total((r) => r["failed-expectations"]),
+    total((r) => r.refused),
+  ];
+  const parts = [
+    counted(reports.length, "scenario"),
+    counted(
+      total(({ steps }) => steps.length),
+      "step",
+    ),
+  ];
+  if (expectations > 0)
+    parts.push(
+      `${(expectations - failed).toLocaleString("en")} of ${counted(expectations, "expectation")} met`,
+    );
+  if (refused > 0 || expectations === 0) parts.push(`${refused.toLocaleString("en")} refused`);
+  terminal.print(
+    `${inFull ? "" : "\n"}${terminal.paint(failed + refused > 0 ? "red" : "green", parts.join(", "))}`,
+  );
+}
+
+function builtIn(name: string): Input {
+  const found = Object.entries(builtInScenarios).find(([known]) => known === name);
+  if (!found)
+    throw invalidInput(`--built-in takes ${Object.keys(builtInScenarios).join(" or ")}, not "${name}"`);
+  return `{"name": "${name}", "steps": [\n${found[1].map((step) => JSON.stringify(step)).join(",\n")}]}`;
+}
+
+export const simulateCommand: Command = {
+  name: "simulate",
+  operands: "FILE",
+  summary: "Lakekeeper's answer to each step of a scenario",
+  details:
+    "FILE holds scenarios as JSON, JSON Lines or YAML: a storage-profile and steps such as\n" +
+    "  {op: create-table, namespace: sales, name: orders}\n" +
+    "The exit status is 1 if an `expect` is not met, or a step without one is refused.",
+  options: {
+    from: { value: "SNAPSHOT", help: "Start from this snapshot, or profile, instead of an empty warehouse" },
+    "built-in": { value: "NAME", help: "Run these steps on the profile or snapshot in FILE: dbt-run-twice" },
+    verbose: { help: "Show every scenario in full, however many there are" },
+  },
+  examples: [
+    "simulate scenario.yaml",
+    "simulate steps.yaml --from snapshot.json",
+    "simulate warehouse.json --built-in dbt-run-twice",
+  ],
+  async run({ operands, json, flag, option, terminal }) {
+    const [file, name] = [await load(operands[0] as string), option("built-in")];
+    if (name !== undefined && flag("from"))
+      throw invalidInput("--built-in starts from FILE, so it takes no --from");
+    const from = name === undefined ? await loadOptional(option("from")) : file;
+    const reports = simulate(name === undefined ? file : builtIn(name), { from, describe: !json });
+    if (json) for (const report of reports) terminal.printJson(report);
+    else printReports(terminal, reports, flag("verbose"));
+    return reports.every(({ passed }) => passed) ? 0 : 1;
+  },
+};

@@ -1,0 +1,129 @@
+import type { TabularKind } from "../audit/snapshot.js";
+import type { Fix } from "../core/diagnostic.js";
+import { askCore, withCore } from "../core/wasm.js";
+import { askDocuments, type Input, withDocuments } from "./input.js";
+import type {
+  CheckReport,
+  Comparison,
+  Explanation,
+  MoveReport,
+  Preview,
+  ProfileReport,
+  Registration,
+  ScenarioReport,
+} from "./reports.js";
+import type { NamespacePath, Scenario } from "./scenario.js";
+
+export interface WarehouseChoice {
+  /** Which warehouse, by name, of an input that holds several. */
+  warehouse?: string;
+}
+
+export interface CheckOptions extends WarehouseChoice {
+  /** The stored profile or snapshot that each profile is to replace. */
+  previous?: Input;
+  /** The profiles are for different servers, so they cannot overlap. */
+  separately?: boolean;
+}
+
+/** Would Lakekeeper accept these profiles, and should you? Several are checked against each other too. */
+export function check(input: Input | Input[], options: CheckOptions = {}): CheckReport {
+  const inputs = Array.isArray(input) && input.length > 0 ? input : [input];
+  const previous = options.previous === undefined ? [] : [options.previous];
+  const profiles = askDocuments<[ProfileReport, ...ProfileReport[]]>([...previous, ...inputs], (documents) =>
+    documents.check(previous.length > 0, options.warehouse, options.separately ?? false),
+  );
+  const { result } = profiles.find((profile) => profile.result.error) ?? profiles[0];
+  return { result, diagnostics: profiles.flatMap((profile) => profile.diagnostics), profiles };
+}
+
+export interface PreviewOptions extends WarehouseChoice {
+  kind?: TabularKind;
+  /** The table's id. Without it one is generated, the same every time. */
+  uuid?: string;
+}
+
+/** Where a namespace, or a table in it, would live. In a snapshot, where an existing one does. */
+export function preview(
+  input: Input,
+  namespace: NamespacePath,
+  name?: string,
+  options: PreviewOptions = {},
+): Preview {
+  return askDocuments([input, { ...options, namespace, name }], (documents) => documents.preview());
+}
+
+/**
+ * Many locations in one call. Each line of `names` is `NAMESPACE⇥TABLE`, then optionally the table's
+ * UUID and its namespaces', outermost first. Each line of the result is a location, or `!` and an error type.
+ */
+export function previewPaths(input: Input, names: string | Uint8Array): string {
+  return withDocuments([input, names], (documents) => documents.previewPaths());
+}
+
+/** May this namespace be renamed or moved? On a bare profile, it and the new parent are taken to exist. */
+export function move(
+  input: Input,
+  from: NamespacePath,
+  to: NamespacePath,
+  options: WarehouseChoice & { force?: boolean } = {},
+): MoveReport {
+  return askDocuments([input, { ...options, namespace: from, to }], (documents) => documents.moveNamespace());
+}
+
+/** The same tables, such as `"a.b.orders"`, and the same moves under two layouts. */
+export function compare(first: Input, second: Input, options: { names?: string[] } = {}): Comparison {
+  return askDocuments([first, second], (documents) => documents.compare(options.names?.join("\n") ?? ""));
+}
+
+export interface SimulateOptions {
+  /** A snapshot, or a profile, that each scenario starts from. */
+  from?: Input;
+  /** Adds each step's title and the warehouse's final contents. */
+  describe?: boolean;
+}
+
+/** Lakekeeper's answer to every step of every scenario in the input. */
+export function simulate(input: Input, options: SimulateOptions = {}): ScenarioReport[] {
+  const inputs = options.from === undefined ? [input] : [input, options.from];
+  const lines = withDocuments(inputs, (documents) => documents.simulate(options.describe ?? false));
+  return new TextDecoder()
+    .decode(lines)
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+/** For each row of a `name,location` CSV: can that table be registered in `target` where it is? */
+export function preflight(target: Input, tables: Input, options: WarehouseChoice = {}): Registration[] {
+  return askDocuments([target, tables], (documents) => documents.preflight(options.warehouse));
+}
+
+/** A diagnostic code's documentation, or without a code that of all. */
+export function explain(): Explanation[];
+export function explain(code: string): Explanation;
+export function explain(code?: string): Explanation[] | Explanation | undefined {
+  const found = askCore<Explanation[]>((core) => core.explain(code === undefined ? code : String(code)));
+  return code === undefined ? found : found[0];
+}
+
+/** The input's first scenario or profile as a plain scenario, without credentials. */
+export function readScenario(input: Input): Scenario {
+  return askDocuments([input], (documents) => documents.cleanScenario());
+}
+
+/** The text with every credential replaced, fit for sharing. */
+export function withoutSecrets(input: Input): string {
+  return withDocuments([input], (documents) => documents.withoutSecrets());
+}
+
+/** The text that a diagnostic came from, with one of its fixes made. */
+export function applyFix(text: string, fix: Fix): string {
+  const skipped = text.startsWith("\ufeff") ? 1 : 0;
+  return text.slice(0, fix.span.start + skipped) + fix.replacement + text.slice(fix.span.end + skipped);
+}
+
+/** Whether Lakekeeper takes two names for the same. */
+export function sameName(first: string, second: string): boolean {
+  return withCore((core) => core.sameName(String(first), String(second)));
+}

@@ -1,0 +1,131 @@
+import type { Simulation } from "#bindings";
+import type { Diagnostic } from "../core/diagnostic.js";
+import { invalidInput } from "../core/error.js";
+import { askCore, release, withCore } from "../core/wasm.js";
+import { type Input, toBytes, withDocuments } from "./input.js";
+import { type PreviewOptions, readScenario, type WarehouseChoice } from "./questions.js";
+import type { Contents, MoveRule, Preview, Progress, StepResult } from "./reports.js";
+import type {
+  NamespaceOptions,
+  NamespacePath,
+  Scenario,
+  Step,
+  StorageLayout,
+  TabularOptions,
+} from "./scenario.js";
+
+/** A simulated Lakekeeper warehouse, for your own tests. A refusal is a result, never thrown. */
+export class Warehouse {
+  /** What opening it gave: the profile's diagnostics and, for a scenario, its steps' results. */
+  readonly opening: Progress;
+  /** What the lints have said so far, and why steps were refused. */
+  readonly diagnostics: Diagnostic[];
+  readonly #origin: Uint8Array;
+  readonly #applied: Step[][];
+  #simulation: Simulation | undefined;
+
+  /** Starts from a layout, a profile, a scenario or a snapshot, or copies another warehouse. */
+  constructor(input: Input | Warehouse, options: WarehouseChoice = {}) {
+    if (input instanceof Warehouse) {
+      this.#simulation = withCore(() => input.#core.fork());
+      [this.#origin, this.#applied, this.opening] = [input.#origin, [...input.#applied], input.opening];
+      this.diagnostics = [...input.diagnostics];
+      return;
+    }
+    this.#simulation = withDocuments([input], (documents) => documents.open(options.warehouse));
+    [this.#origin, this.#applied] = [toBytes(input).slice(), []];
+    this.opening = askCore(() => this.#core.opening());
+    this.diagnostics = [...this.opening.diagnostics];
+  }
+
+  get #core(): Simulation {
+    if (!this.#simulation) throw invalidInput("this warehouse is closed");
+    return this.#simulation;
+  }
+
+  /** Takes many steps in one call, or none of them if one cannot be read. */
+  applyAll(steps: Step[]): Progress {
+    const progress = askCore<Progress>(() => this.#core.apply(toBytes(steps)));
+    this.#applied.push([...steps]);
+    // Their spans point into JSON that the caller never saw.
+    progress.diagnostics = progress.diagnostics.map(({ fixes: _, ...diagnostic }) => ({
+      ...diagnostic,
+      span: null,
+    }));
+    this.diagnostics.push(...progress.diagnostics);
+    return progress;
+  }
+
+  apply(step: Step): StepResult {
+    return this.applyAll([step]).steps[0] as StepResult;
+  }
+
+  /** The answer that a step would get, without taking it. All but moves and renames run on a copy. */
+  attempt(step: Step): StepResult {
+    return askCore<[StepResult]>(() => this.#core.attempt(toBytes([step])))[0];
+  }
+
+  createNamespace(namespace: NamespacePath, options?: NamespaceOptions): StepResult {
+    return this.apply({ op: "create-namespace", namespace, ...options });
+  }
+
+  moveNamespace(namespace: NamespacePath, to: NamespacePath, options?: { force?: boolean }): StepResult {
+    return this.apply({ op: "move-namespace", namespace, to, ...options });
+  }
+
+  dropNamespace(namespace: NamespacePath, options?: { recursive?: boolean; force?: boolean }): StepResult {
+    return this.apply({ op: "drop-namespace", namespace, ...options });
+  }
+
+  createTable(namespace: NamespacePath, name: string, options?: TabularOptions): StepResult {
+    return this.apply({ op: "create-table", namespace, name, ...options });
+  }
+
+  createView(namespace: NamespacePath, name: string, options?: TabularOptions): StepResult {
+    return this.apply({ op: "create-view", namespace, name, ...options });
+  }
+
+  renameTable(namespace: NamespacePath, name: string, toName: string, toNamespace = namespace): StepResult {
+    return this.apply({
+      op: "rename-table",
+      namespace,
+      name,
+      "to-name": toName,
+      "to-namespace": toNamespace,
+    });
+  }
+
+  dropTable(namespace: NamespacePath, name: string, options?: { force?: boolean }): StepResult {
+    return this.apply({ op: "drop-table", namespace, name, ...options });
+  }
+
+  setLayout(layout: StorageLayout): StepResult {
+    return this.apply({ op: "set-layout", "storage-layout": layout });
+  }
+
+  /** Where a namespace or table is, or would be. Nothing is created. */
+  preview(namespace: NamespacePath, name?: string, options?: PreviewOptions): Preview {
+    return askCore(() => this.#core.preview(toBytes({ ...options, namespace, name })));
+  }
+
+  contents(): Contents {
+    return askCore(() => this.#core.contents());
+  }
+
+  /** Which kinds of move the current layout allows. */
+  moveTable(): MoveRule[] {
+    return askCore(() => this.#core.moveTable());
+  }
+
+  /** A scenario that repeats every step so far. One that began with a snapshot needs `from` to run. */
+  toScenario(): Scenario {
+    const scenario = readScenario(this.#origin);
+    return { ...scenario, steps: [...(scenario.steps ?? []), ...this.#applied.flat()] };
+  }
+
+  /** Frees its memory now rather than when it is garbage-collected. */
+  close(): void {
+    if (this.#simulation) release(this.#simulation);
+    this.#simulation = undefined;
+  }
+}
