@@ -17,7 +17,7 @@ pub fn unsupported(feature: &str) -> Error {
     Error::new(Code::Unsupported, ["lakepath does not support ", feature].concat())
 }
 
-#[inline]
+#[inline(always)]
 pub fn ensure(holds: bool, problem: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(corrupt(problem)) }
 }
@@ -27,7 +27,7 @@ pub fn slice(bytes: &[u8], start: u64, length: u64) -> Result<&[u8]> {
 }
 
 /// A little-endian unsigned integer of up to eight bytes.
-#[inline]
+#[inline(always)]
 pub fn uint(bytes: &[u8]) -> u64 {
     match *bytes {
         [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),

@@ -14,10 +14,36 @@ pub struct Column {
 
 impl Column {
     /// Makes a row of the bytes added since the last one.
-    #[inline]
+    #[inline(always)]
     pub fn end_row(&mut self, null: bool) {
         self.ends.push(self.bytes.len() as u32);
         self.nulls.push(null);
+    }
+
+    /// Adds rows that are not null, for the caller to give them their ends.
+    pub fn grow(&mut self, rows: usize) -> (&mut [u32], &mut [bool]) {
+        let first = self.ends.len();
+        // Optimised for size, `resize` stores one value at a time.
+        self.ends.append(&mut vec![0; rows]);
+        self.nulls.append(&mut vec![false; rows]);
+        (&mut self.ends[first..], &mut self.nulls[first..])
+    }
+
+    /// Appends one value, or a null, `rows` times.
+    pub fn repeat(&mut self, value: Option<&[u8]>, rows: usize) {
+        let (bytes, start) = (value.unwrap_or_default(), self.bytes.len());
+        let size = bytes.len() * rows;
+        self.bytes.extend_from_slice(&bytes[..bytes.len().min(size)]);
+        while self.bytes.len() < start + size {
+            let filled = self.bytes.len() - start;
+            self.bytes.extend_from_within(start..start + filled.min(size - filled));
+        }
+        let ((ends, nulls), mut end) = (self.grow(rows), start);
+        nulls.fill(value.is_none());
+        for slot in ends {
+            end += bytes.len();
+            *slot = end as u32;
+        }
     }
 
     pub fn view(&self) -> View<'_> {
@@ -38,12 +64,12 @@ impl<'a> View<'a> {
     }
 
     /// Where `row` starts. One past the last row gives the end.
-    #[inline]
+    #[inline(always)]
     pub fn start(&self, row: usize) -> usize {
         self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, row: usize) -> &'a [u8] {
         &self.bytes[self.start(row)..self.ends[row] as usize]
     }
@@ -74,7 +100,7 @@ impl Budget {
     }
 
     /// Claims `count` times `size` bytes, and returns that product.
-    #[inline]
+    #[inline(always)]
     pub fn spend(&mut self, count: u64, size: u64) -> Result<usize> {
         let bytes = count.saturating_mul(size);
         self.left = self.left.checked_sub(bytes).ok_or_else(|| self.exceeded())?;

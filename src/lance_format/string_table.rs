@@ -2,7 +2,6 @@
 
 use super::bytes::{corrupt, ensure, unsupported};
 use super::column::{Budget, ROW_OVERHEAD};
-use super::data_type::Shape;
 use super::file::{FileReader, FileWriter};
 use super::{Field, FileFormat, Fragment, Manifest, NewFragment, Schema, Strings};
 use crate::io::{Io, Store, Task, join_all};
@@ -187,7 +186,7 @@ pub fn write_strings(schema: &Schema, columns: &[&Strings], name: Uuid) -> Resul
             continue;
         }
         match columns.next().filter(|column| is_string(field) && column.len() == rows) {
-            Some(column) => file.column(Shape::Variable { offset_width: 4 }, column.view()),
+            Some(column) => file.compact_strings(column.view()),
             None => return Err(error!(Schema, "there are no strings to write in column {}", field.name)),
         }
     }

@@ -16,8 +16,9 @@ pub struct Strings {
 impl Strings {
     pub(super) fn from_column(column: Column) -> Result<Self> {
         let text = String::from_utf8(column.bytes).map_err(|_| corrupt("a string is not UTF-8"))?;
-        let whole = text.is_ascii() || column.ends.iter().all(|&end| text.is_char_boundary(end as usize));
-        ensure(whole, "a string is not UTF-8")?;
+        for &end in &column.ends {
+            ensure(text.is_char_boundary(end as usize), "a string is not UTF-8")?;
+        }
         Ok(Self { text, ends: column.ends, nulls: column.nulls })
     }
 
@@ -38,13 +39,13 @@ impl Strings {
         self.ends.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&self, row: usize) -> usize {
         self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end as usize)
     }
 
     /// `None` for a null, and past the end.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> Option<&str> {
         if *self.nulls.get(row)? {
             return None;

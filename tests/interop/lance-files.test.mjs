@@ -244,6 +244,21 @@ for (const release of LANCEDBS) {
       assert.deepEqual([...unreached], []);
     });
 
+    test("a catalog large enough for dictionary pages is read and extended by LanceDB", async () => {
+      for (const owner of [() => undefined, (id) => (id % 3 ? { owner: `team-${id % 4}` } : undefined)]) {
+        const { root, db } = await database();
+        const names = range(0, 110).map((id) => `n${1000 + id}`);
+        for (const [id, name] of names.entries()) await db.createNamespace([name], { properties: owner(id) });
+        const rows = await lancedb("catalog_rows", root);
+        assert.deepEqual(
+          rows.map((row) => [row.object_id, row.object_type, row.location, JSON.parse(row.metadata)]),
+          names.map((name, id) => [name, "namespace", null, owner(id) ?? null]),
+        );
+        assert.deepEqual((await lancedb("extend_catalog", root, "theirs")).sort(), [...names, "theirs"]);
+        assert.deepEqual((await db.listNamespaces([])).namespaces, [...names, "theirs"]);
+      }
+    });
+
     test("tables of every recorded release open with LanceDB's version, row count and columns", async () => {
       let opened = 0;
       for (const { root, expected } of fixtureNames().map(fixture)) {

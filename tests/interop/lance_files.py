@@ -9,6 +9,7 @@ import traceback
 from datetime import timedelta
 
 import lance
+import lance_namespace
 import lancedb
 import pyarrow as pa
 
@@ -119,6 +120,12 @@ def outline(path: str) -> dict[str, object]:
 
 def catalog_rows(root: str) -> list[dict]:
     return lance.dataset(f"{root}/__manifest").to_table().to_pylist()
+
+
+def extend_catalog(root: str, name: str) -> list[str]:
+    catalog = lance_namespace.connect("dir", {"root": root})
+    catalog.create_namespace(lance_namespace.CreateNamespaceRequest(id=[name]))
+    return catalog.list_namespaces(lance_namespace.ListNamespacesRequest(id=[])).namespaces
 
 
 def append_late(root: str, version: int, rows: list[dict]) -> None:

@@ -142,6 +142,15 @@ fn a_compressed_value_must_have_its_stated_length() {
 }
 
 #[test]
+fn sparse_rows_that_would_fill_the_memory_are_refused_before_they_do() {
+    let wide: Vec<String> = (0..2000).map(|column| format!("\"c{column}\": true")).collect();
+    let rows = format!("{{{}}}{}", wide.join(","), "{}".repeat(60_000));
+    LARGEST.set(0);
+    assert_refused(Batch::decode(rows.as_bytes(), None), Code::InvalidInput, "more than 512 MiB");
+    assert!(LARGEST.get() < 1 << 20);
+}
+
+#[test]
 fn a_row_count_that_the_file_does_not_have_allocates_nothing() {
     let stored = catalog("2.2-one-value");
     let mut manifest = latest(&stored).unwrap();

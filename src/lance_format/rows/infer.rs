@@ -2,8 +2,10 @@
 
 use super::cell::{Cell, DOUBLE};
 use super::{
-    Input, LIST_TYPE, MAX_COLUMNS, NULL_TYPE, Sink, find_column, refusal, too_many_columns, unwritable,
+    Input, LIST_TYPE, MAX_COLUMNS, NULL_TYPE, Sink, batch_budget, find_column, refusal, too_many_columns,
+    unwritable,
 };
+use crate::lance_format::column::ROW_OVERHEAD;
 use crate::lance_format::data_type::MAX_DIMENSION;
 use crate::lance_format::{DataType, Field, Schema, TimeUnit};
 use crate::{Result, error};
@@ -77,7 +79,8 @@ impl Sink for Inference {
     fn end_rows(&mut self, count: usize) -> Result<()> {
         self.rows = self.rows.saturating_add(count);
         self.seen.fill(0);
-        Ok(())
+        // Sparse rows are small as input, but every column has a place for each.
+        batch_budget().spend(self.rows as u64, self.seen.len() as u64 * ROW_OVERHEAD).map(drop)
     }
 }
 

@@ -26,9 +26,11 @@ pub(super) const MAX_COLUMNS: usize = 10_000;
 pub(super) const LIST_TYPE: &str = "list";
 pub(super) const NULL_TYPE: &str = "null";
 
-/// One call's rows may take 1 GiB as columns, which keeps every offset within 32 bits.
+/// The input, its columns and their file must fit WebAssembly's 4 GiB together.
+const MAX_INPUT: usize = 1 << 30;
+
 pub(super) fn batch_budget() -> Budget {
-    Budget::new(1024)
+    Budget::new(512)
 }
 
 pub(super) fn too_many_columns() -> Error {
@@ -75,7 +77,9 @@ enum Input<'a> {
 
 impl<'a> Input<'a> {
     fn sniff(bytes: &'a [u8]) -> Result<Self> {
-        if Ipc::recognises(bytes) {
+        if bytes.len() > MAX_INPUT {
+            Err(error!(InvalidInput, "the rows are larger than the limit of 1 GiB; add them in parts"))
+        } else if Ipc::recognises(bytes) {
             ArrowRows::parse(bytes).map(Self::Arrow)
         } else if let Some(rest) = bytes.strip_prefix(wire::MAGIC) {
             wire::Rows::parse(rest).map(Self::Wire)

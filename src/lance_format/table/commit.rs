@@ -144,7 +144,9 @@ impl Manifest {
 
     /// Adds the fragment, and returns the start of the operation that says so.
     fn add(&mut self, new: &NewFragment) -> Result<Builder> {
-        if !new.schema.same_columns(&self.schema) || new.format != self.file_format()? {
+        let nulls_fit =
+            new.schema.fields.iter().zip(&self.schema.fields).all(|(new, old)| old.nullable || !new.nullable);
+        if !new.schema.same_columns(&self.schema) || !nulls_fit || new.format != self.file_format()? {
             return Err(error!(
                 ConcurrentModification,
                 "the table's schema or file format changed while the rows were written"

@@ -1,6 +1,6 @@
 //! Format 2.0 pages, each described by a tree of array encodings.
 
-use super::{NULL, Page, buffer, gather, repeat, unknown};
+use super::{NULL, Page, buffer, gather, unknown};
 use crate::Result;
 use crate::lance_format::bytes::{ensure, slice, unsupported};
 use crate::lance_format::column::{Budget, Column, ROW_OVERHEAD};
@@ -35,15 +35,15 @@ fn offsets<'a>(page: &Page<'a>, encoding: Message, rows: u64) -> Result<&'a [[u8
 fn binary(page: &Page, binary: Message, rows: u64, out: &mut Column, budget: &mut Budget) -> Result<()> {
     let bytes = flat(page, binary.message(2)?, 1)?;
     let null_adjustment = binary.int(3);
-    let (base, mut previous) = (out.bytes.len() as u64, 0);
-    for &offset in offsets(page, binary.message(1)?, rows)? {
-        let offset = u64::from_le_bytes(offset);
-        let null = offset >= null_adjustment;
-        let end = if null { offset - null_adjustment } else { offset };
+    let (base, mut previous) = (out.bytes.len() as u32, 0);
+    let offsets = offsets(page, binary.message(1)?, rows)?;
+    let (ends, nulls) = out.grow(offsets.len());
+    for row in 0..offsets.len() {
+        let offset = u64::from_le_bytes(offsets[row]);
+        nulls[row] = offset >= null_adjustment;
+        let end = if nulls[row] { offset - null_adjustment } else { offset };
         ensure(previous <= end, "string offsets run backwards")?;
-        out.ends.push(base.wrapping_add(end) as u32);
-        out.nulls.push(null);
-        previous = end;
+        (ends[row], previous) = (base.wrapping_add(end as u32), end);
     }
     let bytes = slice(bytes, 0, previous)?;
     budget.spend(previous, 1)?;
@@ -68,7 +68,10 @@ pub fn strings(page: &Page, out: &mut Column, budget: &mut Budget) -> Result<()>
     match unwrapped(page.encoding)? {
         (BINARY, encoding) => binary(page, encoding, page.rows as u64, out, budget),
         (DICTIONARY, encoding) => dictionary(page, encoding, out, budget),
-        (NULLABLE, nullable) if nullable.has(ALL_NULLS) => repeat(None, page.rows, out, budget),
+        (NULLABLE, nullable) if nullable.has(ALL_NULLS) => {
+            out.repeat(None, page.rows);
+            Ok(())
+        }
         (case, _) => Err(unknown("array encoding", case)),
     }
 }

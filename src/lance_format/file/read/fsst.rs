@@ -1,17 +1,23 @@
 //! FSST: each stored byte stands for a symbol of up to eight bytes.
 
 use crate::Result;
-use crate::lance_format::bytes::{Cursor, corrupt, ensure};
+use crate::lance_format::bytes::{Cursor, ensure};
 use crate::lance_format::column::Budget;
 
 /// The next byte stands for itself.
-const ESCAPE: u8 = 255;
+const ESCAPE: usize = 255;
 const SYMBOL: usize = 8;
+
+/// Codes are expanded this many at a time, into a buffer whose bounds need no checking.
+const BLOCK: usize = 1024;
 
 pub struct Symbols {
     bytes: [[u8; SYMBOL]; 256],
     /// Zero for a code that has no symbol, and for the escape.
     lengths: [u8; 256],
+    expanded: [u8; BLOCK * SYMBOL + SYMBOL],
+    /// Where each code of the block starts in `expanded`.
+    starts: [u16; BLOCK + 2],
 }
 
 impl Symbols {
@@ -23,7 +29,8 @@ impl Symbols {
             return Ok(None);
         }
         let count = usize::from(header[0]);
-        let mut symbols = Box::new(Self { bytes: [[0; SYMBOL]; 256], lengths: [0; 256] });
+        let mut symbols =
+            Box::new(Self { bytes: [[0; _]; _], lengths: [0; _], expanded: [0; _], starts: [0; _] });
         symbols.bytes[..count].copy_from_slice(table.take((count * SYMBOL) as u64)?.as_chunks().0);
         symbols.lengths[..count].copy_from_slice(table.take(count as u64)?);
         ensure(
@@ -36,43 +43,46 @@ impl Symbols {
     /// Appends the expansion of `codes` to `out`. `ends` are ascending row ends, as if `codes` had
     /// been appended as they are; they are moved to match the expansion.
     pub fn expand(
-        &self,
+        &mut self,
         codes: &[u8],
         ends: &mut [u32],
         out: &mut Vec<u8>,
         budget: &mut Budget,
     ) -> Result<()> {
-        let base = out.len();
-        // Counts the byte after an escape as a symbol too, so it is never too little.
-        let most: u64 = codes.iter().map(|&code| u64::from(self.lengths[usize::from(code)].max(1))).sum();
-        out.resize(base + budget.spend(most, 1)? + SYMBOL, 0);
-        let (mut read, mut written) = (0, base);
-        for end in ends {
-            let next = *end as usize - base;
-            written = self.expand_value(&codes[read..next], out, written)?;
-            (read, *end) = (next, written as u32);
+        let (base, mut read, mut row) = (out.len(), 0, 0);
+        while read < codes.len() {
+            let count = self.expand_block(&codes[read..])?;
+            while row < ends.len() && ends[row] as usize <= base + read + count {
+                ends[row] = out.len() as u32 + u32::from(self.starts[ends[row] as usize - base - read]);
+                row += 1;
+            }
+            out.extend_from_slice(&self.expanded[..budget.spend(self.starts[count].into(), 1)?]);
+            read += count;
         }
-        written = self.expand_value(&codes[read..], out, written)?;
-        out.truncate(written);
         Ok(())
     }
 
-    /// Copies whole symbols and advances by their lengths, so `out` needs slack at its end.
-    #[inline]
-    fn expand_value(&self, codes: &[u8], out: &mut [u8], mut written: usize) -> Result<usize> {
-        let mut codes = codes.iter();
-        while let Some(&code) = codes.next() {
-            let length = usize::from(self.lengths[usize::from(code)]);
-            if let (1.., Some(slot)) = (length, out[written..].first_chunk_mut()) {
-                *slot = self.bytes[usize::from(code)];
-                written += length;
-            } else if let (ESCAPE, Some(&literal)) = (code, codes.next()) {
-                out[written] = literal;
-                written += 1;
-            } else {
-                return Err(corrupt("an FSST code has no symbol"));
+    /// Expands the first codes without regard to rows, whose lengths no processor can predict.
+    /// Returns how many it read: an escape's literal may lie just past the block.
+    #[inline(never)]
+    fn expand_block(&mut self, codes: &[u8]) -> Result<usize> {
+        let count = codes.len().min(BLOCK);
+        let (mut read, mut written) = (0, 0);
+        while read < count {
+            let (code, at) = (usize::from(codes[read]), written % (BLOCK * SYMBOL));
+            self.starts[read % BLOCK] = at as u16;
+            if let Some(slot) = self.expanded.get_mut(at..).and_then(<[u8]>::first_chunk_mut) {
+                *slot = self.bytes[code];
+            }
+            written += usize::from(self.lengths[code]);
+            read += 1;
+            if self.lengths[code] == 0 {
+                ensure(code == ESCAPE && read < codes.len(), "an FSST code has no symbol")?;
+                (self.expanded[at], self.starts[read]) = (codes[read], at as u16);
+                (read, written) = (read + 1, written + 1);
             }
         }
-        Ok(written)
+        self.starts[read] = written as u16;
+        Ok(read)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::integers::{integers, levels};
 use super::values::{Strings, dictionary};
-use super::{NULL, Page, buffer, gather, repeat, unknown};
+use super::{NULL, Page, buffer, gather, unknown};
 use crate::Result;
 use crate::lance_format::bytes::{Cursor, ensure, slice, uint, unsupported};
 use crate::lance_format::column::{Budget, Column};
@@ -47,7 +47,8 @@ pub fn strings(page: &Page, out: &mut Column, budget: &mut Budget) -> Result<()>
 
 fn constant(page: &Page, layout: Message, out: &mut Column, budget: &mut Budget) -> Result<()> {
     if !has_constant(page, layout) {
-        return repeat(None, page.rows, out, budget);
+        out.repeat(None, page.rows);
+        return Ok(());
     }
     if layout.has(6) || layout.has(8) {
         return Err(unsupported("constant strings that are inline or have compressed levels"));
@@ -59,7 +60,9 @@ fn constant(page: &Page, layout: Message, out: &mut Column, budget: &mut Budget)
     let (start, end) = (offsets.uint(4)?, offsets.uint(4)?);
     let value = slice(scalar.take(text_size)?, start, end.wrapping_sub(start))?;
     let Some(levels) = page.buffers.get(2).filter(|levels| !levels.is_empty()) else {
-        return repeat(Some(value), page.rows, out, budget);
+        budget.spend(page.rows as u64, value.len() as u64)?;
+        out.repeat(Some(value), page.rows);
+        return Ok(());
     };
     let levels = slice(levels, 0, page.rows as u64 * 2)?.as_chunks().0;
     let indices: Vec<u32> = levels.iter().map(|&level| if level == [0, 0] { 0 } else { NULL }).collect();
@@ -102,7 +105,7 @@ fn mini_block(page: &Page, layout: Message, out: &mut Column, budget: &mut Budge
         Indices(Column),
     }
     let (level_encoding, value_encoding) = (layout.message(2)?, layout.message(3)?);
-    let values = match layout.has(4) {
+    let mut values = match layout.has(4) {
         true => {
             Values::Indices(dictionary(layout.message(4)?, buffer(&page.buffers, 2)?, layout.int(5), budget)?)
         }
@@ -121,7 +124,7 @@ fn mini_block(page: &Page, layout: Message, out: &mut Column, budget: &mut Budge
         ensure(!has_levels || chunk.level_count == rows, MISCOUNTED)?;
         let levels =
             if has_levels { levels(level_encoding, chunk.levels, rows, budget)? } else { Vec::new() };
-        match &values {
+        match &mut values {
             Values::Direct(strings) => {
                 let first = out.nulls.len();
                 strings.chunk(buffer(&chunk.buffers, 0)?, rows, out, budget)?;
@@ -147,7 +150,7 @@ fn full_zip(page: &Page, layout: Message, out: &mut Column, budget: &mut Budget)
         layout.int(1) == 0 && level_bits <= 8 && matches!(length_bits, 32 | 64),
         "a page does not hold strings",
     )?;
-    let strings = Strings::new(layout.message(7)?)?;
+    let mut strings = Strings::new(layout.message(7)?)?;
     let mut rows = Cursor(buffer(&page.buffers, 0)?);
     for _ in 0..page.rows {
         let null = level_bits > 0 && rows.uint(1)? != 0;

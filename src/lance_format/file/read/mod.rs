@@ -112,31 +112,25 @@ impl<'a> FileReader<'a> {
 /// The index of a null row.
 const NULL: u32 = u32::MAX;
 
-/// Appends the values that `indices` pick from `dictionary`.
+/// Appends the values that `indices` pick from `dictionary`, a run of equal ones at a time.
 fn gather(dictionary: &Column, indices: &[u32], out: &mut Column, budget: &mut Budget) -> Result<()> {
     let dictionary = dictionary.view();
-    let mut size = 0;
-    for &index in indices.iter().filter(|&&index| index != NULL) {
-        ensure((index as usize) < dictionary.rows(), "an index points past the end of its dictionary")?;
-        size += dictionary.value(index as usize).len() as u64;
+    let (mut runs, mut start, mut size) = (Vec::new(), 0, 0);
+    while let Some(&index) = indices.get(start) {
+        let mut end = start + 1;
+        while end < indices.len() && indices[end] == index {
+            end += 1;
+        }
+        let value = match dictionary.nulls.get(index as usize) {
+            Some(false) => Some(dictionary.value(index as usize)),
+            None if index != NULL => return Err(corrupt("an index points past the end of its dictionary")),
+            _ => None,
+        };
+        size += value.map_or(0, |value| value.len() as u64) * (end - start) as u64;
+        runs.push((value, end - start));
+        start = end;
     }
     out.bytes.reserve(budget.spend(size, 1)?);
-    for &index in indices {
-        let null = index == NULL || dictionary.nulls[index as usize];
-        if !null {
-            out.bytes.extend_from_slice(dictionary.value(index as usize));
-        }
-        out.end_row(null);
-    }
-    Ok(())
-}
-
-/// Appends one value, or a null, `rows` times.
-fn repeat(value: Option<&[u8]>, rows: usize, out: &mut Column, budget: &mut Budget) -> Result<()> {
-    let (bytes, start) = (value.unwrap_or_default(), out.bytes.len());
-    budget.spend(rows as u64, bytes.len() as u64)?;
-    out.bytes.append(&mut bytes.repeat(rows));
-    out.ends.extend((1..rows + 1).map(|row| (start + row * bytes.len()) as u32));
-    out.nulls.resize(out.ends.len(), value.is_none());
+    runs.into_iter().for_each(|(value, rows)| out.repeat(value, rows));
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::fsst::Symbols;
 use super::unknown;
 use crate::Result;
-use crate::lance_format::bytes::{Cursor, ensure, slice, uint, unsupported};
+use crate::lance_format::bytes::{Cursor, ensure, slice, unsupported};
 use crate::lance_format::column::{Budget, Column, ROW_OVERHEAD};
 use crate::lance_format::compression::{lz4_block, zstd};
 use crate::lance_format::file::codec::*;
@@ -63,7 +63,6 @@ pub fn width(bits: u64) -> Result<u64> {
 pub struct Strings {
     wrapper: Wrapper,
     symbols: Option<Box<Symbols>>,
-    offset_width: u64,
 }
 
 impl Strings {
@@ -80,13 +79,16 @@ impl Strings {
         if content.has(2) {
             return Err(unsupported("strings whose bytes are compressed apart from their offsets"));
         }
-        Ok(Self { wrapper, symbols, offset_width: flat_width(content.message(1)?)? })
+        if flat_width(content.message(1)?)? != 4 {
+            return Err(unsupported("string offsets that are not 32 bits wide"));
+        }
+        Ok(Self { wrapper, symbols })
     }
 
     /// Appends the bytes of one full-zip value.
-    pub fn value(&self, stored: &[u8], out: &mut Vec<u8>, budget: &mut Budget) -> Result<()> {
+    pub fn value(&mut self, stored: &[u8], out: &mut Vec<u8>, budget: &mut Budget) -> Result<()> {
         let stored = self.wrapper.open(stored, budget)?;
-        match &self.symbols {
+        match &mut self.symbols {
             Some(symbols) => symbols.expand(&stored, &mut [], out, budget),
             None => {
                 // Decompression has already paid for the bytes it made.
@@ -100,13 +102,13 @@ impl Strings {
     }
 
     /// Appends the rows of a mini-block chunk, whose offsets count from the chunk's start.
-    pub fn chunk(&self, stored: &[u8], rows: usize, out: &mut Column, budget: &mut Budget) -> Result<()> {
+    pub fn chunk(&mut self, stored: &[u8], rows: usize, out: &mut Column, budget: &mut Budget) -> Result<()> {
         let stored = self.wrapper.open(stored, budget)?;
         self.rows(&stored, &stored, rows, out, budget)
     }
 
     fn rows(
-        &self,
+        &mut self,
         offsets: &[u8],
         bytes: &[u8],
         rows: usize,
@@ -114,17 +116,17 @@ impl Strings {
         budget: &mut Budget,
     ) -> Result<()> {
         let mut offsets = Cursor(offsets);
-        let start = offsets.uint(self.offset_width)?;
+        let start = offsets.uint(4)?;
         let (first, base, mut previous) = (out.ends.len(), out.bytes.len() as u32, start);
-        for end in offsets.take(rows as u64 * self.offset_width)?.chunks_exact(self.offset_width as usize) {
-            let end = uint(end);
+        let offsets = offsets.take(rows as u64 * 4)?.as_chunks().0;
+        let (ends, _) = out.grow(rows);
+        for row in 0..rows {
+            let end = u32::from_le_bytes(offsets[row]).into();
             ensure(previous <= end, "string offsets run backwards")?;
-            out.ends.push(base.wrapping_add((end - start) as u32));
-            previous = end;
+            (ends[row], previous) = (base.wrapping_add((end - start) as u32), end);
         }
-        out.nulls.resize(out.ends.len(), false);
         let bytes = slice(bytes, start, previous - start)?;
-        if let Some(symbols) = &self.symbols {
+        if let Some(symbols) = &mut self.symbols {
             return symbols.expand(bytes, &mut out.ends[first..], &mut out.bytes, budget);
         }
         budget.spend(bytes.len() as u64, 1)?;
@@ -135,11 +137,11 @@ impl Strings {
 
 /// A mini-block page's dictionary: the offsets' width, where the bytes start, offsets, bytes.
 pub fn dictionary(encoding: Message, stored: &[u8], items: u64, budget: &mut Budget) -> Result<Column> {
-    let strings = Strings::new(encoding)?;
+    let mut strings = Strings::new(encoding)?;
     let block = strings.wrapper.open(stored, budget)?;
     let mut header = Cursor(&block);
-    ensure(header.uint(strings.offset_width)? == strings.offset_width * 8, "a dictionary has no header")?;
-    let bytes = Cursor::at(&block, header.uint(strings.offset_width)?)?;
+    ensure(header.uint(4)? == 32, "a dictionary has no header")?;
+    let bytes = Cursor::at(&block, header.uint(4)?)?;
     budget.spend(items, ROW_OVERHEAD)?;
     let mut dictionary = Column::default();
     strings.rows(header.0, bytes.0, items as usize, &mut dictionary, budget)?;

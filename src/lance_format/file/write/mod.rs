@@ -43,6 +43,12 @@ impl FileWriter {
         self.end_column(Some(encoding));
     }
 
+    /// A string column that may use a dictionary. Format 2.0 only.
+    pub fn compact_strings(&mut self, values: View) {
+        let encoding = arrays::compact_strings(self, values);
+        self.end_column(Some(encoding));
+    }
+
     /// The two columns of a list field whose every row is null. Format 2.0 only.
     pub fn null_lists(&mut self) {
         let encoding = arrays::null_lists(self);
