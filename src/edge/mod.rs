@@ -1,1 +1,146 @@
-//! The HTTP API of the edge function: routing, access rules and error mapping.
+//! The edge function: the layout API and a Lance REST Namespace, from HTTP request to response.
+//!
+//! ```
+//! use lakepath::edge::Service;
+//! use lakepath::io::{HttpRequest, memory::Memory};
+//!
+//! let service = Service::new(&serde_json::json!({"root": "memory://db", "auth": "open"}))?;
+//! let request = HttpRequest {
+//!     method: "GET".into(),
+//!     url: "http://localhost/v1/namespace/$/table/list".into(),
+//!     ..HttpRequest::default()
+//! };
+//! let response = Memory::default().run(async |io| Ok(service.handle(io, &request).await))?;
+//! assert_eq!(response.body, br#"{"tables":[]}"#);
+//! # Ok::<(), lakepath::Error>(())
+//! ```
+//!
+//! The driver supplies these functions to [`Io::call`], each only if its option asks for it:
+//!
+//! | Name | Option | Argument | Result |
+//! |---|---|---|---|
+//! | `auth` | `"auth": "callback"` | none | `{access, namespace?}`, or null for a stranger |
+//! | `vend` | `"vend": true` | `{id, location, access}` | storage options, or null |
+//! | `commit` | [`Service::sharing_commits`] | `{action, request}` | its outcome from [`Service::commit`] |
+//! | `openapi` | always | the base path | the layout API's OpenAPI document |
+//! | `report` | always; it may fail | the error behind a 5xx reply | none |
+
+mod access;
+mod catalog;
+mod layout_api;
+mod limits;
+mod reply;
+mod site;
+mod target;
+mod values;
+
+use crate::io::{HttpRequest, HttpResponse, Io};
+use crate::namespace::Action;
+use crate::routing::Fields;
+use crate::{Code, Result, error};
+use access::Auth;
+use catalog::Catalog;
+pub use limits::Limits;
+use reply::{Answer, Failure};
+use serde_json::Value;
+use site::Site;
+use target::Target;
+
+/// `storage` and `onError` are for the driver.
+const OPTIONS: &str = "root storage storageOptions properties layout managedVersioning auth vend origins hosts basePath limits onError";
+
+/// One instance of the edge function. It keeps nothing but a cache of the catalog.
+pub struct Service {
+    site: Site,
+    auth: Auth,
+    limits: Limits,
+    catalog: Option<Catalog>,
+}
+
+impl Service {
+    /// Takes the options of `createHandler`, as JSON.
+    pub fn new(options: &Value) -> Result<Self> {
+        let options = Fields::new(options, OPTIONS)?;
+        let has_storage = !(options.get("root").is_null() && options.get("storage").is_null());
+        Ok(Self {
+            site: Site::new(options)?,
+            auth: Auth::new(options, has_storage)?,
+            limits: Limits::new(options)?,
+            catalog: Catalog::new(options)?,
+        })
+    }
+
+    /// Hands catalog writes to the driver's `commit` function, which gathers concurrent ones.
+    pub fn sharing_commits(mut self) -> Self {
+        if let Some(catalog) = &mut self.catalog {
+            catalog.shares_commits = true;
+        }
+        self
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// Answers one request. A body over the limit may be cut short anywhere past that limit.
+    pub async fn handle(&self, io: &Io, request: &HttpRequest) -> HttpResponse {
+        let mut response = match self.answer(io, request).await {
+            Ok(response) => response,
+            Err(failure) => failure.into_response(io).await,
+        };
+        self.site.add_cors_headers(request, &mut response);
+        response
+    }
+
+    /// Makes one commit of the writes that `commit` calls handed over. Each succeeds or fails alone.
+    pub async fn commit(&self, io: &Io, writes: &[(Action, &Value)]) -> Result<Vec<Result<Value>>> {
+        self.catalog()?.commit(io, writes).await
+    }
+
+    async fn answer(&self, io: &Io, request: &HttpRequest) -> Answer<HttpResponse> {
+        self.site.admit(request)?;
+        if site::is_preflight(request) {
+            return Ok(reply::empty());
+        }
+        let target = Target::parse(&request.url)?;
+        let path = self.site.local_path(target.path).ok_or_else(no_such_path)?;
+        if matches!(path, "" | "/openapi.json") {
+            reply::require_method(request, "GET")?;
+            let document = io.call("openapi", self.site.base_path().into(), Vec::new()).await?;
+            return Ok(reply::json(200, &document.value));
+        }
+        let grant = self.auth.identify(io, request).await?;
+        let call = Call { request, target: &target, limits: self.limits };
+        match path.strip_prefix("/v1/") {
+            Some(path) => Ok(reply::json(200, &self.catalog()?.answer(io, path, call, &grant).await?)),
+            None => layout_api::answer(path, call),
+        }
+    }
+
+    fn catalog(&self) -> Result<&Catalog> {
+        self.catalog.as_ref().ok_or_else(|| error!(Unsupported, "this server has no Lance catalog"))
+    }
+}
+
+/// A request that has been let in.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    request: &'a HttpRequest,
+    target: &'a Target<'a>,
+    limits: Limits,
+}
+
+impl<'a> Call<'a> {
+    fn body(self) -> Answer<&'a [u8]> {
+        let limit = self.limits.body_bytes;
+        if self.request.body.len() > limit {
+            let error = error!(InvalidInput, "the request body is over the limit of {limit} bytes");
+            return Err(Failure::Refused { status: 413, error });
+        }
+        Ok(&self.request.body)
+    }
+}
+
+fn no_such_path() -> Failure {
+    Failure::refused(404, Code::Unsupported, "no such path; see openapi.json")
+}

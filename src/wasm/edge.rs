@@ -1,1 +1,57 @@
-//! Exports for the edge handler.
+//! The edge function, as `createHandler` drives it.
+
+use super::operation::{Operation, Output};
+use super::{from_json, to_json};
+use crate::edge::Service;
+use crate::io::HttpRequest;
+use crate::namespace::Action;
+use crate::{Result, error};
+use serde_json::Value;
+use std::rc::Rc;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+pub struct EdgeService(Rc<Service>);
+
+#[wasm_bindgen]
+impl EdgeService {
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: &str) -> Result<Self> {
+        Ok(Self(Rc::new(Service::new(&from_json(options)?)?.sharing_commits())))
+    }
+
+    #[wasm_bindgen(getter = bodyBytes)]
+    pub fn body_bytes(&self) -> usize {
+        self.0.limits().body_bytes
+    }
+
+    #[wasm_bindgen(getter = writesPerCommit)]
+    pub fn writes_per_commit(&self) -> usize {
+        self.0.limits().writes_per_commit
+    }
+
+    /// Ends with the response's status and headers, and its body as bytes.
+    pub fn handle(&self, seed: &[u8], request: &str, body: Vec<u8>) -> Result<Operation> {
+        let (service, request) = (self.0.clone(), HttpRequest { body, ..from_json(request)? });
+        Ok(Operation::start(seed, async move |io| {
+            let response = service.handle(&io, &request).await;
+            Ok(Output { json: to_json(&response), bytes: response.body })
+        }))
+    }
+
+    /// Takes a list of `{action, request}` and ends with `{Ok: response}` or `{Err: error}` for each.
+    pub fn commit(&self, seed: &[u8], writes: &str) -> Result<Operation> {
+        let (service, writes) = (self.0.clone(), from_json::<Value>(writes)?);
+        Ok(Operation::start(seed, async move |io| {
+            let mut typed = Vec::new();
+            for write in writes.as_array().into_iter().flatten() {
+                let action = write["action"].as_str().and_then(Action::named);
+                typed.push((
+                    action.ok_or_else(|| error!(Internal, "a shared write has no action"))?,
+                    &write["request"],
+                ));
+            }
+            Ok(Output::json(&service.commit(&io, &typed).await?))
+        }))
+    }
+}

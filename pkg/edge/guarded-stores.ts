@@ -1,0 +1,31 @@
+import type { StorageAdapter } from "../adapters/adapter.js";
+import { LakepathError, storageFailure } from "../core/error.js";
+import { Stores } from "../core/stores.js";
+
+async function guard<T>(call: () => T): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (thrown) {
+    if (!(thrown instanceof LakepathError) || thrown.kind === "storage") throw thrown;
+    throw storageFailure(thrown.message, thrown, "PermissionDenied");
+  }
+}
+
+/**
+ * Makes an adapter's refusals storage failures, which the core keeps from clients. They are about the
+ * server's set-up, and may name its endpoint.
+ */
+export class GuardedStores extends Stores {
+  override get(id: number): StorageAdapter | undefined {
+    const adapter = super.get(id);
+    return (
+      adapter && {
+        get: (...args) => guard(() => adapter.get(...args)),
+        head: (...args) => guard(() => adapter.head(...args)),
+        list: (...args) => guard(() => adapter.list(...args)),
+        put: (...args) => guard(() => adapter.put(...args)),
+        delete: (...args) => guard(() => adapter.delete(...args)),
+      }
+    );
+  }
+}

@@ -1,0 +1,96 @@
+import { drive } from "../core/driver.js";
+import { type ErrorDetails, invalidInput, LakepathError } from "../core/error.js";
+import type { Callback } from "../core/host.js";
+import { withCore } from "../core/wasm.js";
+import { readBody } from "./body.js";
+import { GuardedStores } from "./guarded-stores.js";
+import { openApiDocument } from "./openapi.js";
+import type { HandlerOptions, VendRequest } from "./options.js";
+import { SharedCommits } from "./shared-commits.js";
+
+/** A Worker's `ctx`. With it, a commit is finished even if the client that led it goes away. */
+export interface RequestContext {
+  waitUntil(work: Promise<unknown>): void;
+}
+
+/** Takes the arguments of a Worker's `fetch`; other runtimes pass the request alone. */
+export type Handler = (request: Request, env?: unknown, context?: RequestContext) => Promise<Response>;
+
+type WriteOutcome = { Ok: unknown } | { Err: ErrorDetails };
+
+const INTERNAL_ERROR = { code: 18, error: "the server failed; its log has the cause" };
+
+/** The options as the core reads them, with marks in place of what JSON cannot carry. */
+function coreOptions(options: HandlerOptions): string {
+  const { storage, auth, vend, layout, onError } = options;
+  for (const [name, callback] of Object.entries({ vend, onError })) {
+    if (callback && typeof callback !== "function") throw invalidInput(`${name} must be a function`);
+  }
+  return JSON.stringify({
+    ...options,
+    storage: storage && true,
+    auth: typeof auth === "function" ? "callback" : auth,
+    vend: vend && true,
+    layout: layout && typeof layout === "object" ? JSON.stringify(layout) : layout,
+  });
+}
+
+function logError(error: LakepathError): void {
+  console.error(`lakepath: ${JSON.stringify(error.message)}`);
+}
+
+/**
+ * The layout API and, given a `root`, a Lance REST Namespace under `/v1`. Make one handler and keep it:
+ * it caches the catalog and gathers concurrent writes into one commit.
+ */
+export function createHandler(options: HandlerOptions = {}): Handler {
+  const settings = coreOptions(options);
+  const start = () => withCore((core) => new core.EdgeService(settings));
+  let service = start();
+  const { bodyBytes, writesPerCommit } = service;
+  const { storage, auth, vend, onError = logError } = options;
+  const stores = new GuardedStores(storage);
+
+  const commits = new SharedCommits<unknown, WriteOutcome>(writesPerCommit, async (writes) => {
+    const json = JSON.stringify(writes);
+    return (await drive<WriteOutcome[]>((_, seed) => service.commit(seed, json), { stores })).value;
+  });
+
+  const callbacksFor = (request: Request): Record<string, Callback> => ({
+    auth: () => typeof auth === "function" && auth(request),
+    vend: (table: VendRequest) => vend?.(table, request),
+    openapi: openApiDocument,
+    report: async (cause: ErrorDetails) => {
+      await onError(new LakepathError(cause), request);
+    },
+    commit: async (write: unknown) => {
+      const outcome = await commits.submit(write);
+      if ("Err" in outcome) throw new LakepathError(outcome.Err);
+      return outcome.Ok;
+    },
+  });
+
+  async function respond(request: Request): Promise<Response> {
+    const body = await readBody(request, bodyBytes);
+    if (!body) return new Response(null, { status: 400 });
+    const { method, url } = request;
+    const head = JSON.stringify({ method, url, headers: Object.fromEntries(request.headers) });
+    const host = { stores, callbacks: callbacksFor(request) };
+    const { value, bytes } = await drive<ResponseInit>((_, seed) => service.handle(seed, head, body), host);
+    return new Response(bytes.length > 0 ? (bytes as BodyInit) : null, value);
+  }
+
+  /** The core answers every request unless it traps, as when memory runs out. Then it needs replacing. */
+  async function recover(thrown: unknown, request: Request): Promise<Response> {
+    if (!(thrown instanceof LakepathError)) throw thrown;
+    service = start();
+    await onError(thrown, request);
+    return Response.json(INTERNAL_ERROR, { status: 500 });
+  }
+
+  return (request, _env, context) => {
+    const response = respond(request).catch((thrown) => recover(thrown, request));
+    context?.waitUntil(response);
+    return response;
+  };
+}

@@ -1,0 +1,62 @@
+import type { MaybePromise, StorageAdapter, StorageResolver } from "../adapters/adapter.js";
+import type { LakepathError } from "../core/error.js";
+
+/** "write" includes reading. */
+export type Access = "read" | "write";
+
+export interface Grant {
+  access: Access;
+  /** Confines the caller to this namespace and all below it. */
+  namespace?: string[];
+}
+
+/** Clients send it as `Authorization: Bearer TOKEN` or as `x-api-key`. */
+export interface Token extends Grant {
+  token: string;
+}
+
+/** A table that a caller has declared or described, and what that caller may do. */
+export interface VendRequest {
+  id: string[];
+  location: string;
+  access: Access;
+}
+
+export interface Limits {
+  /** Default 1 MiB. */
+  bodyBytes: number;
+  /** Names in an id. Default 32. */
+  depth: number;
+  /** Entries in a page of a listing. Default 10,000. */
+  pageSize: number;
+  /** Default 32. */
+  writesPerCommit: number;
+}
+
+export interface HandlerOptions {
+  /** The database as clients reach it, such as `s3://bucket/db`. Without it only the layout API is served. */
+  root?: string;
+  /** The bucket that holds `root`. Optional where `root` and `storageOptions` are enough. */
+  storage?: StorageAdapter | StorageResolver;
+  /** The handler's own access to `root`. Never sent to clients. */
+  storageOptions?: Record<string, string>;
+  /** Required with `root`. A function answers with nothing for a stranger; the body is already read. */
+  auth?: "open" | Token[] | ((request: Request) => MaybePromise<Grant | null | undefined | false>);
+  /** Gives the `storage_options` that a client is sent along with a table's location. */
+  vend?: (table: VendRequest, request: Request) => MaybePromise<Record<string, string> | null | undefined>;
+  /** A Lakekeeper storage layout that places new tables. */
+  layout?: object | string;
+  /** Has clients commit table versions through the handler. */
+  managedVersioning?: boolean;
+  /** Further properties of the directory namespace, such as `commit_retries`. */
+  properties?: Record<string, string>;
+  /** The origins whose pages may call the handler, or `["*"]`. */
+  origins?: string[];
+  /** The host names to answer under. Any, if none is listed. */
+  hosts?: string[];
+  /** The path that the handler is mounted at, such as `/lake`. */
+  basePath?: string;
+  limits?: Partial<Limits>;
+  /** Gets the cause of each 5xx reply, which clients are not told. The default is `console.error`. */
+  onError?: (error: LakepathError, request: Request) => unknown;
+}

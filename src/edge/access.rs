@@ -1,0 +1,140 @@
+//! Who is calling, and what they were granted.
+
+use super::reply::{Answer, Failure};
+use super::site::header;
+use super::values::{must_be, texts};
+use crate::io::{HttpRequest, Io};
+use crate::routing::Fields;
+use crate::{Code, Result, error};
+use serde_json::Value;
+use std::hint::black_box;
+
+#[derive(Clone)]
+pub struct Grant {
+    pub may_write: bool,
+    /// The namespace that the caller is confined to. Empty for the whole catalog.
+    pub scope: Vec<String>,
+}
+
+impl Grant {
+    fn new(value: &Value, known: &str) -> Result<Self> {
+        let fields = Fields::new(value, known)?;
+        let may_write = match fields.text("access")? {
+            Some("read") => false,
+            Some("write") => true,
+            _ => return Err(must_be("access", "\"read\" or \"write\"")),
+        };
+        // Null is refused here: a tenant that was not found must not become the whole catalog.
+        if value.get("namespace").is_some_and(|names| texts(names).is_none()) {
+            return Err(must_be("namespace", "an array of strings"));
+        }
+        Ok(Self { may_write, scope: fields.texts("namespace")? })
+    }
+}
+
+pub struct Token {
+    /// Never empty.
+    secret: String,
+    grant: Grant,
+}
+
+impl Token {
+    fn new(value: &Value) -> Result<Self> {
+        let secret = value["token"].as_str().unwrap_or("");
+        if secret.is_empty() || !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(must_be("token", "set, and made of printable ASCII without spaces"));
+        }
+        Ok(Self { secret: secret.to_owned(), grant: Grant::new(value, "token access namespace")? })
+    }
+
+    /// Takes a time that depends on the length of `presented` alone.
+    fn matches(&self, presented: &str) -> bool {
+        let mut difference = self.secret.len() ^ presented.len();
+        for (given, known) in presented.bytes().zip(self.secret.bytes().cycle()) {
+            difference = black_box(difference | usize::from(given ^ known));
+        }
+        difference == 0
+    }
+}
+
+pub enum Auth {
+    Open,
+    Tokens(Vec<Token>),
+    Callback,
+}
+
+impl Auth {
+    pub fn new(options: Fields, has_storage: bool) -> Result<Self> {
+        match options.get("auth") {
+            Value::Null if has_storage => Err(error!(
+                InvalidInput,
+                "a handler with storage needs \"auth\": a list of tokens, a function, \
+                 or \"open\" to let anyone read and write"
+            )),
+            Value::Null => Ok(Self::Open),
+            Value::String(word) if word == "open" => Ok(Self::Open),
+            Value::String(word) if word == "callback" => Ok(Self::Callback),
+            Value::Array(entries) if !entries.is_empty() => Self::tokens(entries),
+            _ => Err(must_be("auth", "a list of {token, access}, a function or \"open\"")),
+        }
+    }
+
+    fn tokens(entries: &[Value]) -> Result<Self> {
+        let mut tokens: Vec<Token> = Vec::new();
+        for entry in entries {
+            let token =
+                Token::new(entry).map_err(|error| error.within(&format!("auth[{}]", tokens.len())))?;
+            if tokens.iter().any(|earlier| earlier.secret == token.secret) {
+                return Err(error!(InvalidInput, "\"auth\" lists one token twice"));
+            }
+            tokens.push(token);
+        }
+        Ok(Self::Tokens(tokens))
+    }
+
+    pub async fn identify(&self, io: &Io, request: &HttpRequest) -> Answer<Grant> {
+        let grant = match self {
+            Self::Open => Some(Grant { may_write: true, scope: Vec::new() }),
+            Self::Tokens(tokens) => presented_token(request).and_then(|presented| find(tokens, presented)),
+            Self::Callback => ask(io).await.map_err(|cause| Failure::in_callback("auth", &cause))?,
+        };
+        grant.ok_or_else(|| {
+            Failure::refused(401, Code::Unauthenticated, "send a valid token as Authorization: Bearer TOKEN")
+        })
+    }
+}
+
+fn presented_token(request: &HttpRequest) -> Option<&str> {
+    match header(request, "authorization").and_then(|value| value.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Some(token.trim_ascii()),
+        _ => header(request, "x-api-key"),
+    }
+}
+
+/// Compares with every token, so that the time does not tell which one matched.
+fn find(tokens: &[Token], presented: &str) -> Option<Grant> {
+    let found = tokens.iter().fold(None, |found, token| token.matches(presented).then_some(token).or(found));
+    found.map(|token| token.grant.clone())
+}
+
+async fn ask(io: &Io) -> Result<Option<Grant>> {
+    match io.call("auth", Value::Null, Vec::new()).await?.value {
+        Value::Null | Value::Bool(false) => Ok(None),
+        grant => Grant::new(&grant, "access namespace").map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_exact_token_matches() -> Result<()> {
+        let token = Token::new(&serde_json::json!({"token": "abab", "access": "read"}))?;
+        assert!(token.matches("abab"));
+        for other in ["", "ab", "aba", "ababa", "abababab", "abaB", "bbab"] {
+            assert!(!token.matches(other), "{other}");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! What one request may ask for.
+
+use crate::routing::Fields;
+use crate::{Result, error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub body_bytes: usize,
+    /// Names in an id, the table's included.
+    pub depth: usize,
+    /// Entries in one page of a listing.
+    pub page_size: usize,
+    /// The request that leads a shared commit makes the storage requests of all its writes.
+    pub writes_per_commit: usize,
+}
+
+impl Limits {
+    pub(super) fn new(options: Fields) -> Result<Self> {
+        let given = Fields::new(options.get("limits"), "bodyBytes depth pageSize writesPerCommit")?;
+        let limit = |name: &str, default: usize| match given.count(name)? {
+            None => Ok(default),
+            Some(count @ 1..=100_000_000) => Ok(count as usize),
+            Some(_) => Err(error!(InvalidInput, "{name} must be from 1 to 100,000,000")),
+        };
+        Ok(Self {
+            body_bytes: limit("bodyBytes", 1 << 20)?,
+            depth: limit("depth", 32)?,
+            page_size: limit("pageSize", 10_000)?,
+            writes_per_commit: limit("writesPerCommit", 32)?,
+        })
+    }
+}

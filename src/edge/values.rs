@@ -1,0 +1,17 @@
+//! Checks on JSON values from clients and operators.
+
+use crate::{Error, error};
+use serde_json::Value;
+
+/// Names the field and never repeats its value, which may be a secret.
+pub fn must_be(name: &str, expected: &str) -> Error {
+    error!(InvalidInput, "{name} must be {expected}")
+}
+
+pub fn texts(value: &Value) -> Option<Vec<String>> {
+    value.as_array()?.iter().map(|item| item.as_str().map(str::to_owned)).collect()
+}
+
+pub fn is_text_map(value: &Value) -> bool {
+    value.as_object().is_some_and(|object| object.values().all(Value::is_string))
+}
