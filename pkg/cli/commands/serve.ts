@@ -1,3 +1,112 @@
-import type { Command } from "../command.js";
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import { invalidInput, type LakepathError, messageOf, storageFailure } from "../../core/error.js";
+import { createHandler, type HandlerOptions, type Token } from "../../edge/index.js";
+import { nodeListener } from "../../edge/node-listener.js";
+import type { Command, Invocation } from "../command.js";
+import { readInput } from "../files.js";
+import { plain, Terminal } from "../terminal.js";
+import { CONNECT_OPTIONS, readPairs } from "./lance/open.js";
 
-export const serveCommands: Command[] = [];
+const LOOPBACK = "127.0.0.1";
+const DEFAULT_PORT = "2333";
+
+const TOKEN_SOURCES = [
+  { option: "token", variable: "LAKEPATH_TOKEN", access: "write" },
+  { option: "read-token", variable: "LAKEPATH_READ_TOKEN", access: "read" },
+] as const;
+
+function readTokens(invocation: Invocation): Token[] {
+  return TOKEN_SOURCES.flatMap(({ option, variable, access }) => {
+    const token = invocation.option(option) ?? process.env[variable];
+    // A secret that failed to expand must not leave the server open.
+    if (token === "") throw invalidInput(`--${option} or ${variable} is set but empty`);
+    return token === undefined ? [] : [{ token, access }];
+  });
+}
+
+function readPort(invocation: Invocation): number {
+  const port = invocation.option("port") ?? DEFAULT_PORT;
+  if (!/^\d+$/.test(port) || Number(port) > 65_535) throw invalidInput("--port takes a number up to 65535");
+  return Number(port);
+}
+
+async function readDatabase(invocation: Invocation): Promise<HandlerOptions & { root: string }> {
+  const [root = ""] = invocation.operands;
+  const layout = invocation.option("layout");
+  return {
+    root: root.includes("://") ? root : resolve(root),
+    storageOptions: readPairs(invocation, "storage-option"),
+    properties: readPairs(invocation, "property"),
+    layout: layout && new TextDecoder().decode(await readInput(layout)),
+    managedVersioning: invocation.flag("managed-versioning"),
+  };
+}
+
+/** Reads the catalog once, so that wrong keys or a damaged catalog stop the start and not each client. */
+async function checkDatabase(database: HandlerOptions): Promise<void> {
+  const causes: LakepathError[] = [];
+  const handler = createHandler({ ...database, auth: "open", onError: (cause) => causes.push(cause) });
+  await handler(new Request(`http://${LOOPBACK}/v1/namespace/$/list?limit=0`));
+  if (causes[0]) throw causes[0];
+}
+
+async function listen(server: Server, port: number): Promise<string> {
+  try {
+    await once(server.listen(port, LOOPBACK), "listening");
+  } catch (thrown) {
+    throw storageFailure(`${messageOf(thrown)}; choose another --port`, thrown);
+  }
+  return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
+}
+
+async function serve(invocation: Invocation): Promise<0> {
+  const { terminal } = invocation;
+  const log = new Terminal(process.stderr);
+  const [port, tokens] = [readPort(invocation), readTokens(invocation)];
+  const database = await readDatabase(invocation);
+  const handler = createHandler({
+    ...database,
+    auth: tokens.length > 0 ? tokens : "open",
+    hosts: [LOOPBACK, "localhost"],
+    origins: invocation.options("origin"),
+    onError: (cause, { method, url }) =>
+      log.print(
+        `${log.paint("red", "error")}: ${plain(`${method} ${new URL(url).pathname}: ${cause.message}`)}`,
+      ),
+  });
+  await checkDatabase(database);
+  const url = await listen(createServer(nodeListener(handler)), port);
+  if (invocation.json) {
+    terminal.printJson({ url, open: tokens.length === 0 });
+    return 0;
+  }
+  const access =
+    tokens.length > 0 ? "Clients need a token." : "Any program on this machine may read and write.";
+  terminal.print(`Serving ${plain(database.root.replace(/\?.*/s, ""))} at ${url}`);
+  terminal.print(`${access} Stop with Ctrl-C.`);
+  terminal.print(`  Python      lancedb.connect_namespace("rest", {"uri": "${url}"})`);
+  terminal.print(`  Layout API  ${url}/openapi.json`);
+  return 0;
+}
+
+export const serveCommands: Command[] = [
+  {
+    name: "serve",
+    operands: "ROOT",
+    summary: "Serve a folder or bucket as a Lance REST catalog, with the layout API",
+    details: "It listens on 127.0.0.1 only, and is open to every local program unless a token is set.",
+    options: {
+      port: { value: "N", help: `The port, or 0 for a free one (default ${DEFAULT_PORT})` },
+      ...CONNECT_OPTIONS,
+      "managed-versioning": { help: "Have clients commit table versions through the server" },
+      token: { value: "TOKEN", help: "May read and write; LAKEPATH_TOKEN keeps it out of the process list" },
+      "read-token": { value: "TOKEN", help: "May only read; or LAKEPATH_READ_TOKEN" },
+      origin: { value: "URL", help: "Let web pages of this origin call the server; repeatable" },
+    },
+    examples: ["serve ./lake", "serve s3://lake/db --layout layout.json --managed-versioning"],
+    run: serve,
+  },
+];
