@@ -1,10 +1,12 @@
 //! The five storage methods, on one folder of one adapter.
 
 use super::port::wrong_reply;
-use super::{Io, Object, Page, Properties, Reply, Request};
+use super::{Io, Object, Page, Properties, Reply, Request, Task};
 use crate::{Result, error};
 
 /// A folder of a storage adapter. Keys given and returned are relative to it.
+///
+/// The methods return boxed tasks, so that their state is not compiled into every caller's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Store {
     id: u32,
@@ -44,77 +46,98 @@ impl Store {
         [&self.prefix, key].concat()
     }
 
-    pub async fn get(&self, io: &Io, key: &str, range: Option<(u64, u64)>) -> Result<Option<Vec<u8>>> {
-        match io.ask(Request::Get { store: self.id, key: self.full_key(key), range }).await? {
-            Reply::Bytes(bytes) => Ok(Some(bytes)),
-            Reply::Absent => Ok(None),
-            _ => Err(wrong_reply()),
-        }
+    pub fn get<'a>(
+        &self,
+        io: &'a Io,
+        key: &str,
+        range: Option<(u64, u64)>,
+    ) -> Task<'a, Result<Option<Vec<u8>>>> {
+        let request = Request::Get { store: self.id, key: self.full_key(key), range };
+        Box::pin(async move {
+            match io.ask(request).await? {
+                Reply::Bytes(bytes) => Ok(Some(bytes)),
+                Reply::Absent => Ok(None),
+                _ => Err(wrong_reply()),
+            }
+        })
     }
 
-    pub async fn head(&self, io: &Io, key: &str) -> Result<Option<Object>> {
-        match io.ask(Request::Head { store: self.id, key: self.full_key(key) }).await? {
-            Reply::Object(object) => Ok(Some(Object { key: key.to_owned(), ..object })),
-            Reply::Absent => Ok(None),
-            _ => Err(wrong_reply()),
-        }
+    pub fn head<'a>(&self, io: &'a Io, key: &str) -> Task<'a, Result<Option<Object>>> {
+        let (request, key) = (Request::Head { store: self.id, key: self.full_key(key) }, key.to_owned());
+        Box::pin(async move {
+            match io.ask(request).await? {
+                Reply::Object(object) => Ok(Some(Object { key, ..object })),
+                Reply::Absent => Ok(None),
+                _ => Err(wrong_reply()),
+            }
+        })
     }
 
     /// One page. With `delimiter`, whatever lies below a further `/` is folded into `prefixes`.
-    pub async fn list(
+    pub fn list<'a>(
         &self,
-        io: &Io,
+        io: &'a Io,
         prefix: &str,
         delimiter: bool,
         after: Option<&str>,
         limit: Option<u32>,
-    ) -> Result<Page> {
-        let (prefix, after) = (self.full_key(prefix), after.map(|key| self.full_key(key)));
+    ) -> Task<'a, Result<Page>> {
+        let (prefix, after, own) =
+            (self.full_key(prefix), after.map(|key| self.full_key(key)), self.prefix.len());
         let request = Request::List { store: self.id, prefix: prefix.clone(), delimiter, after, limit };
-        let Reply::Page(mut page) = io.ask(request).await? else { return Err(wrong_reply()) };
-        for key in page.objects.iter_mut().map(|object| &mut object.key).chain(&mut page.prefixes) {
-            // A drop deletes what a listing returns, so a stray key must never get through.
-            if !key.starts_with(&prefix) {
-                return Err(error!(Storage, "the listing of {prefix} holds the foreign key {key}"));
+        Box::pin(async move {
+            let Reply::Page(mut page) = io.ask(request).await? else { return Err(wrong_reply()) };
+            for key in page.objects.iter_mut().map(|object| &mut object.key).chain(&mut page.prefixes) {
+                // A drop deletes what a listing returns, so a stray key must never get through.
+                if !key.starts_with(&prefix) {
+                    return Err(error!(Storage, "the listing of {prefix} holds the foreign key {key}"));
+                }
+                key.drain(..own);
             }
-            key.drain(..self.prefix.len());
-        }
-        Ok(page)
+            Ok(page)
+        })
     }
 
     /// Every page, joined.
-    pub async fn list_all(&self, io: &Io, prefix: &str, delimiter: bool) -> Result<Page> {
-        let mut all = Page::default();
-        let mut after: Option<String> = None;
-        loop {
-            let page = self.list(io, prefix, delimiter, after.as_deref(), None).await?;
-            let last = page.objects.last().map(|object| &object.key).max(page.prefixes.last()).cloned();
-            all.objects.extend(page.objects);
-            all.prefixes.extend(page.prefixes);
-            if !page.more {
-                return Ok(all);
+    pub fn list_all<'a>(&'a self, io: &'a Io, prefix: &'a str, delimiter: bool) -> Task<'a, Result<Page>> {
+        Box::pin(async move {
+            let mut all = Page::default();
+            let mut after: Option<String> = None;
+            loop {
+                let page = self.list(io, prefix, delimiter, after.as_deref(), None).await?;
+                let last = page.objects.last().map(|object| &object.key).max(page.prefixes.last()).cloned();
+                all.objects.extend(page.objects);
+                all.prefixes.extend(page.prefixes);
+                if !page.more {
+                    return Ok(all);
+                }
+                if last <= after {
+                    return Err(error!(Storage, "the listing of {} does not advance", self.full_key(prefix)));
+                }
+                after = last;
             }
-            if last <= after {
-                return Err(error!(Storage, "the listing of {} does not advance", self.full_key(prefix)));
-            }
-            after = last;
-        }
+        })
     }
 
     /// False if `if_absent` found the key taken. After an error the object may or may not be there.
-    pub async fn put(&self, io: &Io, key: &str, bytes: Vec<u8>, if_absent: bool) -> Result<bool> {
-        match io.ask(Request::Put { store: self.id, key: self.full_key(key), if_absent, bytes }).await? {
-            Reply::Done => Ok(true),
-            Reply::Exists => Ok(false),
-            _ => Err(wrong_reply()),
-        }
+    pub fn put<'a>(&self, io: &'a Io, key: &str, bytes: Vec<u8>, if_absent: bool) -> Task<'a, Result<bool>> {
+        let request = Request::Put { store: self.id, key: self.full_key(key), if_absent, bytes };
+        Box::pin(async move {
+            match io.ask(request).await? {
+                Reply::Done => Ok(true),
+                Reply::Exists => Ok(false),
+                _ => Err(wrong_reply()),
+            }
+        })
     }
 
-    pub async fn delete(&self, io: &Io, keys: &[String]) -> Result<()> {
-        if !keys.is_empty() {
-            let keys = keys.iter().map(|key| self.full_key(key)).collect();
-            io.ask(Request::Delete { store: self.id, keys }).await?;
-        }
-        Ok(())
+    pub fn delete<'a>(&self, io: &'a Io, keys: &[String]) -> Task<'a, Result<()>> {
+        let (store, keys): (_, Vec<_>) = (self.id, keys.iter().map(|key| self.full_key(key)).collect());
+        Box::pin(async move {
+            if !keys.is_empty() {
+                io.ask(Request::Delete { store, keys }).await?;
+            }
+            Ok(())
+        })
     }
 }

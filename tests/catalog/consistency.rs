@@ -1,15 +1,10 @@
 //! The cached catalog: what it costs, and when it is noticed to be stale.
 
 use crate::support::*;
-use lakepath::io::{Properties, Store};
 use lakepath::lance_format::Naming;
 use lakepath::namespace::Action::*;
-use lakepath::namespace::dir::{CatalogCache, DirectoryNamespace};
+use lakepath::namespace::dir::CatalogCache;
 use std::rc::Rc;
-
-fn on_disk(bucket: &Bucket) -> Client {
-    bucket.with(DirectoryNamespace::new(Store::new(0).folder("db"), "/db", &Properties::new()).unwrap())
-}
 
 #[test]
 fn requests_stay_within_their_budget() {
@@ -28,33 +23,29 @@ fn requests_stay_within_their_budget() {
 
 #[test]
 fn pruned_versions_hide_no_change_and_are_never_written_again() {
-    for connect in [|bucket: &Bucket| bucket.client(&[]), on_disk] {
-        let bucket = Bucket::default();
-        let (reader, writer) = (connect(&bucket), connect(&bucket));
-        writer.make(&["a/"]);
-        reader.tree();
-        connect(&bucket).make(&["b/", "c/"]);
-        for version in [1, 2] {
-            bucket.remove(&format!("__manifest/{}", Naming::V2.key(version)));
-        }
-        assert_eq!(reader.tree(), ["a/", "b/", "c/"]);
-        writer.make(&["d/"]);
-        assert_eq!((bucket.catalog_version(), reader.tree().len()), (4, 4));
+    let bucket = Bucket::default();
+    let (reader, writer) = (bucket.client(&[]), bucket.client(&[]));
+    writer.make(&["a/"]);
+    reader.tree();
+    bucket.client(&[]).make(&["b/", "c/"]);
+    for version in [1, 2] {
+        bucket.remove(&format!("__manifest/{}", Naming::V2.key(version)));
     }
+    assert_eq!(reader.tree(), ["a/", "b/", "c/"]);
+    writer.make(&["d/"]);
+    assert_eq!((bucket.catalog_version(), reader.tree().len()), (4, 4));
 }
 
 #[test]
 fn a_catalog_made_anew_is_not_taken_for_the_cached_one() {
-    for connect in [|bucket: &Bucket| bucket.client(&[]), on_disk] {
-        let bucket = Bucket::default();
-        let (reader, writer) = (connect(&bucket), connect(&bucket));
-        writer.make(&["a/"]);
-        reader.tree();
-        bucket.remove("");
-        bucket.memory().now += 10;
-        connect(&bucket).make(&["b/"]);
-        assert_eq!((reader.tree(), writer.tree()), (vec!["b/".into()], vec!["b/".into()]));
-    }
+    let bucket = Bucket::default();
+    let (reader, writer) = (bucket.client(&[]), bucket.client(&[]));
+    writer.make(&["a/"]);
+    reader.tree();
+    bucket.remove("");
+    bucket.memory().now += 10;
+    bucket.client(&[]).make(&["b/"]);
+    assert_eq!((reader.tree(), writer.tree()), (vec!["b/".into()], vec!["b/".into()]));
 }
 
 #[test]

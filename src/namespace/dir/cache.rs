@@ -2,7 +2,7 @@
 
 use super::DirectoryNamespace;
 use super::catalog::Catalog;
-use crate::io::{Io, Object, Task, join_all};
+use crate::io::{Io, Object, Task};
 use crate::lance_format::{VersionFile, latest_version};
 use crate::{Result, error};
 use std::cell::RefCell;
@@ -75,34 +75,16 @@ impl Catalog {
 impl DirectoryNamespace {
     /// The catalog for a read: as fresh as the consistency setting asks.
     pub(super) fn catalog<'a>(&'a self, io: &'a Io) -> Task<'a, Result<Rc<Catalog>>> {
-        Box::pin(async move {
-            if let Some(Entry { catalog, confirmed, .. }) = self.cache.get(&self.cache_key) {
-                let asked = io.now();
-                if self.max_age.is_none_or(|max_age| (0..i64::from(max_age)).contains(&(asked - confirmed))) {
-                    return Ok(catalog);
-                }
-                if self.url.starts_with("file:") && self.has_no_successor(io, &catalog).await {
-                    self.remember(&catalog, Some(&catalog), asked);
-                    return Ok(catalog);
-                }
-            }
-            self.latest_catalog(io).await
-        })
-    }
-
-    /// Two probes cost less than reading a folder of every version. Pruning takes the older version
-    /// no later than the newer, so a successor cannot have gone while this version remains.
-    async fn has_no_successor(&self, io: &Io, catalog: &Catalog) -> bool {
-        let Some(file) = catalog.version.as_ref().map(|version| &version.file) else { return false };
-        let successor = file.naming.key(file.version.saturating_add(1));
-        let probes = [&successor, &file.object.key].map(|key| Box::pin(self.table.head(io, key)) as Task<_>);
-        match &join_all(probes.into()).await[..] {
-            [Ok(None), Ok(Some(found))] => is_same(&file.object, found),
-            _ => false,
+        let is_fresh = |entry: &Entry| {
+            self.max_age.is_none_or(|max_age| (0..i64::from(max_age)).contains(&(io.now() - entry.confirmed)))
+        };
+        match self.cache.get(&self.cache_key).filter(is_fresh) {
+            Some(entry) => Box::pin(std::future::ready(Ok(entry.catalog))),
+            None => self.latest_catalog(io),
         }
     }
 
-    /// The catalog that a listing shows to be the latest.
+    /// The catalog that a listing shows to be the latest. Probing for the next number would miss a pruned one.
     pub(super) fn latest_catalog<'a>(&'a self, io: &'a Io) -> Task<'a, Result<Rc<Catalog>>> {
         Box::pin(async move {
             if !self.settings.manifest {

@@ -90,7 +90,7 @@ pub fn schema() -> Schema {
 }
 
 /// The positions of `keys`, in the order of the keys.
-pub fn sorted<'a>(keys: impl Iterator<Item = &'a str>) -> Vec<u32> {
+pub fn sorted(keys: &mut dyn Iterator<Item = &str>) -> Vec<u32> {
     let mut keyed: Vec<(&str, u32)> = keys.zip(0..).collect();
     keyed.sort();
     keyed.iter().map(|(_, position)| *position).collect()
@@ -190,6 +190,7 @@ impl Catalog {
         ))
     }
 
+    #[inline(always)]
     fn key(&self, row: u32) -> &str {
         self.columns[0].get(row as usize).unwrap_or_default()
     }
@@ -210,12 +211,17 @@ impl Catalog {
     }
 
     fn order(&self) -> &[u32] {
-        self.order.get_or_init(|| sorted(self.numbers().map(|row| self.key(row))))
+        self.order.get_or_init(|| sorted(&mut self.numbers().map(|row| self.key(row))))
     }
 
     /// How many rows sort before `key`.
     pub fn position(&self, key: &str) -> usize {
         self.order().partition_point(|&row| self.key(row) < key)
+    }
+
+    /// The position after the last row whose key starts with `prefix`.
+    fn end_of(&self, prefix: &str) -> usize {
+        self.order().partition_point(|&row| self.key(row) < prefix || self.key(row).starts_with(prefix))
     }
 
     pub fn at(&self, position: usize) -> Option<Row<'_>> {
@@ -239,34 +245,28 @@ impl Catalog {
 
     /// The rows whose key starts with `prefix`, in key order.
     pub fn under(&self, prefix: &str) -> impl Iterator<Item = Row<'_>> {
-        let rest = &self.order()[self.position(prefix)..];
-        rest[..rest.partition_point(|&row| self.key(row).starts_with(prefix))]
-            .iter()
-            .map(|&row| self.row(row))
+        self.order()[self.position(prefix)..self.end_of(prefix)].iter().map(|&row| self.row(row))
     }
 
-    /// The rows of `kind` directly under `prefix`, by name, from the escaped name `first` on.
-    pub fn children<'a>(
-        &'a self,
-        prefix: &'a str,
-        first: &str,
-        kind: &'a str,
-    ) -> impl Iterator<Item = Row<'a>> {
-        let mut position = self.position(&[prefix, first].concat());
-        std::iter::from_fn(move || {
-            loop {
-                let row = self.at(position)?;
-                position += 1;
-                match row.key.strip_prefix(prefix)?.bytes().position(|byte| byte == DELIMITER as u8) {
-                    // `%` follows the delimiter, so this steps over all that lies below the child.
-                    Some(length) => {
-                        position = self.position(&[&row.key[..prefix.len() + length], "%"].concat())
-                    }
-                    None if row.kind == kind => return Some(row),
-                    None => {}
-                }
+    /// The escaped names of up to `limit` rows of `kind` directly under `prefix`, in order and each once.
+    pub fn children(&self, prefix: &str, after: Option<&str>, kind: &str, limit: usize) -> Vec<&str> {
+        let (order, mut names) = (self.order(), Vec::new());
+        let mut position = self.position(&[prefix, after.unwrap_or_default()].concat());
+        let (end, mut previous) = (self.end_of(prefix), after);
+        while position < end && names.len() < limit {
+            let row = order[position];
+            let name = self.key(row).get(prefix.len()..).unwrap_or_default();
+            if let Some(length) = memchr::memchr(DELIMITER as u8, name.as_bytes()) {
+                position = self.end_of(&[prefix, &name[..=length]].concat());
+                continue;
             }
-        })
+            if previous != Some(name) && self.columns[1].get(row as usize) == Some(kind) {
+                names.push(name);
+                previous = Some(name);
+            }
+            position += 1;
+        }
+        names
     }
 
     /// Appends the rows at `positions` of the key order, a run of neighbours at a time.

@@ -71,7 +71,8 @@ impl DirectoryNamespace {
             ask_each(subjects.len(), &|index| Box::pin(examination.check_folder(&subjects[index]))).await?;
 
         let mut findings = examination.findings.into_inner();
-        let order = sorted(findings.iter().map(|finding| finding["location"].as_str().unwrap_or_default()));
+        let order =
+            sorted(&mut findings.iter().map(|finding| finding["location"].as_str().unwrap_or_default()));
         Ok(object([
             ("namespaces", catalog.under("").filter(|row| row.is_namespace()).count().into()),
             ("tables", tables.into_iter().filter(|is_table| *is_table).count().into()),
@@ -119,7 +120,7 @@ impl Examination<'_> {
         }
         let mut subjects: Vec<Subject> = Vec::new();
         let mut outer: Option<&(String, Id)> = None;
-        for index in sorted(tables.iter().map(|(folder, _)| folder.as_str())) {
+        for index in sorted(&mut tables.iter().map(|(folder, _)| folder.as_str())) {
             let table @ (folder, id) = &tables[index as usize];
             match outer.filter(|(outer, _)| folder.starts_with(outer)) {
                 Some((_, other)) => {
@@ -139,7 +140,7 @@ impl Examination<'_> {
         let namespaces = self.catalog.under("").filter(|row| row.is_namespace()).flat_map(Row::properties);
         let mut homes: Vec<_> =
             namespaces.filter_map(|found| Some(format!("{}/", frozen_location(&found)?))).collect();
-        homes.sort();
+        homes.sort_unstable();
         let (mut pending, mut unclaimed) = (vec![String::new()], Vec::new());
         while let Some(parent) = pending.pop() {
             let contents = Contents::of(io, store, &parent).await?;

@@ -106,7 +106,7 @@ pub fn escape(name: &str) -> Cow<'_, str> {
 }
 
 pub fn unescape(part: &str) -> Cow<'_, str> {
-    if part.as_bytes().contains(&b'%') {
+    if memchr::memchr(b'%', part.as_bytes()).is_some() {
         Cow::Owned(part.replace("%24", "$").replace("%25", "%"))
     } else {
         Cow::Borrowed(part)

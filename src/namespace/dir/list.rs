@@ -1,24 +1,16 @@
 //! Listing namespaces and tables.
 
 use super::DirectoryNamespace;
-use super::catalog::{Catalog, NAMESPACE, TABLE};
+use super::catalog::{Catalog, NAMESPACE, Row, TABLE, sorted};
 use super::id::{DELIMITER, Id, escape, unescape};
 use super::json::{Fields, object};
 use super::lookup::no_namespace;
-use super::path::{confine, listed_name};
+use super::path::{TABLE_SUFFIX, confine, listed_name};
 use super::storage::{Contents, PARALLEL, ask_each, is_deregistered, is_written};
 use crate::Result;
 use crate::io::{Io, Task};
 use serde_json::Value;
-use std::borrow::Cow;
 use std::rc::Rc;
-
-struct Entry<'a> {
-    name: Cow<'a, str>,
-    location: Cow<'a, str>,
-    /// Found as a folder, so a marker in it may hide it.
-    may_be_hidden: bool,
-}
 
 /// Which names a request wants: at most `limit` of those that sort after `after`.
 #[derive(Clone, Copy)]
@@ -34,59 +26,71 @@ impl<'a> Window<'a> {
         Ok(Self { after: request.text("page_token")?, limit: request.limit()? })
     }
 
-    /// The rows in the window, and one more if there is one.
-    fn rows<'c>(self, catalog: &'c Catalog, prefix: &'c str, kind: &'c str) -> Vec<Entry<'c>> {
-        let mut entries: Vec<Entry> = Vec::new();
-        for row in catalog.children(prefix, &escape(self.after.unwrap_or_default()), kind) {
-            let name = unescape(&row.key[prefix.len()..]);
-            if entries.last().map(|last| &*last.name).or(self.after) != Some(&name) {
-                entries.push(Entry { name, location: row.folder().into(), may_be_hidden: false });
-            }
-            if entries.len() > self.limit {
-                break;
-            }
-        }
-        entries
+    /// The names of the rows in the window, and one more if there is one.
+    fn rows(self, catalog: &Catalog, parent: &Id, kind: &str) -> Vec<String> {
+        let after = self.after.map(escape);
+        let names = catalog.children(&parent.prefix(), after.as_deref(), kind, self.limit.saturating_add(1));
+        names.into_iter().map(|name| unescape(name).into_owned()).collect()
     }
 
-    fn response(self, field: &str, entries: Vec<Entry>) -> Value {
-        let has_more = entries.len() > self.limit;
-        let names: Vec<Value> =
-            entries.into_iter().take(self.limit).map(|entry| entry.name.into_owned().into()).collect();
+    /// Adds the root's `*.lance` entries that no root row points at.
+    fn add_listed(self, names: &mut Vec<String>, catalog: &Catalog, root: &Contents) {
+        let mut taken = Vec::new();
+        for name in catalog.children("", None, TABLE, usize::MAX) {
+            taken.extend(catalog.get(name).map(|row| row.folder().to_owned()));
+        }
+        taken.sort_unstable();
+        // LanceDB lists a loose file named like a table too, though it cannot open it.
+        for folder in root.table_folders().chain(root.loose_files()) {
+            if taken.binary_search(&folder.to_owned()).is_err() {
+                names.extend(listed_name(folder).filter(|name| Some(*name) > self.after).map(str::to_owned));
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+    }
+
+    fn response(self, field: &str, mut names: Vec<String>) -> Value {
+        let has_more = names.len() > self.limit;
+        names.truncate(self.limit);
         let token = names.last().filter(|_| has_more).cloned();
-        object([(field, Value::Array(names)), ("page_token", token.into())])
+        object([(field, names.into()), ("page_token", token.into())])
     }
 }
 
-/// Adds the root's `*.lance` entries that no row stands for, keeping the order of names.
-fn with_listed<'a>(
-    rows: Vec<Entry<'a>>,
-    root: &Contents,
-    after: Option<&str>,
-    taken: &[String],
-) -> Vec<Entry<'a>> {
-    let mut names = Vec::new();
-    // LanceDB lists a loose file named like a table too, though it cannot open it.
-    for folder in root.table_folders().chain(root.loose_files()) {
-        if taken.binary_search_by(|location| location.as_str().cmp(folder)).is_err() {
-            names.extend(listed_name(folder).filter(|name| Some(*name) > after).map(str::to_owned));
+/// A listed table's location, and whether a row gives it.
+fn location_of(catalog: &Catalog, id: &Id) -> (String, bool) {
+    match catalog.get(&id.key()).filter(|row| row.is_table()) {
+        Some(row) => (row.folder().to_owned(), true),
+        None => ([id.name(), TABLE_SUFFIX].concat(), false),
+    }
+}
+
+/// The response to [`crate::namespace::Action::ListAll`].
+fn tree(catalog: &Catalog, top: &Id, root_tables: &[String], root_rows: &Catalog) -> Value {
+    let (mut keys, mut values) = (Vec::new(), Vec::new());
+    let mut add = |id: Id, location: Option<&str>| {
+        // With NUL between the names, ids sort as lists of names do.
+        keys.push(id.key().replace(DELIMITER, "\0"));
+        values.push(match location {
+            Some(location) => object([("id", id.to_json()), ("location", location.into())]),
+            None => id.to_json(),
+        });
+    };
+    for row in catalog.under(&top.prefix()) {
+        if row.is_namespace() || row.is_table() && row.key.contains(DELIMITER) {
+            add(row.id(), row.is_table().then(|| row.folder()));
         }
     }
-    names.sort();
-    names.dedup();
-    let (mut rows, mut merged) = (rows.into_iter().peekable(), Vec::new());
-    for name in names {
-        merged.extend(std::iter::from_fn(|| rows.next_if(|row| *row.name <= *name)));
-        if merged.last().is_none_or(|last: &Entry| last.name != name) {
-            merged.push(Entry {
-                location: format!("{name}.lance").into(),
-                name: name.into(),
-                may_be_hidden: true,
-            });
-        }
+    for name in root_tables {
+        add(top.child(name), Some(&location_of(root_rows, &top.child(name)).0));
     }
-    merged.extend(rows);
-    merged
+    let (mut namespaces, mut tables) = (Vec::new(), Vec::new());
+    for index in sorted(&mut keys.iter().map(String::as_str)) {
+        let value = values[index as usize].take();
+        if value.is_object() { &mut tables } else { &mut namespaces }.push(value);
+    }
+    object([("namespaces", Value::Array(namespaces)), ("tables", Value::Array(tables))])
 }
 
 impl DirectoryNamespace {
@@ -104,88 +108,79 @@ impl DirectoryNamespace {
     pub(super) async fn list_namespaces(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
         let (id, window) = (request.namespace()?, Window::of(request)?);
         let catalog = self.catalog_for(io, &id).await?;
-        Ok(window.response("namespaces", window.rows(&catalog, &id.prefix(), NAMESPACE)))
+        Ok(window.response("namespaces", window.rows(&catalog, &id, NAMESPACE)))
     }
 
     pub(super) async fn list_tables(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
         let (id, window) = (request.namespace()?, Window::of(request)?);
         let only_written = !request.flag("include_declared", true)?;
         let catalog = if self.has_rows_in(&id) { self.catalog_for(io, &id).await? } else { Rc::default() };
-        Ok(window.response("tables", self.tables(io, &catalog, &id.prefix(), window, only_written).await?))
-    }
-
-    /// The tables directly under `prefix` that are in the window, and at least one more if there is one.
-    fn tables<'a>(
-        &'a self,
-        io: &'a Io,
-        catalog: &'a Catalog,
-        prefix: &'a str,
-        window: Window<'a>,
-        only_written: bool,
-    ) -> Task<'a, Result<Vec<Entry<'a>>>> {
-        Box::pin(async move {
-            let by_folder = prefix.is_empty() && self.settings.listing;
-            if !by_folder && !only_written {
-                return Ok(window.rows(catalog, prefix, TABLE));
-            }
-            let mut candidates = Window { limit: usize::MAX, ..window }.rows(catalog, prefix, TABLE);
-            if by_folder {
-                let mut taken: Vec<_> =
-                    catalog.children("", "", TABLE).map(|row| row.folder().to_owned()).collect();
-                taken.sort();
-                candidates =
-                    with_listed(candidates, &Contents::of(io, &self.store, "").await?, window.after, &taken);
-            }
-            let (mut candidates, mut shown) = (candidates.into_iter(), Vec::new());
-            while shown.len() <= window.limit && candidates.len() > 0 {
-                let wanted = PARALLEL.min((window.limit - shown.len()).saturating_add(1));
-                let next: Vec<_> = candidates.by_ref().take(wanted).collect();
-                let answers =
-                    ask_each(next.len(), &|index| Box::pin(self.is_shown(io, &next[index], only_written)))
-                        .await?;
-                shown.extend(
-                    next.into_iter().zip(answers).filter_map(|(entry, is_shown)| is_shown.then_some(entry)),
-                );
-            }
-            Ok(shown)
-        })
-    }
-
-    async fn is_shown(&self, io: &Io, entry: &Entry<'_>, only_written: bool) -> Result<bool> {
-        let Ok(folder) = confine(&entry.location) else { return Ok(!only_written) };
-        if entry.may_be_hidden && is_deregistered(io, &self.store, &folder).await? {
-            return Ok(false);
-        }
-        Ok(!only_written || is_written(io, &self.store, &folder).await?)
+        Ok(window.response("tables", self.tables(io, &catalog, &id, window, only_written).await?))
     }
 
     pub(super) async fn list_all(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
         let top = request.namespace()?;
         let catalog = self.catalog_for(io, &top).await?;
-        if !top.is_root() && !catalog.get(&top.key()).is_some_and(|row| row.is_namespace()) {
+        let root_rows = if self.has_rows_in(&top) { catalog.clone() } else { Rc::default() };
+        let mut root_tables = Vec::new();
+        if top.is_root() {
+            root_tables = self.tables(io, &root_rows, &top, Window::ALL, false).await?;
+        } else if !catalog.get(&top.key()).is_some_and(Row::is_namespace) {
             return Err(no_namespace(&top));
         }
-        // Sorted as lists of names, which NUL between the names brings about.
-        let mut found: Vec<(String, Value)> = Vec::new();
-        let mut add = |id: Id, location: Option<&str>| {
-            let value = location
-                .map_or_else(|| id.to_json(), |at| object([("id", id.to_json()), ("location", at.into())]));
-            found.push((id.key().replace(DELIMITER, "\0"), value));
-        };
-        for row in catalog.under(&top.prefix()) {
-            if row.is_namespace() || row.is_table() && row.key.contains(DELIMITER) {
-                add(row.id(), row.is_table().then(|| row.folder()));
+        Ok(tree(&catalog, &top, &root_tables, &root_rows))
+    }
+
+    /// The tables directly in `parent` that are in the window, and one more if there is one.
+    fn tables<'a>(
+        &'a self,
+        io: &'a Io,
+        catalog: &'a Catalog,
+        parent: &'a Id,
+        window: Window<'a>,
+        only_written: bool,
+    ) -> Task<'a, Result<Vec<String>>> {
+        Box::pin(async move {
+            let by_folder = parent.is_root() && self.settings.listing;
+            if !by_folder && !only_written {
+                return Ok(window.rows(catalog, parent, TABLE));
             }
-        }
-        if top.is_root() {
-            let rows = if self.has_rows_in(&top) { catalog.clone() } else { Rc::default() };
-            for entry in self.tables(io, &rows, "", Window::ALL, false).await? {
-                add(top.child(&entry.name), Some(&entry.location));
+            let mut names = Window { limit: usize::MAX, ..window }.rows(catalog, parent, TABLE);
+            if by_folder {
+                window.add_listed(&mut names, catalog, &Contents::of(io, &self.store, "").await?);
             }
+            // Each name may cost a request, so no more are checked than the page needs.
+            let (mut rest, mut shown) = (&names[..], Vec::new());
+            while shown.len() <= window.limit && !rest.is_empty() {
+                let wanted = (window.limit - shown.len()).saturating_add(1).min(PARALLEL).min(rest.len());
+                let is_shown = |index: usize| -> Task<_> {
+                    Box::pin(self.is_shown(
+                        io,
+                        location_of(catalog, &parent.child(&rest[index])),
+                        only_written,
+                    ))
+                };
+                for (name, _) in
+                    rest.iter().zip(ask_each(wanted, &is_shown).await?).filter(|(_, is_shown)| *is_shown)
+                {
+                    shown.push(name.clone());
+                }
+                rest = &rest[wanted..];
+            }
+            Ok(shown)
+        })
+    }
+
+    async fn is_shown(
+        &self,
+        io: &Io,
+        (location, has_row): (String, bool),
+        only_written: bool,
+    ) -> Result<bool> {
+        let Ok(folder) = confine(&location) else { return Ok(!only_written) };
+        if !has_row && is_deregistered(io, &self.store, &folder).await? {
+            return Ok(false);
         }
-        let order = super::catalog::sorted(found.iter().map(|(key, _)| key.as_str()));
-        let (tables, namespaces): (Vec<_>, Vec<_>) =
-            order.into_iter().map(|index| found[index as usize].1.take()).partition(Value::is_object);
-        Ok(object([("namespaces", Value::Array(namespaces)), ("tables", Value::Array(tables))]))
+        Ok(!only_written || is_written(io, &self.store, &folder).await?)
     }
 }

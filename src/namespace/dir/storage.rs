@@ -17,8 +17,9 @@ const PUT_ATTEMPTS: u32 = 4;
 pub struct Contents(pub Page);
 
 impl Contents {
-    pub async fn of(io: &Io, root: &Store, folder: &str) -> Result<Self> {
-        root.folder(folder).list_all(io, "", true).await.map(Self)
+    pub fn of<'a>(io: &'a Io, root: &Store, folder: &str) -> Task<'a, Result<Self>> {
+        let folder = root.folder(folder);
+        Box::pin(async move { folder.list_all(io, "", true).await.map(Self) })
     }
 
     pub fn entries(&self) -> usize {
@@ -53,14 +54,14 @@ impl Contents {
     }
 }
 
-/// A file system can have a folder that holds nothing, and LanceDB lists it.
+/// Asks the parent, since a file system may ignore case, or have a folder that holds nothing.
 pub async fn exists(io: &Io, root: &Store, folder: &str) -> Result<bool> {
     Ok(root.list(io, folder, true, None, None).await?.prefixes.contains(&format!("{folder}/")))
 }
 
 /// False if the marker was already there.
-pub async fn mark(io: &Io, root: &Store, folder: &str, marker: &str) -> Result<bool> {
-    root.folder(folder).put(io, marker, MARKER_CONTENT.to_vec(), true).await
+pub fn mark<'a>(io: &'a Io, root: &Store, folder: &str, marker: &str) -> Task<'a, Result<bool>> {
+    root.folder(folder).put(io, marker, MARKER_CONTENT.to_vec(), true)
 }
 
 pub async fn is_deregistered(io: &Io, root: &Store, folder: &str) -> Result<bool> {

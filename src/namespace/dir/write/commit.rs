@@ -1,11 +1,11 @@
 //! The commit protocol.
 
 use super::plan::{Change, Effect, Plan, Step};
-use crate::io::{Io, Object, Task, join_all};
-use crate::lance_format::{FileFormat, Manifest, Naming, Stamp, VersionFile, write_strings};
+use crate::io::{Io, Task, join_all};
+use crate::lance_format::Stamp;
 use crate::namespace::Action;
 use crate::namespace::dir::DirectoryNamespace;
-use crate::namespace::dir::catalog::{self, Catalog, Version};
+
 use crate::namespace::dir::storage::{
     DEREGISTERED, Published, RESERVED, ask_each, mark, publish, remove_folder,
 };
@@ -112,68 +112,42 @@ impl Plan<'_> {
     }
 
     fn keep_reservations(&mut self) {
-        self.reserved.sort();
+        self.reserved.sort_unstable();
         self.held.retain(|folder| self.reserved.binary_search(folder).is_err());
     }
 
     /// Writes the draft as the next version. False if another writer took that number.
     async fn write(&mut self) -> Result<bool> {
-        let (io, namespace, base) = (self.io, self.namespace, self.draft.base.clone());
-        base.check_writable()?;
-        let (columns, schema, stamp) = (self.draft.columns(), catalog::schema(), Stamp::new(io));
-        let file = (!columns[0].is_empty())
-            .then(|| write_strings(&schema, &columns.each_ref(), stamp.uuid))
-            .transpose()?;
-        let (fragment, data) = file.unzip();
-        let (naming, mut manifest) = match &base.version {
-            Some(Version { file, manifest }) => {
-                (file.naming, manifest.overwrite(&schema, FileFormat::V2_0, fragment.as_ref(), stamp)?)
-            }
-            None => {
-                (Naming::V2, Manifest::create(&schema, FileFormat::V2_0, false, fragment.as_ref(), stamp)?)
-            }
+        let (io, namespace) = (self.io, self.namespace);
+        let mut next = self.draft.encode(Stamp::new(io))?;
+        let data = std::mem::take(&mut next.data);
+        let published = match self.stage(next.data_key.as_ref().map(|key| (key, data))).await {
+            Ok(()) => publish(io, &namespace.table, &next.key, &next.bytes).await,
+            Err(error) => Ok(Published::Refused(error)),
         };
-        manifest.schema.metadata =
-            base.version.as_ref().map(|version| version.manifest.schema.metadata.clone()).unwrap_or_default();
-        manifest.table_metadata = self.draft.metadata.clone();
-        catalog::flag_escapes(&columns, &mut manifest.table_metadata);
-
-        let staged: Vec<_> = fragment.iter().map(|fragment| fragment.key()).collect();
-        let (key, bytes) = (naming.key(manifest.version), manifest.encode());
-        let refusal = match self.stage(staged.first().zip(data)).await {
-            Err(error) => Some(error),
-            Ok(()) => match publish(io, &namespace.table, &key, &bytes)
-                .await
-                .inspect_err(|_| self.keep_reservations())?
-            {
-                Published::Ours => {
-                    // File times are finer than the driver's clock, hence the extra millisecond.
-                    let object =
-                        Object { key, size: bytes.len() as u64, tag: None, modified: Some(io.now() + 1) };
-                    let version =
-                        Version { file: VersionFile { version: manifest.version, naming, object }, manifest };
-                    namespace.remember(&Rc::new(Catalog::written(version, columns)), Some(&base), stamp.now);
-                    return Ok(true);
-                }
-                Published::Theirs => None,
-                Published::Refused(error) => Some(error),
-            },
+        let refusal = match published.inspect_err(|_| self.keep_reservations())? {
+            Published::Ours => {
+                namespace.remember(&Rc::new(next.into_catalog(io.now())), Some(&self.draft.base), io.now());
+                return Ok(true);
+            }
+            Published::Theirs => None,
+            Published::Refused(error) => Some(error),
         };
-        namespace.table.delete(io, &staged).await.ok();
+        namespace.table.delete(io, next.data_key.as_slice()).await.ok();
         refusal.map_or(Ok(false), Err)
     }
 
     /// Puts the data file and the new reservations, side by side.
     async fn stage(&mut self, data: Option<(&String, Vec<u8>)>) -> Result<()> {
-        self.held.sort();
+        self.held.sort_unstable();
         let new: Vec<_> =
             self.reserved.iter().filter(|folder| self.held.binary_search(folder).is_err()).cloned().collect();
         self.held.extend_from_slice(&new);
         let (io, namespace) = (self.io, self.namespace);
-        let reserve = |index: usize| Box::pin(mark(io, &namespace.store, &new[index], RESERVED)) as Task<_>;
+        let reserve = |index: usize| mark(io, &namespace.store, &new[index], RESERVED);
         let mut puts: Vec<Task<Result<bool>>> =
             vec![Box::pin(async { ask_each(new.len(), &reserve).await.map(|_| true) })];
-        puts.extend(data.map(|(key, bytes)| Box::pin(namespace.table.put(io, key, bytes, false)) as Task<_>));
+        puts.extend(data.map(|(key, bytes)| namespace.table.put(io, key, bytes, false)));
         join_all(puts).await.into_iter().try_for_each(|put| put.map(drop))
     }
 }

@@ -1,7 +1,9 @@
 //! The next version of a catalog while it is being planned.
 
-use crate::io::Properties;
-use crate::namespace::dir::catalog::{Catalog, Columns, Row};
+use crate::Result;
+use crate::io::{self, Properties};
+use crate::lance_format::{FileFormat, Manifest, Naming, Stamp, VersionFile, write_strings};
+use crate::namespace::dir::catalog::{self, Catalog, Columns, Row, Version};
 use crate::namespace::dir::json::Object;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -31,6 +33,28 @@ impl Entry {
 
     fn row<'a>(&'a self, key: &'a str) -> Row<'a> {
         Row { key, kind: &self.kind, location: self.location.as_deref(), metadata: self.metadata.as_deref() }
+    }
+}
+
+/// A version that is ready to be written: its data file, which an empty catalog lacks, and its version file.
+pub struct Encoded {
+    pub data_key: Option<String>,
+    pub data: Vec<u8>,
+    pub key: String,
+    pub bytes: Vec<u8>,
+    naming: Naming,
+    manifest: Manifest,
+    columns: Columns,
+}
+
+impl Encoded {
+    /// The catalog as a reader will find it, given when the commit ended.
+    pub fn into_catalog(self, now: i64) -> Catalog {
+        let Self { key, bytes, naming, manifest, columns, .. } = self;
+        // File times are finer than the driver's clock, hence the extra millisecond.
+        let object = io::Object { key, size: bytes.len() as u64, tag: None, modified: Some(now + 1) };
+        let file = VersionFile { version: manifest.version, naming, object };
+        Catalog::written(Version { file, manifest }, columns)
     }
 }
 
@@ -79,8 +103,38 @@ impl Draft {
             .filter_map(|(key, entry)| Some(entry.as_ref()?.row(key)))
     }
 
+    /// The files of the next version, which is plain format 2.0 whatever the last one was.
+    pub fn encode(&self, stamp: Stamp) -> Result<Encoded> {
+        self.base.check_writable()?;
+        let (columns, mut schema) = (self.columns(), catalog::schema());
+        let previous = self.base.version.as_ref();
+        if let Some(previous) = previous {
+            schema.metadata = previous.manifest.schema.metadata.clone();
+        }
+        let file = (!columns[0].is_empty()).then(|| write_strings(&schema, &columns.each_ref(), stamp.uuid));
+        let (fragment, data) = file.transpose()?.unzip();
+        let mut manifest = match previous {
+            Some(previous) => {
+                previous.manifest.overwrite(&schema, FileFormat::V2_0, fragment.as_ref(), stamp)?
+            }
+            None => Manifest::create(&schema, FileFormat::V2_0, false, fragment.as_ref(), stamp)?,
+        };
+        manifest.table_metadata = self.metadata.clone();
+        catalog::flag_escapes(&columns, &mut manifest.table_metadata);
+        let naming = previous.map_or(Naming::V2, |previous| previous.file.naming);
+        Ok(Encoded {
+            data_key: fragment.map(|fragment| fragment.key()),
+            data: data.unwrap_or_default(),
+            key: naming.key(manifest.version),
+            bytes: manifest.encode(),
+            naming,
+            manifest,
+            columns,
+        })
+    }
+
     /// All rows, in key order.
-    pub fn columns(&self) -> Columns {
+    fn columns(&self) -> Columns {
         let (mut columns, mut copied) = (Columns::default(), 0);
         for (key, entry) in &self.changes {
             let position = self.base.position(key);

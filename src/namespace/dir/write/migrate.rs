@@ -32,7 +32,7 @@ impl Plan<'_> {
             let rows = self.draft.located(&|location| location.contains(TABLE_SUFFIX));
             let tops = rows.filter_map(|row| segments(self.namespace.relative(row.folder())).next());
             let mut claimed: Vec<_> = tops.map(str::to_owned).collect();
-            claimed.sort();
+            claimed.sort_unstable();
 
             let mut candidates = Vec::new();
             for folder in

@@ -56,7 +56,10 @@ impl DirectoryNamespace {
         let results = self.commit(io, &changes(io, &operations)?, request.flag("atomic", true)?).await?;
         let results = results.into_iter().map(|result| match result {
             Ok(response) => object([("response", response)]),
-            Err(error) => object([("error", serde_json::to_value(error).unwrap_or_default())]),
+            Err(error) => {
+                let code = serde_json::to_value(error.code()).unwrap_or_default();
+                object([("error", object([("code", code), ("message", error.message().into())]))])
+            }
         });
         Ok(object([("results", Value::Array(results.collect()))]))
     }

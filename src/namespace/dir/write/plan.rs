@@ -164,8 +164,8 @@ impl<'a> Plan<'a> {
         self.draft.located(&|location| overlaps(self.namespace.relative(location), folder)).next()
     }
 
-    pub fn contents<'b>(&'b self, folder: &'b str) -> Task<'b, Result<Contents>> {
-        Box::pin(Contents::of(self.io, &self.namespace.store, folder))
+    pub fn contents(&self, folder: &str) -> Task<'a, Result<Contents>> {
+        Contents::of(self.io, &self.namespace.store, folder)
     }
 
     /// Whether `id` is taken by a root table that has a folder and no row.

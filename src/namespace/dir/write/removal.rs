@@ -6,82 +6,100 @@ use crate::namespace::dir::id::Id;
 use crate::namespace::dir::json::object;
 use crate::namespace::dir::lookup::no_table;
 use crate::namespace::dir::path::{self, overlaps};
-use crate::namespace::dir::storage::{self, DEREGISTERED};
+use crate::namespace::dir::storage::{exists, is_deregistered};
 use crate::{Result, error};
 use serde_json::Value;
 
+/// The table that a change is about to take away.
+struct Target {
+    id: Id,
+    location: String,
+    has_row: bool,
+    /// Whether its folder alone would make it a root table of this name.
+    is_listed: bool,
+    /// Its folder, if that is in bounds and no other row leads into it. Only then may files go.
+    own_folder: Option<String>,
+}
+
 impl Plan<'_> {
     pub async fn remove_table(&mut self, change: &Change<'_>) -> Result<Value> {
+        let (io, namespace) = (self.io, self.namespace);
+        let (target, is_drop) = (self.target(change)?, change.action == Action::DropTable);
+        if !target.has_row || change.by_folder {
+            // Without the catalog, a drop is the only way to free a deregistered name.
+            let heeds_marker = !change.by_folder && (namespace.settings.manifest || !is_drop);
+            if self.is_leaving(&target.location)
+                || !exists(io, &namespace.store, &target.location).await?
+                || heeds_marker && is_deregistered(io, &namespace.store, &target.location).await?
+            {
+                return Err(no_table(&target.id));
+            }
+        }
+        if let Some(folder) = &target.own_folder
+            && is_drop
+            && !change.request.flag("force", false)?
+        {
+            self.require_gone(&target.id, namespace.clones_of(io, folder).await?)?;
+        }
+        self.remove(target, is_drop)
+    }
+
+    fn target(&self, change: &Change) -> Result<Target> {
         let (id, namespace) = (change.request.table()?, self.namespace);
         if id.depth() > 1 {
             namespace.require_manifest("a child namespace")?;
         }
-        let key = id.key();
         let listed =
             if change.by_folder { path::listed_folder(id.name()) } else { namespace.listed_folder(&id) };
-        let row = self.draft.get(&key).filter(|row| row.is_table());
+        let row = self.draft.get(&id.key()).filter(|row| row.is_table());
         let row = row.filter(|row| !change.by_folder || path::confine(row.folder()).ok() == listed);
-        let location = row.map(|row| row.folder().to_owned());
-        if location.is_none() || change.by_folder {
-            let folder =
-                listed.as_ref().filter(|folder| !self.is_leaving(folder)).ok_or_else(|| no_table(&id))?;
-            let contents = self.contents(folder).await?;
-            // Without the catalog, a drop is the only way to free a deregistered name.
-            let is_by_folder =
-                change.by_folder || !namespace.settings.manifest && change.action == Action::DropTable;
-            let exists = !contents.is_empty() || storage::exists(self.io, &namespace.store, folder).await?;
-            if !exists || !is_by_folder && contents.has(DEREGISTERED) {
-                return Err(no_table(&id));
-            }
+        let location = row.map(|row| row.folder()).or(listed.as_deref()).ok_or_else(|| no_table(&id))?;
+        let is_shared = |folder: &String| {
+            let is_near = |location: &str| overlaps(namespace.relative(location), folder);
+            self.draft.located(&is_near).any(|other| row.is_none_or(|row| row.key != other.key))
+        };
+        Ok(Target {
+            has_row: row.is_some(),
+            is_listed: listed.as_deref() == Some(location),
+            own_folder: path::confine(location).ok().filter(|folder| !is_shared(folder)),
+            location: location.to_owned(),
+            id,
+        })
+    }
+
+    fn require_gone(&self, source: &Id, clones: Vec<String>) -> Result<()> {
+        let is_dropped = |clone: &str| {
+            self.effects.iter().any(|effect| effect.step == Step::Remove && effect.folder == clone)
+        };
+        match clones.iter().find(|clone| !is_dropped(clone)) {
+            Some(clone) => Err(error!(
+                InvalidTableState,
+                "table {source} holds the files of its shallow clone at {clone}: drop the clone first, or force the drop and break it"
+            )),
+            None => Ok(()),
         }
-        let has_row = location.is_some();
-        let location = location.or(listed.clone()).unwrap_or_default();
-        // Files are left alone unless the folder is in bounds and no other row leads into it.
-        let own =
-            path::confine(&location).ok().filter(|folder| !self.is_shared(folder, has_row.then_some(&key)));
-        let mut files_kept = None;
-        match (change.action, own) {
-            (Action::DropTable, Some(folder)) => {
-                if !change.request.flag("force", false)? {
-                    self.require_no_clones(&id, &folder).await?;
-                }
-                self.afterwards(Step::Remove, &folder);
-            }
-            (Action::DropTable, None) if has_row => files_kept = Some(true),
-            (Action::DropTable, None) => {
+    }
+
+    fn remove(&mut self, target: Target, is_drop: bool) -> Result<Value> {
+        let Target { id, location, has_row, is_listed, own_folder } = target;
+        match &own_folder {
+            Some(folder) if is_drop => self.afterwards(Step::Remove, folder),
+            None if is_drop && !has_row => {
                 return Err(error!(
                     InvalidTableState,
-                    "the folder of table {id} also belongs to another table in the catalog, so it was kept"
+                    "the folder of table {id} belongs to another table in the catalog, so it was kept"
                 ));
             }
             // Without the marker, a root table's folder would go on being listed.
-            _ if listed.as_ref() == Some(&location) => self.afterwards(Step::Hide, &location),
+            _ if !is_drop && is_listed => self.afterwards(Step::Hide, &location),
             _ => {}
         }
         if has_row {
-            self.draft.set(key, None);
+            self.draft.set(id.key(), None);
         }
-        let url = if has_row { namespace.url_of(&location) } else { namespace.listed_url_of(&location) };
+        let url =
+            if has_row { self.namespace.url_of(&location) } else { self.namespace.listed_url_of(&location) };
+        let files_kept = (is_drop && own_folder.is_none()).then_some(true);
         Ok(object([("id", id.to_json()), ("location", url.into()), ("files_kept", files_kept.into())]))
-    }
-
-    fn is_shared(&self, folder: &str, own_key: Option<&String>) -> bool {
-        let is_near = |location: &str| overlaps(self.namespace.relative(location), folder);
-        self.draft.located(&is_near).any(|row| own_key.is_none_or(|key| key != row.key))
-    }
-
-    async fn require_no_clones(&self, id: &Id, folder: &str) -> Result<()> {
-        let mut clones = self.namespace.clones_of(self.io, folder).await?;
-        clones.retain(|clone| {
-            !self.effects.iter().any(|effect| effect.step == Step::Remove && effect.folder == *clone)
-        });
-        if clones.is_empty() {
-            return Ok(());
-        }
-        let clones = clones.join(", ");
-        Err(error!(
-            InvalidTableState,
-            "table {id} holds the files of its shallow clone at {clones}: drop the clone first, or force the drop and break it"
-        ))
     }
 }
