@@ -25,3 +25,8 @@ pub mod warehouse;
 mod wasm;
 
 pub use error::{Code, Error, Result};
+
+/// Runs the manual's Rust sample with the doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/api.md")]
+struct ApiPage;

@@ -171,7 +171,7 @@ fn check_overlap(
 }
 
 /// A fragment changes only the layout.
-pub(super) fn update_step(opened: &Opened) -> Step<'static> {
+fn update_step(opened: &Opened) -> Step<'static> {
     match opened.is_fragment {
         true => Step::set_layout(opened.json["storage-layout"].clone()),
         false => Step::ReplaceProfile(opened.json.clone()),

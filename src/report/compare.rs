@@ -1,7 +1,7 @@
 //! `compare`: the same names and the same moves under two layouts.
 
 use super::Document;
-use super::check::update_step;
+
 use super::impact::{Impact, impact};
 use super::opened::Opened;
 use super::preview::{Preview, Rehearsal};
@@ -85,12 +85,12 @@ pub fn compare(first: &Document, second: &Document, names: &[&str]) -> Result<Co
     let names = if names.is_empty() { &SAMPLE_NAMES } else { names };
     let (left, right) = (Opened::single(first, None)?, Opened::single(second, None)?);
     let before = left.warehouse();
-    // A snapshot is changed to the second profile, and a bare layout borrows the first one's storage.
+    // A snapshot is changed to the second layout, and a bare layout borrows the first one's storage.
     let is_update =
         right.snapshot.is_none() && (left.snapshot.is_some() || right.is_fragment && !left.is_fragment);
-    let mut after = match before.clone() {
-        Ok(mut warehouse) if is_update && right.profile.is_ok() => {
-            warehouse.apply(&update_step(&right)).map(|_| warehouse)
+    let mut after = match (before.clone(), &right.profile) {
+        (Ok(mut warehouse), Ok(profile)) if is_update => {
+            warehouse.apply(&Step::set_layout(profile.layout().to_json())).map(|_| warehouse)
         }
         _ => right.warehouse(),
     };

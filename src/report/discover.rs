@@ -46,6 +46,17 @@ pub fn each_profile(parsed: &Parsed, visit: &mut Visit) -> Result<()> {
     ))
 }
 
+/// How many profiles or scenarios a document holds, without checking any.
+pub fn count_profiles(document: &super::Document) -> Result<usize> {
+    let mut count = 0;
+    let mut visit = |_: Found| {
+        count += 1;
+        Ok(())
+    };
+    document.read(|parsed| each_profile(parsed, &mut visit))?;
+    Ok(count)
+}
+
 /// A profile or layout with nothing around it counts only at the top, where nothing else is expected.
 fn search(node: &Node, is_top: bool, visit: &mut Visit) -> Result<()> {
     let holder = Some(node);

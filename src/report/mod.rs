@@ -31,7 +31,8 @@ mod simulate;
 
 pub use check::{CheckOptions, ProfileReport, check};
 pub use compare::{Comparison, MoveRule, compare, move_table};
-pub use contents::Contents;
+pub use contents::{Contents, NamespaceEntry, TabularEntry};
+pub use discover::count_profiles;
 pub use document::Document;
 pub use impact::Impact;
 pub use paths::preview_paths;

@@ -40,7 +40,7 @@ impl<'n, 'a> Found<'n, 'a> {
     pub fn site(&self, document: &'n Document, parsed: &Parsed) -> Site<'n, 'a> {
         let is_generated = self.form == Form::Terraform || self.holder.is_some_and(Snapshot::is_one);
         let stands_for = if self.form == Form::BareLayout { "storage-layout" } else { "" };
-        Site { document, syntax: parsed.syntax, node: self.node, stands_for, is_editable: !is_generated }
+        Site { document, syntax: parsed.syntax, node: self.node, stands_for, is_generated }
     }
 }
 

@@ -14,8 +14,8 @@ pub struct Site<'n, 'a> {
     pub node: &'n Node<'a>,
     /// The leading part of each field that `node` itself stands for.
     pub stands_for: &'static str,
-    /// False for generated files, which nobody edits.
-    pub is_editable: bool,
+    /// Terraform's output or a snapshot: nobody edits it, and its keys may be in snake_case.
+    pub is_generated: bool,
 }
 
 /// How far a field leads into the object.
@@ -26,11 +26,11 @@ struct Reached<'n, 'a, 'f> {
     missing: Option<&'f str>,
 }
 
-fn entry_named<'n, 'a>(object: &'n Node<'a>, key: &str) -> Option<&'n Entry<'a>> {
-    object.entry(key).or_else(|| object.entry(&key.replace('-', "_")))
-}
-
 impl<'n, 'a> Site<'n, 'a> {
+    fn entry_named(&self, object: &'n Node<'a>, key: &str) -> Option<&'n Entry<'a>> {
+        object.entry(key).or_else(|| object.entry(&key.replace('-', "_")).filter(|_| self.is_generated))
+    }
+
     fn reach<'f>(&self, field: &'f str) -> Reached<'n, 'a, 'f> {
         let is_wrapper =
             |key: &str| matches!(key, "changes" | "storage-profile") || StorageType::from_name(key).is_some();
@@ -45,7 +45,7 @@ impl<'n, 'a> Site<'n, 'a> {
         while !rest.is_empty() {
             let (key, after) =
                 rest.split_once('.').filter(|_| reached.object.entry(rest).is_none()).unwrap_or((rest, ""));
-            let Some(entry) = entry_named(reached.object, key) else {
+            let Some(entry) = self.entry_named(reached.object, key) else {
                 return Reached { missing: Some(rest), ..reached };
             };
             reached = Reached { object: &entry.node, entry: Some(entry), missing: None };
@@ -60,13 +60,11 @@ impl<'n, 'a> Site<'n, 'a> {
             Some(entry) if entry.node.is_object() => entry.key_span,
             Some(entry) => entry.node.span,
             None => {
-                ["namespace", "op", "type"]
-                    .iter()
-                    .find_map(|key| {
-                        self.node.get(key).filter(|_| *key != "namespace" || self.node.get("op").is_some())
-                    })
-                    .unwrap_or(self.node)
-                    .span
+                let telling = self
+                    .node
+                    .get("op")
+                    .map_or(self.node.get("type"), |op| self.node.get("namespace").or(Some(op)));
+                telling.unwrap_or(self.node).span
             }
         }
     }
@@ -76,7 +74,7 @@ impl<'n, 'a> Site<'n, 'a> {
         let is_about_key = diagnostic.code == "ignored-key";
         let key_span = self.reach(&field).entry.map(|entry| entry.key_span).filter(|_| is_about_key);
         diagnostic.message = mask_secrets(&diagnostic.message);
-        for (title, edit) in edits.into_iter().filter(|_| self.is_editable) {
+        for (title, edit) in edits.into_iter().filter(|_| !self.is_generated) {
             let replacement = match &edit {
                 Edit::RenameKey(key) => key_span.map(|span| (span, self.syntax.quote(key))),
                 Edit::Set(field, text) => self.setting(field, text),

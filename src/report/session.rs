@@ -174,7 +174,7 @@ impl Session {
         parsed: &Parsed,
         progress: &mut Progress,
     ) -> Result<()> {
-        let site = Site { document, syntax: parsed.syntax, node, stands_for: "", is_editable: true };
+        let site = Site { document, syntax: parsed.syntax, node, stands_for: "", is_generated: false };
         let mut fields = Fields::of(node)?;
         let step = read_step(&mut fields)?;
         let expect = fields.get("expect");

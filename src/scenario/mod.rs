@@ -33,10 +33,8 @@ pub fn read_settings(holder: &Node) -> Result<Settings> {
     settings.before_0_13 = fields.version("lakekeeper-version")?.is_some_and(|version| version < (0, 13));
     settings.reserved_namespaces =
         fields.texts("reserved-namespaces")?.iter().map(|name| name.to_lowercase()).collect();
-    // FNV-1a, which is the same on every platform and in every release, as generated UUIDs must be.
+    // FNV-1a from zero, which is the same on every platform and in every release, as generated UUIDs must be.
     let name = fields.optional_text("name").ok().flatten().unwrap_or_default();
-    settings.seed = name
-        .bytes()
-        .fold(0xCBF2_9CE4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3));
+    settings.seed = name.bytes().fold(0, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3));
     Ok(settings)
 }

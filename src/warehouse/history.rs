@@ -31,7 +31,7 @@ impl Warehouse {
     }
 
     /// The namespace and name that a tabular was created under.
-    pub(super) fn first_identity(&self, id: TabularId) -> (NamespaceId, &str) {
+    pub fn first_identity(&self, id: TabularId) -> (NamespaceId, &str) {
         let first_rename = self.events_of(id).iter().find_map(|(_, event)| match event {
             Event::Renamed { namespace, name } => Some((*namespace, name.as_str())),
             _ => None,

@@ -1,4 +1,4 @@
-use crate::layout::{push_encoded, quoted};
+use crate::layout::quoted;
 use crate::lint::{Event, Finding};
 use crate::warehouse::{Placement, Step, Subject};
 
@@ -17,15 +17,11 @@ fn check(event: &Event) -> Option<Finding> {
         return None;
     };
     let Placement::Layout(index) = event.warehouse.tabular(id).placement else { return None };
-    if from.name == *to_name || !event.warehouse.layout_at(index).tabular_template().has_name() {
+    let leaves_first_name = from.name != *to_name && event.warehouse.first_identity(id).1 == from.name;
+    if !leaves_first_name || !event.warehouse.layout_at(index).tabular_template().has_name() {
         return None;
     }
-    let (location, mut old) = (event.warehouse.tabular_location(id), String::new());
-    push_encoded(&mut old, from.name);
-    let message = format!(
-        "{} stays at {location}, which still says {}",
-        event.warehouse.full_name(id),
-        quoted(from.name)
-    );
-    location.contains(&old).then(|| Finding::new("to-name", message, "a rename never moves files"))
+    let message =
+        format!("the folder of {} says {} for good", event.warehouse.full_name(id), quoted(from.name));
+    Some(Finding::new("to-name", message, "a rename never moves files"))
 }

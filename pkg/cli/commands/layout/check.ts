@@ -3,7 +3,15 @@ import { type CheckReport, check, type ProfileReport, type UpdateReport } from "
 import type { Command } from "../../command.js";
 import { githubAnnotation, printDiagnostic, printRemark } from "../../diagnostics.js";
 import { jsonLine, plain, type Terminal } from "../../terminal.js";
-import { counted, load, loadOptional, printImpact, verdict, WAREHOUSE_OPTION } from "./shared.js";
+import {
+  counted,
+  load,
+  loadOptional,
+  printImpact,
+  scenarioText,
+  verdict,
+  WAREHOUSE_OPTION,
+} from "./shared.js";
 
 function printUpdate(terminal: Terminal, update: UpdateReport): void {
   const shown = (value: string): string => value || "(none)";
@@ -26,8 +34,12 @@ function printUpdate(terminal: Terminal, update: UpdateReport): void {
 function printProfile(terminal: Terminal, { result, diagnostics, file, name, update }: ProfileReport): void {
   for (const diagnostic of diagnostics) {
     printDiagnostic(terminal, diagnostic);
-    if (diagnostic.witness)
-      printRemark(terminal, "see it", `add --witness ${diagnostic.code} | lakepath simulate -`);
+    if (diagnostic.witness && !update && !diagnostic.related)
+      printRemark(
+        terminal,
+        "see it",
+        `lakepath check ${file} --witness ${diagnostic.code} | lakepath simulate -`,
+      );
     terminal.print();
   }
   const subject = plain(name ? `${file} (${name})` : `${file}`);
@@ -89,7 +101,7 @@ export const checkCommand: Command = {
     if (flag("witness")) {
       const witness = report.diagnostics.find(({ code }) => code === option("witness"))?.witness;
       if (!witness) throw invalidInput(`no diagnostic "${option("witness")}" with a witness was found`);
-      terminal.printJson(witness);
+      terminal.print(scenarioText(witness));
       return 0;
     }
     if (format === "text") printReport(terminal, report);

@@ -4,8 +4,10 @@ import {
   type Input,
   named,
   type Refusal,
+  type Scenario,
   type Segment,
   type SegmentRule,
+  type Step,
 } from "../../../layout/index.js";
 import type { Option } from "../../command.js";
 import { printDiagnostic, printRemark } from "../../diagnostics.js";
@@ -26,11 +28,38 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function printDiagnostics(terminal: Terminal, diagnostics: Diagnostic[]): void {
-  for (const diagnostic of diagnostics) {
+/** What follows an answer: errors and warnings in full, then a line for each note. */
+export function printDiagnostics(
+  terminal: Terminal,
+  diagnostics: Diagnostic[],
+  after?: (diagnostic: Diagnostic) => void,
+): void {
+  for (const diagnostic of diagnostics.filter(({ severity }) => severity !== "note")) {
     terminal.print();
     printDiagnostic(terminal, diagnostic);
+    after?.(diagnostic);
   }
+  const notes = diagnostics.filter(({ severity }) => severity === "note");
+  if (notes.length > 0) terminal.print();
+  for (const note of notes) printDiagnostic(terminal, { ...note, span: null, help: null, fixes: [] });
+}
+
+/** One line of JSON with `op` first, which is also a YAML list item's value. */
+export function stepLine(step: Step): string {
+  return jsonLine({ op: step.op, ...(step as object) });
+}
+
+/** A scenario with one step a line, so that excerpts of it are readable. */
+export function scenarioText({ steps = [], ...settings }: Scenario): string {
+  const lines = Object.entries(settings).map(([key, value]) => `  "${key}": ${jsonLine(value)},`);
+  return [
+    "{",
+    ...lines,
+    '  "steps": [',
+    steps.map((step) => `    ${stepLine(step)}`).join(",\n"),
+    "  ]",
+    "}",
+  ].join("\n");
 }
 
 export function verdict(terminal: Terminal, refusal: Refusal): string {
@@ -38,8 +67,7 @@ export function verdict(terminal: Terminal, refusal: Refusal): string {
 }
 
 export function printPlan(terminal: Terminal, refusal: Refusal): void {
-  for (const step of refusal.plan ?? [])
-    terminal.print(`     - ${jsonLine({ op: step.op, ...(step as object) })}`);
+  for (const step of refusal.plan ?? []) terminal.print(`     - ${stepLine(step)}`);
 }
 
 /** A refusal, unless one of the diagnostics that follow it tells the same. */

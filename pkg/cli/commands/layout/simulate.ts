@@ -1,16 +1,16 @@
 import { invalidInput } from "../../../core/error.js";
-import { builtInScenarios, type Input, type ScenarioReport, simulate } from "../../../layout/index.js";
+import { builtInScenarios, type Input, named, type ScenarioReport, simulate } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
-import { printDiagnostic, printRemark } from "../../diagnostics.js";
+import { printRemark } from "../../diagnostics.js";
 import { plain, type Terminal, width } from "../../terminal.js";
 import { printFolderTree } from "./folder-tree.js";
-import { counted, load, loadOptional, printDiagnostics, printPlan, verdict } from "./shared.js";
+import { counted, load, loadOptional, printDiagnostics, printPlan, scenarioText, verdict } from "./shared.js";
 
 /** A file with more scenarios gets a line for each that passes. */
 const MOST_SCENARIOS_IN_FULL = 3;
 
 function printSteps(terminal: Terminal, { steps, titles = [], diagnostics }: ScenarioReport): void {
-  const titleWidth = Math.min(50, Math.max(0, ...titles.map((title) => width(plain(title)))));
+  const titleWidth = Math.min(72, Math.max(0, ...titles.map((title) => width(plain(title)))));
   const reported = new Set(
     diagnostics.filter(({ severity }) => severity === "error").map(({ step }) => step),
   );
@@ -37,12 +37,10 @@ function headline(terminal: Terminal, report: ScenarioReport, index: number): st
 function printScenario(terminal: Terminal, report: ScenarioReport, index: number): void {
   terminal.print(headline(terminal, report, index));
   printSteps(terminal, report);
-  for (const diagnostic of report.diagnostics) {
-    terminal.print();
-    printDiagnostic(terminal, diagnostic);
+  printDiagnostics(terminal, report.diagnostics, (diagnostic) => {
     const step = report.steps[(diagnostic.step ?? 0) - 1];
     if (step?.error === diagnostic.code) printPlan(terminal, step);
-  }
+  });
   if (report.contents && report.contents.namespaces.length > 0) {
     terminal.print();
     printFolderTree(terminal, report.contents);
@@ -92,7 +90,7 @@ function builtIn(name: string): Input {
   const found = Object.entries(builtInScenarios).find(([known]) => known === name);
   if (!found)
     throw invalidInput(`--built-in takes ${Object.keys(builtInScenarios).join(" or ")}, not "${name}"`);
-  return `{"name": "${name}", "steps": [\n${found[1].map((step) => JSON.stringify(step)).join(",\n")}]}`;
+  return named(name, scenarioText({ name, steps: found[1] }));
 }
 
 export const simulateCommand: Command = {
