@@ -135,22 +135,21 @@ fn a_drop_deletes_only_its_own_slash_ended_prefix() {
 }
 
 #[test]
-fn a_drop_keeps_a_folder_that_is_shared_or_out_of_bounds() {
+fn a_folder_that_is_shared_or_out_of_bounds_can_only_be_deregistered() {
     let locations = ["x", "x/", "x/inner", "./x", "s3://lake/db/x", "../other", "__manifest", ".", "/db/x"];
     for location in locations {
         let bucket = Bucket::with_rows(&[["one", "table", "x"], ["two", "table", location]]);
         bucket.write("x/inner/file", "data");
         bucket.memory().insert("other/file", "data");
         let db = bucket.client(&[NO_LISTING]);
-        assert_eq!(db.ok(DropTable, "two")["files_kept"], true, "{location}");
+        assert_eq!(db.refusal(DropTable, "two"), InvalidInput, "{location}");
+        db.ok(DeregisterTable, "two");
         assert_eq!(db.tree(), ["one"]);
         assert!(bucket.keys("x/").len() == 1 && bucket.memory().get("other/file").is_some(), "{location}");
     }
     for location in &locations[..5] {
         let bucket = Bucket::with_rows(&[["one", "table", "x"], ["two", "table", location]]);
-        bucket.write("x/inner/file", "data");
-        bucket.client(&[NO_LISTING]).ok(DropTable, "one");
-        assert_eq!(bucket.keys("x/").len(), 1, "{location}");
+        assert_eq!(bucket.client(&[NO_LISTING]).refusal(DropTable, "one"), InvalidInput, "{location}");
     }
 }
 

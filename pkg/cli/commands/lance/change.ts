@@ -119,14 +119,11 @@ const drop = catalogCommand({
   name: "lance drop",
   operands: "ROOT ID",
   summary: "Drop a table and delete its files",
-  details: "Files that another table's row points into are kept.",
+  details: "A table whose folder overlaps another's is refused: deregister it instead.",
   options: { force: { help: "Drop it even if a shallow clone reads its files" } },
   examples: ["lance drop ./data prod/items"],
   ask: (client, invocation) => client.dropTable({ id: idAt(invocation), force: invocation.flag("force") }),
-  show(dropped, terminal, invocation) {
-    const files = dropped.files_kept ? "; its folder is shared or out of bounds, so the files remain" : "";
-    say(`Dropped $1${files}`)(dropped, terminal, invocation);
-  },
+  show: say("Dropped $1"),
 });
 
 /** A JSON list of operations, or one on each line. */

@@ -84,7 +84,13 @@ impl Plan<'_> {
         let Target { id, location, has_row, is_listed, own_folder } = target;
         match &own_folder {
             Some(folder) if is_drop => self.afterwards(Step::Remove, folder),
-            None if is_drop && !has_row => {
+            None if is_drop && has_row => {
+                return Err(error!(
+                    InvalidInput,
+                    "table {id} was not dropped, since its location is out of bounds or overlaps another table's: deregister it instead"
+                ));
+            }
+            None if is_drop => {
                 return Err(error!(
                     InvalidTableState,
                     "the folder of table {id} belongs to another table in the catalog, so it was kept"
@@ -99,7 +105,7 @@ impl Plan<'_> {
         }
         let url =
             if has_row { self.namespace.url_of(&location) } else { self.namespace.listed_url_of(&location) };
-        let files_kept = (is_drop && own_folder.is_none()).then_some(true);
-        Ok(object([("id", id.to_json()), ("location", url.into()), ("files_kept", files_kept.into())]))
+
+        Ok(object([("id", id.to_json()), ("location", url.into())]))
     }
 }
