@@ -4,7 +4,7 @@
  */
 export async function readBody(request: Request, limit: number): Promise<Uint8Array | undefined> {
   const reader = request.body?.getReader();
-  const chunks: Uint8Array[] = [];
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   try {
     while (reader && size <= limit) {
@@ -19,11 +19,7 @@ export async function readBody(request: Request, limit: number): Promise<Uint8Ar
   } finally {
     reader?.releaseLock();
   }
-  const body = new Uint8Array(size);
-  let offset = 0;
-  for (const chunk of chunks) {
-    body.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return body;
+  return chunks.length > 1
+    ? new Uint8Array(await new Blob(chunks).arrayBuffer())
+    : (chunks[0] ?? new Uint8Array());
 }

@@ -1,3 +1,4 @@
+import { sleep } from "../core/async.js";
 import { storageFailure } from "../core/error.js";
 
 const BEAT_MS = 250;
@@ -72,6 +73,8 @@ export class SharedCommits<Write, Outcome> {
     const heart = setInterval(() => group.beats++, BEAT_MS);
     try {
       await previous?.settled();
+      // Lets requests that have already arrived join, which on synchronous storage they never could.
+      await sleep(0);
       if (group.abandoned) return;
       group.started = true;
       group.end({ outcomes: await this.#commit(group.writes) });

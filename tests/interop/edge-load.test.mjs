@@ -55,6 +55,14 @@ describe("three instances over MinIO", await needs("minio"), () => {
     const stored = new Map(tables.map(({ id, location }) => [id[1], `${ROOT}/${location}`]));
     assert.deepEqual([tables.length, stored.size], [WRITES, WRITES]);
     for (const [name, location] of acknowledged) assert.equal(stored.get(name), location);
+
+    Object.assign(process.env, minio.env, { AWS_EC2_METADATA_DISABLED: "true" });
+    const lancedb = await import("@lancedb/lancedb");
+    const direct = await lancedb.connect(ROOT, {
+      manifestEnabled: true,
+      storageOptions: minio.storageOptions,
+    });
+    assert.deepEqual(await direct.tableNames(["load"]), [...stored.keys()].sort());
     await ok(post(0, `table/load$t${WRITES - 1}/exists`));
     t.diagnostic(`${acknowledged.size} acknowledged, ${unanswered.size} interrupted`);
   });

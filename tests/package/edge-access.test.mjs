@@ -11,6 +11,8 @@ const TOKENS = [
   { token: "sales-token", access: "write", namespace: ["eu", "sales"] },
 ];
 
+const BY_NAME = { type: "full-hierarchy", namespace: "{name}", tabular: "{name}" };
+
 /** A catalog in which eu/sales, its look-alike eu/sales2 and us each hold a table. */
 async function tenants(options) {
   const server = catalog({ auth: TOKENS, ...options });
@@ -167,10 +169,20 @@ describe("a token confined to a namespace", () => {
     await ok(admin.post("table/us$found/register", { location }));
   });
 
+  test("cannot reach such a table through a layout that would place its own there", async () => {
+    const server = catalog({ auth: TOKENS, layout: BY_NAME });
+    const [admin, , sales] = TOKENS.map(({ token }) => server.as(token));
+    for (const id of ["eu", "eu$sales", "us"]) await ok(admin.post(`namespace/${id}/create`));
+    await server.storage.put("db/eu/sales/orders/_versions/1.manifest", new Uint8Array(1));
+    await ok(admin.post("table/us$orders/register", { location: "eu/sales/orders" }));
+    await ok(admin.post("table/us$orders/deregister"));
+    assert.notEqual((await sales.post("table/eu$sales$orders/declare")).status, 200);
+  });
+
   test("is not told whose folder is in the way", async () => {
     const server = catalog({
       auth: TOKENS,
-      layout: { type: "full-hierarchy", namespace: "{name}", tabular: "{name}" },
+      layout: BY_NAME,
     });
     const [admin, , sales] = TOKENS.map(({ token }) => server.as(token));
     for (const id of ["eu", "eu$sales", "us"]) await ok(admin.post(`namespace/${id}/create`));
