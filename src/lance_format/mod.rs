@@ -10,6 +10,7 @@ mod column;
 mod compression;
 mod data_type;
 mod file;
+mod fsst;
 mod protobuf;
 mod rows;
 mod schema;

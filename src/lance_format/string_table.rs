@@ -137,8 +137,7 @@ impl Reader<'_> {
             let Some(column) = entry.column_of(field.id) else { continue };
             let Some(top) = top.take() else { continue };
             if let Some(position) = self.wanted.iter().position(|wanted| wanted.id == top.id) {
-                columns[position] =
-                    Some(Strings::from_column(file.strings(column, rows, &mut self.budget)?)?);
+                columns[position] = Some(file.strings(column, rows, &mut self.budget)?);
             } else if !self.table.unread.contains(&top.name) && !file.is_all_null(column, rows)? {
                 self.table.unread.push(top.name.clone());
             }

@@ -54,6 +54,20 @@ fn the_samples_reach_every_encoding() {
 }
 
 #[test]
+fn one_location_of_a_large_catalog_is_read_without_expanding_the_rest() {
+    let files = under(&unpack("data/lance/fixtures/large"), "__manifest/");
+    let locations = || read_catalog(&files).unwrap().columns.swap_remove(2);
+    let whole = locations();
+    let all: Vec<_> = whole.iter().collect();
+    for row in [0, 1500, 3007] {
+        let lazy = locations();
+        assert_eq!([lazy.get(row), lazy.get(row)], [all[row]; 2]);
+        assert!(lazy.memory() + whole.text().len() == whole.memory());
+        assert_eq!(lazy, whole);
+    }
+}
+
+#[test]
 fn an_encoding_that_is_not_implemented_is_refused_with_the_file() {
     for name in UNREADABLE {
         assert_refused(

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::lance_format::bytes::{Cursor, ensure, slice, uint, unsupported};
 use crate::lance_format::column::{Budget, Column};
 use crate::lance_format::file::layout::*;
+use crate::lance_format::fsst::Symbols;
 use crate::lance_format::protobuf::Message;
 
 /// What each level of nesting may hold. Every layout has the list, under its own number.
@@ -35,11 +36,12 @@ pub fn is_all_null(page: &Page) -> Result<bool> {
     Ok(valueless && matches!(layers(case, layout)?[..], [NULLABLE_ITEM] | [VALID_ITEM, NULLABLE_LIST]))
 }
 
-pub fn strings(page: &Page, out: &mut Column, budget: &mut Budget) -> Result<()> {
+/// Appends the rows. If it returns symbols, their bytes are still FSST codes.
+pub fn strings(page: &Page, out: &mut Column, budget: &mut Budget) -> Result<Option<Box<Symbols>>> {
     let (case, layout) = page.encoding.case()?;
     ensure(matches!(layers(case, layout)?[..], [VALID_ITEM | NULLABLE_ITEM]), "a string column is nested")?;
     match case {
-        CONSTANT => constant(page, layout, out, budget),
+        CONSTANT => constant(page, layout, out, budget).map(|()| None),
         MINI_BLOCK => mini_block(page, layout, out, budget),
         _ => full_zip(page, layout, out, budget),
     }
@@ -98,14 +100,19 @@ impl<'a> Chunk<'a> {
     }
 }
 
-fn mini_block(page: &Page, layout: Message, out: &mut Column, budget: &mut Budget) -> Result<()> {
+fn mini_block(
+    page: &Page,
+    layout: Message,
+    out: &mut Column,
+    budget: &mut Budget,
+) -> Result<Option<Box<Symbols>>> {
     const MISCOUNTED: &str = "a page's chunks do not add up to its rows";
     enum Values {
         Direct(Strings),
         Indices(Column),
     }
     let (level_encoding, value_encoding) = (layout.message(2)?, layout.message(3)?);
-    let mut values = match layout.has(4) {
+    let values = match layout.has(4) {
         true => {
             Values::Indices(dictionary(layout.message(4)?, buffer(&page.buffers, 2)?, layout.int(5), budget)?)
         }
@@ -124,7 +131,7 @@ fn mini_block(page: &Page, layout: Message, out: &mut Column, budget: &mut Budge
         ensure(!has_levels || chunk.level_count == rows, MISCOUNTED)?;
         let levels =
             if has_levels { levels(level_encoding, chunk.levels, rows, budget)? } else { Vec::new() };
-        match &mut values {
+        match &values {
             Values::Direct(strings) => {
                 let first = out.nulls.len();
                 strings.chunk(buffer(&chunk.buffers, 0)?, rows, out, budget)?;
@@ -141,16 +148,25 @@ fn mini_block(page: &Page, layout: Message, out: &mut Column, budget: &mut Budge
             }
         }
     }
-    ensure(words.0.is_empty(), MISCOUNTED)
+    ensure(words.0.is_empty(), MISCOUNTED)?;
+    Ok(match values {
+        Values::Direct(strings) => strings.symbols,
+        Values::Indices(_) => None,
+    })
 }
 
-fn full_zip(page: &Page, layout: Message, out: &mut Column, budget: &mut Budget) -> Result<()> {
+fn full_zip(
+    page: &Page,
+    layout: Message,
+    out: &mut Column,
+    budget: &mut Budget,
+) -> Result<Option<Box<Symbols>>> {
     let (level_bits, length_bits) = (layout.int(2), layout.int(4));
     ensure(
         layout.int(1) == 0 && level_bits <= 8 && matches!(length_bits, 32 | 64),
         "a page does not hold strings",
     )?;
-    let mut strings = Strings::new(layout.message(7)?)?;
+    let strings = Strings::new(layout.message(7)?)?;
     let mut rows = Cursor(buffer(&page.buffers, 0)?);
     for _ in 0..page.rows {
         let null = level_bits > 0 && rows.uint(1)? != 0;
@@ -159,5 +175,5 @@ fn full_zip(page: &Page, layout: Message, out: &mut Column, budget: &mut Budget)
         }
         out.end_row(null);
     }
-    Ok(())
+    Ok(strings.symbols)
 }

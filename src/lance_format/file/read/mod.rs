@@ -1,12 +1,12 @@
 //! Reading string columns from a data file.
 
 mod arrays;
-mod fsst;
 mod integers;
 mod layouts;
 mod values;
 
 use super::{FileFormat, MAGIC};
+use crate::lance_format::Strings;
 use crate::lance_format::bytes::{Cursor, corrupt, ensure, slice};
 use crate::lance_format::column::{Budget, Column, ROW_OVERHEAD};
 use crate::lance_format::protobuf::Message;
@@ -80,18 +80,23 @@ impl<'a> FileReader<'a> {
         Ok(pages)
     }
 
-    pub fn strings(&self, column: u64, rows: usize, budget: &mut Budget) -> Result<Column> {
+    pub fn strings(&self, column: u64, rows: usize, budget: &mut Budget) -> Result<Strings> {
         let pages = self.pages(column, rows)?;
         budget.spend(rows as u64, ROW_OVERHEAD)?;
         let mut out =
             Column { bytes: Vec::new(), ends: Vec::with_capacity(rows), nulls: Vec::with_capacity(rows) };
         for page in &pages {
-            match self.format {
-                FileFormat::V2_0 => arrays::strings(page, &mut out, budget)?,
-                _ => layouts::strings(page, &mut out, budget)?,
+            let first = out.ends.len();
+            if self.format == FileFormat::V2_0 {
+                arrays::strings(page, &mut out, budget)?;
+            } else if let Some(symbols) = layouts::strings(page, &mut out, budget)? {
+                if pages.len() == 1 {
+                    return Strings::from_codes(out, symbols, budget);
+                }
+                symbols.expand(&mut out, first, budget)?;
             }
         }
-        Ok(out)
+        Strings::from_column(out)
     }
 
     /// True only if the column's pages prove it, whatever its type.

@@ -1,12 +1,12 @@
 //! String values in formats 2.1 and 2.2: offsets and bytes, perhaps under FSST, LZ4 or ZSTD.
 
-use super::fsst::Symbols;
 use super::unknown;
 use crate::Result;
 use crate::lance_format::bytes::{Cursor, ensure, slice, unsupported};
 use crate::lance_format::column::{Budget, Column, ROW_OVERHEAD};
 use crate::lance_format::compression::{lz4_block, zstd};
 use crate::lance_format::file::codec::*;
+use crate::lance_format::fsst::Symbols;
 use crate::lance_format::protobuf::Message;
 use std::borrow::Cow;
 
@@ -62,7 +62,8 @@ pub fn width(bits: u64) -> Result<u64> {
 /// How one page's strings are encoded.
 pub struct Strings {
     wrapper: Wrapper,
-    symbols: Option<Box<Symbols>>,
+    /// Set when the bytes are FSST codes, which the caller expands.
+    pub symbols: Option<Box<Symbols>>,
 }
 
 impl Strings {
@@ -86,29 +87,24 @@ impl Strings {
     }
 
     /// Appends the bytes of one full-zip value.
-    pub fn value(&mut self, stored: &[u8], out: &mut Vec<u8>, budget: &mut Budget) -> Result<()> {
+    pub fn value(&self, stored: &[u8], out: &mut Vec<u8>, budget: &mut Budget) -> Result<()> {
         let stored = self.wrapper.open(stored, budget)?;
-        match &mut self.symbols {
-            Some(symbols) => symbols.expand(&stored, &mut [], out, budget),
-            None => {
-                // Decompression has already paid for the bytes it made.
-                if let Cow::Borrowed(plain) = stored {
-                    budget.spend(plain.len() as u64, 1)?;
-                }
-                out.extend_from_slice(&stored);
-                Ok(())
-            }
+        // Decompression has already paid for the bytes it made.
+        if let Cow::Borrowed(plain) = stored {
+            budget.spend(plain.len() as u64, 1)?;
         }
+        out.extend_from_slice(&stored);
+        Ok(())
     }
 
     /// Appends the rows of a mini-block chunk, whose offsets count from the chunk's start.
-    pub fn chunk(&mut self, stored: &[u8], rows: usize, out: &mut Column, budget: &mut Budget) -> Result<()> {
+    pub fn chunk(&self, stored: &[u8], rows: usize, out: &mut Column, budget: &mut Budget) -> Result<()> {
         let stored = self.wrapper.open(stored, budget)?;
         self.rows(&stored, &stored, rows, out, budget)
     }
 
     fn rows(
-        &mut self,
+        &self,
         offsets: &[u8],
         bytes: &[u8],
         rows: usize,
@@ -117,7 +113,7 @@ impl Strings {
     ) -> Result<()> {
         let mut offsets = Cursor(offsets);
         let start = offsets.uint(4)?;
-        let (first, base, mut previous) = (out.ends.len(), out.bytes.len() as u32, start);
+        let (base, mut previous) = (out.bytes.len() as u32, start);
         let offsets = offsets.take(rows as u64 * 4)?.as_chunks().0;
         let (ends, _) = out.grow(rows);
         for row in 0..rows {
@@ -126,9 +122,6 @@ impl Strings {
             (ends[row], previous) = (base.wrapping_add((end - start) as u32), end);
         }
         let bytes = slice(bytes, start, previous - start)?;
-        if let Some(symbols) = &mut self.symbols {
-            return symbols.expand(bytes, &mut out.ends[first..], &mut out.bytes, budget);
-        }
         budget.spend(bytes.len() as u64, 1)?;
         out.bytes.extend_from_slice(bytes);
         Ok(())
@@ -137,7 +130,7 @@ impl Strings {
 
 /// A mini-block page's dictionary: the offsets' width, where the bytes start, offsets, bytes.
 pub fn dictionary(encoding: Message, stored: &[u8], items: u64, budget: &mut Budget) -> Result<Column> {
-    let mut strings = Strings::new(encoding)?;
+    let strings = Strings::new(encoding)?;
     let block = strings.wrapper.open(stored, budget)?;
     let mut header = Cursor(&block);
     ensure(header.uint(4)? == 32, "a dictionary has no header")?;
@@ -145,5 +138,8 @@ pub fn dictionary(encoding: Message, stored: &[u8], items: u64, budget: &mut Bud
     budget.spend(items, ROW_OVERHEAD)?;
     let mut dictionary = Column::default();
     strings.rows(header.0, bytes.0, items as usize, &mut dictionary, budget)?;
+    if let Some(symbols) = strings.symbols {
+        symbols.expand(&mut dictionary, 0, budget)?;
+    }
     Ok(dictionary)
 }
