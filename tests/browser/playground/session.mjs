@@ -1,0 +1,95 @@
+// Real Chromium on the real `lakepath playground`. A test fails on any error in the page's console.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { after, before } from "node:test";
+import { launchChromium, startLakepath } from "../../support/index.mjs";
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** Call it in a suite, to start the server and the browser for the suite's tests. */
+export function usePlayground() {
+  let server;
+  let browser;
+  before(async () => {
+    [server, browser] = await Promise.all([startLakepath(["playground", "--port", "0"]), launchChromium()]);
+  });
+  after(() => Promise.all([browser?.close(), server?.stop()]));
+
+  /** Runs `steps` on a new page. `expected` matches the console errors that the test provokes. */
+  return async (view, steps, { url = server.url, expected, ...options } = {}) => {
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const context = await browser.newContext({
+      viewport: { width: 1440, height: 1000 },
+      permissions,
+      ...options,
+    });
+    context.setDefaultTimeout(60_000);
+    const page = await context.newPage();
+    const errors = [];
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    page.on("pageerror", (error) => errors.push(error.stack));
+    try {
+      await page.goto(url);
+      if (view) await show(page, view);
+      await steps(page);
+      assert.deepEqual(
+        errors.filter((error) => !expected?.test(error)),
+        [],
+      );
+    } finally {
+      await context.close();
+    }
+  };
+}
+
+export const show = (page, view) => page.getByRole("navigation").getByRole("button", { name: view }).click();
+export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+export const card = (page, name) => page.getByRole("region", { name, exact: true });
+export const field = (page, name) => page.getByLabel(name, { exact: true }).filter({ visible: true });
+export const sees = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
+export const tree = (page, name) => page.getByRole("tree", { name, exact: true });
+
+export function row(page, treeName, label) {
+  return tree(page, treeName)
+    .getByRole("treeitem")
+    .filter({ has: page.getByTitle(label, { exact: true }) });
+}
+
+export async function chooseExample(page, title) {
+  await press(page, "Examples");
+  await page.getByRole("dialog").getByRole("button", { name: title }).first().click();
+}
+
+/** Replaces an editor's text as a paste would. */
+export async function paste(page, editor, text) {
+  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+  await field(page, editor).focus();
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.press("ControlOrMeta+v");
+}
+
+export async function copied(page, button) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await press(page, button);
+  for (;;) {
+    const text = await page.evaluate(() => navigator.clipboard.readText());
+    if (text) return text;
+    assert.equal(await page.getByText("Could not copy").count(), 0);
+  }
+}
+
+export async function downloaded(page, button) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+  return download.path();
+}
+
+export async function assertAccessible(page) {
+  await page.evaluate(AXE);
+  const { violations } = await page.evaluate("axe.run()");
+  assert.deepEqual(
+    violations.map(({ id, nodes: [first] }) => `${id}: ${first.html} ${first.failureSummary}`),
+    [],
+  );
+  assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "the page fits");
+}

@@ -1,0 +1,40 @@
+// State in the URL's fragment: a version, a dot, then zlib-compressed JSON in base64url.
+// zlib's checksum tells a damaged link from a whole one.
+
+const VERSION = "v1";
+const MAX_BYTES = 1 << 20;
+
+export async function toFragment(state: unknown): Promise<string> {
+  const text = new Blob([JSON.stringify(state)]);
+  if (text.size > MAX_BYTES) throw new RangeError("This is too large for a link.");
+  const packed = text.stream().pipeThrough(new CompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(packed).arrayBuffer());
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  return `#${VERSION}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
+}
+
+/** Throws an error that is worded for the user. */
+export async function fromFragment<T>(fragment: string, isValid: (value: unknown) => value is T): Promise<T> {
+  const [, version, data = ""] = /^#(v\d+)\.(.*)$/s.exec(fragment) ?? [];
+  if (version && version !== VERSION)
+    throw new Error("This link was made by a newer playground than this one.");
+  const state = await inflate(data)
+    .then(JSON.parse)
+    .catch(() => undefined);
+  if (!isValid(state)) throw new Error("This link is damaged; perhaps its end was cut off.");
+  return state;
+}
+
+async function inflate(data: string): Promise<string> {
+  const binary = atob(data.replaceAll("-", "+").replaceAll("_", "/"));
+  let size = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, output) {
+      size += chunk.length;
+      if (size > MAX_BYTES) output.error(new RangeError());
+      else output.enqueue(chunk);
+    },
+  });
+  const packed = new Blob([Uint8Array.from(binary, (character) => character.charCodeAt(0))]).stream();
+  return new Response(packed.pipeThrough(new DecompressionStream("deflate")).pipeThrough(limit)).text();
+}

@@ -1,0 +1,64 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Failure, toFailure } from "../worker/protocol.js";
+
+export interface Answer<T> {
+  /** The last good value. It stays while a newer one is computed, or fails. */
+  value: T | undefined;
+  failure: Failure | undefined;
+}
+
+/** Asks again whenever `inputs` change. While one question is out, only the newest waits its turn. */
+export function useAnswer<T>(ask: () => Promise<T> | undefined, inputs: unknown[]): Answer<T> {
+  const [answer, setAnswer] = useState<Answer<T>>({ value: undefined, failure: undefined });
+  const queue = useRef({ busy: false, next: undefined as typeof ask | undefined }).current;
+
+  async function drain(): Promise<void> {
+    queue.busy = true;
+    for (let next = queue.next; next; next = queue.next) {
+      queue.next = undefined;
+      try {
+        setAnswer({ value: await next(), failure: undefined });
+      } catch (thrown) {
+        setAnswer(({ value }) => ({ value, failure: toFailure(thrown) }));
+      }
+    }
+    queue.busy = false;
+  }
+
+  useEffect(() => {
+    queue.next = ask;
+    if (!queue.busy) void drain();
+  }, inputs);
+  return answer;
+}
+
+export interface Task {
+  busy: boolean;
+  failure: Failure | undefined;
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+/** Work that a click starts. */
+export function useTask(): Task {
+  const [state, setState] = useState<Omit<Task, "run">>({ busy: false, failure: undefined });
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    setState({ busy: true, failure: undefined });
+    const failure = await work().then(() => undefined, toFailure);
+    setState({ busy: false, failure });
+  }
+  return { ...state, run };
+}
+
+/** A ref for an element, and that element's current size. */
+export function useSize<E extends HTMLElement>() {
+  const ref = useRef<E>(null);
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => {
+      if (entry) setSize({ width: entry.contentRect.width, height: entry.contentRect.height });
+    });
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, size] as const;
+}

@@ -1,0 +1,12 @@
+import type { ViewProps } from "../../state/state.js";
+import { Database } from "./database.js";
+import { Routing } from "./routing.js";
+
+export function LanceView(props: ViewProps) {
+  return (
+    <div class="stack">
+      <Routing {...props} />
+      <Database />
+    </div>
+  );
+}
