@@ -96,7 +96,7 @@ export function TextField({
       <span>{label}</span>
       <input
         {...input}
-        {...(secret && ({ type: "password" } as const))}
+        {...(secret ? { type: "password" } : { type: "text" })}
         required={required}
         autocomplete="off"
         autocapitalize="off"

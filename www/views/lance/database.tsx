@@ -127,7 +127,13 @@ export function Database() {
         {shown?.table && <TableDetails table={shown.table} />}
         {shown?.findings?.length === 0 && <Notice severity="check">Nothing is wrong.</Notice>}
         {shown?.findings && (
-          <Findings diagnostics={shown.findings.map((finding) => ({ ...finding, span: null }))} />
+          <Findings
+            diagnostics={shown.findings.map((finding) => ({
+              ...finding,
+              span: null,
+              message: `${finding.location ?? finding.id?.join("/") ?? "the database"}: ${finding.message}`,
+            }))}
+          />
         )}
       </Card>
       <RequestLog actions={log} />

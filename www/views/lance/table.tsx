@@ -5,7 +5,9 @@ type Field = Answered<"describeTable">["schema"]["fields"][number];
 
 const LATEST_VERSIONS = 100;
 
-function typeName({ type: { type, length, fields } }: Field): string {
+function typeName(column: Field): string {
+  if (typeof column.type === "string") return column.type;
+  const { type, length, fields } = column.type;
   const inner = fields?.map((field) => (type === "struct" ? `${field.name}: ` : "") + typeName(field));
   return `${type}${inner ? `<${inner.join(", ")}>` : ""}${length && inner ? `[${length}]` : ""}`;
 }
