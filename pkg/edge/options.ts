@@ -29,6 +29,8 @@ export interface Limits {
   depth: number;
   /** Entries in a page of a listing. Default 10,000. */
   pageSize: number;
+  /** Profiles or scenarios in one call of the layout API. Default 200. */
+  profiles: number;
   /** Default 32. */
   writesPerCommit: number;
 }

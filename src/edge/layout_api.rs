@@ -34,6 +34,7 @@ struct Question<'a> {
     body: &'a [u8],
     /// From the query or the envelope, each under its proper spelling.
     arguments: Value,
+    max_profiles: usize,
 }
 
 impl<'a> Question<'a> {
@@ -52,7 +53,7 @@ impl<'a> Question<'a> {
         for name in names.split(' ') {
             arguments[name] = fields.get(name).clone();
         }
-        Ok(Self { body, arguments })
+        Ok(Self { body, arguments, max_profiles: call.limits.profiles })
     }
 
     fn required(&self, name: &str) -> Result<&Value> {
@@ -76,6 +77,15 @@ impl<'a> Question<'a> {
 
     fn file(&self, name: &str) -> Result<Document> {
         Document::new("", self.bytes(name).unwrap_or_else(|| self.body.to_vec()))
+    }
+
+    /// A file in which every profile gets a report.
+    fn file_of_many(&self, name: &str) -> Result<Document> {
+        let (file, limit) = (self.file(name)?, self.max_profiles);
+        if report::count_profiles(&file)? > limit {
+            return Err(error!(InvalidInput, "a request may hold at most {limit} {name}s"));
+        }
+        Ok(file)
     }
 
     /// The arguments as a report takes them, with `renamed` under its second name.
@@ -102,7 +112,7 @@ fn check(question: &Question) -> Result<HttpResponse> {
     let previous = question.second_file("previous")?;
     let warehouse = question.arguments["warehouse"].as_str();
     let options = CheckOptions { previous: previous.as_ref(), warehouse, ..CheckOptions::default() };
-    let profiles = &report::check(&[question.file("profile")?], &options)?;
+    let profiles = &report::check(&[question.file_of_many("profile")?], &options)?;
     let decisive = profiles.iter().find(|profile| profile.result.refusal().is_some()).or(profiles.first());
     let diagnostics = profiles.iter().flat_map(|profile| &profile.diagnostics).collect();
     Ok(reply::json(200, &Checked { result: decisive.map(|profile| &profile.result), diagnostics, profiles }))
@@ -122,7 +132,7 @@ fn move_namespace(question: &Question) -> Result<HttpResponse> {
 
 fn simulate(question: &Question) -> Result<HttpResponse> {
     let snapshot = question.second_file("snapshot")?;
-    Ok(reply::json(200, &report::simulate(&question.file("scenario")?, snapshot.as_ref(), false)?))
+    Ok(reply::json(200, &report::simulate(&question.file_of_many("scenario")?, snapshot.as_ref(), false)?))
 }
 
 fn route(question: &Question) -> Result<HttpResponse> {

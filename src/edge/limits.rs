@@ -10,13 +10,15 @@ pub struct Limits {
     pub depth: usize,
     /// Entries in one page of a listing.
     pub page_size: usize,
+    /// Profiles or scenarios in one call of the layout API. A report is many times its profile's size.
+    pub profiles: usize,
     /// The request that leads a shared commit makes the storage requests of all its writes.
     pub writes_per_commit: usize,
 }
 
 impl Limits {
     pub(super) fn new(options: Fields) -> Result<Self> {
-        let given = Fields::new(options.get("limits"), "bodyBytes depth pageSize writesPerCommit")?;
+        let given = Fields::new(options.get("limits"), "bodyBytes depth pageSize profiles writesPerCommit")?;
         let limit = |name: &str, default: usize| match given.count(name)? {
             None => Ok(default),
             Some(count @ 1..=100_000_000) => Ok(count as usize),
@@ -26,6 +28,7 @@ impl Limits {
             body_bytes: limit("bodyBytes", 1 << 20)?,
             depth: limit("depth", 32)?,
             page_size: limit("pageSize", 10_000)?,
+            profiles: limit("profiles", 200)?,
             writes_per_commit: limit("writesPerCommit", 32)?,
         })
     }

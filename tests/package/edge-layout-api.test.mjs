@@ -111,6 +111,7 @@ test("unusable input is refused with its cause and place", async () => {
   assert.equal(broken.body.diagnostic.span.line, 2);
   assert.match(await refused(post("/preview", YAML), 400, 13), /"namespace" is missing/);
   assert.match(await refused(post("/preview?namespace=a&tabel=t", YAML), 400, 13), /"tabel"/);
+  assert.match(await refused(post("/check", Array(201).fill(PROFILE)), 400, 13), /at most 200 profiles/);
   await refused(post("/route", "s3://lake/db"), 400, 13);
   await refused(post("/check", " ".repeat((1 << 20) + 1)), 413, 13);
   await refused(request("GET", "/check"), 405, 0);
