@@ -20,9 +20,16 @@ export interface Call {
 /** A method's work: it yields calls and is resumed with their outcomes, in either mode. */
 export type Work<T> = Generator<Call, T, Outcome<never>>;
 
+/** JSON would drop a function and turn NaN into null, and the core would take either for an absent option. */
+function plainData(key: string, value: unknown): unknown {
+  if (typeof value === "function") throw new TypeError(`"${key}" is a function`);
+  if (typeof value === "number" && !Number.isFinite(value)) throw new TypeError(`"${key}" is ${value}`);
+  return typeof value === "bigint" ? Number(value) : value;
+}
+
 export function toJson(value: unknown): string {
   try {
-    return JSON.stringify(value ?? null);
+    return JSON.stringify(value ?? null, plainData);
   } catch (thrown) {
     throw invalidInput(`an argument is not plain data: ${messageOf(thrown).split("\n")[0]}`);
   }

@@ -1,4 +1,5 @@
 import { askCore } from "../core/wasm.js";
+import { optionsObject, toJson } from "./link.js";
 import type { ConnectionOptions, Properties } from "./options.js";
 
 /** A fork in LanceDB's routing. */
@@ -64,6 +65,6 @@ export function route(
   uri: string,
   options: RouteOptions | Record<string, unknown> = {},
 ): RoutePlan | RouteRefusal {
-  const { maskSecrets, storage: _storage, ...rest } = options;
-  return askCore((core) => core.route(String(uri), JSON.stringify(rest), maskSecrets === true));
+  const { maskSecrets, storage: _storage, fetch: _fetch, ...rest } = optionsObject(options);
+  return askCore((core) => core.route(String(uri), toJson(rest), maskSecrets === true));
 }

@@ -143,11 +143,11 @@ export class Table<M extends Mode = "async"> {
   }
 
   *#versions(): Work<Version[]> {
-    const versions = yield* this.#call<(Version & { timestamp: number | string })[]>("listVersions");
-    return versions.map(({ version, timestamp, metadata = {} }) => ({
-      version,
-      timestamp: new Date(timestamp),
-      metadata,
+    type Listed = { version: number; timestamp?: string; timestamp_millis: number; metadata?: Properties };
+    return (yield* this.#call<Listed[]>("listVersions")).map((listed) => ({
+      version: listed.version,
+      timestamp: new Date(listed.timestamp ?? listed.timestamp_millis),
+      metadata: listed.metadata ?? {},
     }));
   }
 

@@ -156,7 +156,9 @@ impl Connection {
         // As in LanceDB, an empty destination keeps the table in its namespace.
         let new_namespace = Some(new_namespace).filter(|path| !path.is_empty());
         if let Some(remote) = self.remote() {
-            return remote.rename(io, &id, new_name, new_namespace).await;
+            let request =
+                object(vec![("new_table_name", new_name.into()), ("new_namespace", new_namespace.into())]);
+            return remote.change(io, &id, "rename/", Some(&request)).await;
         }
         let request = vec![
             ("id", id.into()),
@@ -172,7 +174,7 @@ impl Connection {
         let (name, namespace) = split(id);
         match (self.listed(namespace), self.remote()) {
             (Some((directory, _)), _) => directory.drop_listed(io, name, force).await,
-            (_, Some(remote)) => remote.drop_table(io, id).await,
+            (_, Some(remote)) => remote.change(io, id, "drop/", None).await,
             _ => {
                 let request = object(vec![("id", id.into()), ("force", force.then_some(true).into())]);
                 self.ask(io, Action::DropTable, &request).await.map(drop)

@@ -2,105 +2,77 @@
 
 use super::history::History;
 use super::place::Place;
-use super::write::{Mode, Settings, Write, already_exists};
+use super::write::{Mode, Settings, Write};
 use super::{Connection, Table, split, unless};
 use crate::io::Io;
 use crate::lance_format::{Batch, Schema};
 use crate::namespace::Action;
 use crate::routing::{Fields, NewTable, names};
 use crate::{Code, Result, error};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 const OPTIONS: &str = "mode existOk storageOptions dataStorageVersion enableV2ManifestPaths";
 
-/// A request that has passed every check that needs no IO.
-struct Creation {
-    place: Place,
-    mode: Mode,
-    new_table: NewTable,
-}
-
-impl Mode {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Create => "create",
-            Self::ExistOk => "exist_ok",
-            Self::Overwrite | Self::Replace => "overwrite",
-            Self::Append => "append",
-        }
-    }
-}
-
 impl Connection {
-    /// `rows` is JSON Lines or Arrow IPC, from which the schema is inferred.
     pub async fn create_table(
         &self,
         io: &Io,
-        id: Vec<String>,
-        rows: &[u8],
+        id: &[String],
+        batch: &Batch,
         options: &Value,
     ) -> Result<Table> {
-        self.create_table_from(io, id, Batch::decode(rows, None)?, options).await
-    }
-
-    pub async fn create_table_from(
-        &self,
-        io: &Io,
-        id: Vec<String>,
-        batch: Batch,
-        options: &Value,
-    ) -> Result<Table> {
-        let Creation { place, mode, new_table } = self.check_creation(id, options)?;
+        let (mut table, mode, new_table) = self.check_creation(id, options)?;
         if let Some(remote) = self.remote() {
-            if new_table != NewTable::default() {
-                return Err(error!(NotSupported, "a remote database chooses its tables' settings itself"));
-            }
-            return remote.create(io, place, mode, &batch).await;
+            remote.create(io, &mut table, mode, batch).await?;
+            return Ok(table);
         }
-        let settings = Settings::new(&new_table)?;
-        let schema = batch.schema().clone();
-        let history = self.declare(io, &place, mode).await?;
-        let manifest = Write::of_new_table(mode, settings, batch).commit(io, &history).await?;
-        // As in LanceDB, only the listing route compares schemas.
-        if self.listed(split(&place.id).1).is_some() {
-            check_same_columns(&place, &schema, &manifest.schema)?;
-        }
-        self.note_change(io, &place.id);
-        Ok(Table::at(io, history.place, &manifest))
+        let mut write = Write::of_new_table(mode, Settings::new(&new_table)?, batch);
+        // As in LanceDB, only the listing route compares an existing table's schema.
+        write.compares_schema = self.listed(split(id).1).is_some();
+        self.declare(io, &mut table.place, mode).await?;
+        self.write(io, &mut table, &mut write).await?;
+        Ok(table)
     }
 
     /// Declares the table, then has the driver's function `writer` put a Lance dataset at its location.
-    pub async fn create_table_with_writer(&self, io: &Io, id: Vec<String>, options: &Value) -> Result<Table> {
-        let Creation { place, mode, .. } = self.check_creation(id, options)?;
+    pub async fn create_table_with_writer(&self, io: &Io, id: &[String], options: &Value) -> Result<Table> {
+        let (mut table, mode, _) = self.check_creation(id, options)?;
         if self.remote().is_some() {
             return Err(error!(
                 NotSupported,
                 "a remote database takes rows; it declares no location to write at"
             ));
         }
-        let history = self.declare(io, &place, mode).await?;
-        let before = history.latest().await?.map(|version| version.manifest);
-        match (&before, mode) {
-            (Some(_), Mode::Create) => return Err(already_exists(&history)),
-            (Some(manifest), Mode::ExistOk) => return Ok(Table::at(io, history.place, manifest)),
+        self.declare(io, &mut table.place, mode).await?;
+        let before = self.look_up_version(io, &mut table).await?;
+        match (before, mode) {
+            (Some(_), Mode::Create) => return Err(table.place.already_exists()),
+            (Some(_), Mode::ExistOk) => return Ok(table),
             _ => {}
         }
-        let mut target = json!(history.place);
+        let mut target = table.place.to_json();
         target["mode"] = if before.is_some() { Mode::Overwrite } else { Mode::Create }.name().into();
         io.call("writer", target, Vec::new()).await?;
-        self.note_change(io, &place.id);
-
-        let history = History::open(self, io, history.place).await?;
-        let is_new = |number| Some(number) > before.map(|manifest| manifest.version);
-        match history.latest().await?.filter(|after| is_new(after.manifest.version)) {
-            Some(after) => Ok(Table::at(io, history.place, &after.manifest)),
-            None => Err(error!(InvalidTableState, "the writer committed no version of {}", place.name())),
+        self.note_change(io, id);
+        if self.look_up_version(io, &mut table).await? <= before {
+            return Err(error!(
+                InvalidTableState,
+                "the writer committed no version of {}",
+                table.place.name()
+            ));
         }
+        Ok(table)
     }
 
-    fn check_creation(&self, id: Vec<String>, options: &Value) -> Result<Creation> {
+    async fn look_up_version(&self, io: &Io, table: &mut Table) -> Result<Option<u64>> {
+        let latest = History::open(self, io, &mut table.place).await?.latest().await?;
+        Ok(latest.inspect(|latest| table.show(io, &latest.manifest)).map(|latest| latest.manifest.version))
+    }
+
+    /// Every check that needs no IO.
+    fn check_creation(&self, id: &[String], options: &Value) -> Result<(Table, Mode, NewTable)> {
         self.check_writable()?;
-        names::check_table_name(split(&id).0)?;
+        names::check_table_name(split(id).0)?;
         let options = Fields::new(options, OPTIONS)?;
         let mode = match options.choice("mode", &["create", "exist_ok", "overwrite"])? {
             Some("overwrite") => Mode::Overwrite,
@@ -115,27 +87,25 @@ impl Connection {
         if let Some(enable) = options.flag("enableV2ManifestPaths")? {
             new_table.enable_v2_manifest_paths = Some(enable);
         }
-        Ok(Creation { place: self.unplaced(id, storage_options)?, mode, new_table })
+        if self.remote().is_some() && new_table != NewTable::default() {
+            return Err(error!(NotSupported, "a remote database chooses its tables' settings itself"));
+        }
+        Ok((self.unplaced(id, storage_options)?, mode, new_table))
     }
 
     /// Reserves the name, or finds its place if it is taken. Whether a table is there is for its versions to
     /// say, which is what lets a name be created again after a failure halfway.
-    async fn declare<'a>(&'a self, io: &'a Io, place: &Place, mode: Mode) -> Result<History<'a>> {
-        let describe =
-            async || unless(Code::TableNotFound, self.locate(io, Action::DescribeTable, place).await);
-        let known = if mode == Mode::Create { None } else { describe().await? };
-        let located = match known {
-            Some(known) => known,
-            None => match self.locate(io, Action::DeclareTable, place).await {
-                Err(taken)
-                    if matches!(taken.code(), Code::TableAlreadyExists | Code::ConcurrentModification) =>
-                {
-                    describe().await?.ok_or(taken)?
-                }
-                declared => declared?,
-            },
-        };
-        History::open(self, io, located).await
+    async fn declare(&self, io: &Io, place: &mut Place, mode: Mode) -> Result<()> {
+        if mode != Mode::Create && self.find(io, place).await? {
+            return Ok(());
+        }
+        let Err(error) = self.locate(io, Action::DeclareTable, place).await else { return Ok(()) };
+        let is_taken = matches!(error.code(), Code::TableAlreadyExists | Code::ConcurrentModification);
+        if is_taken && self.find(io, place).await? { Ok(()) } else { Err(error) }
+    }
+
+    async fn find(&self, io: &Io, place: &mut Place) -> Result<bool> {
+        Ok(unless(Code::TableNotFound, self.locate(io, Action::DescribeTable, place).await)?.is_some())
     }
 }
 

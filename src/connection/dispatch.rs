@@ -6,41 +6,34 @@ use crate::io::Io;
 use crate::lance_format::{Batch, Schema};
 use crate::namespace::Action;
 use crate::routing::Fields;
-use crate::{Result, error};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use crate::{Error, Result, error};
+use serde_json::Value;
 
 pub enum Answer {
     Json(Value),
     Bytes(Vec<u8>),
 }
 
-fn unknown(method: &str) -> crate::Error {
+fn unknown(method: &str) -> Error {
     error!(Unsupported, "there is no method {method}")
-}
-
-/// An open table's next state, beside what the method itself gives.
-fn with_table(table: &Table, value: Value) -> Value {
-    object(vec![("table", json!(table)), ("value", value)])
 }
 
 impl Connection {
     /// `method` is the name of a connection's method, or `client.NAME` or `table.NAME` for those of its
     /// namespace client and tables. `bytes` holds rows, after `schemaBytes` bytes of schema if that is given.
-    pub async fn call(&self, io: &Io, method: &str, arguments: Value, bytes: &[u8]) -> Result<Answer> {
-        match method.split_once('.') {
-            Some(("client", "queryTable")) => {
-                self.ask_query(io, &spec_request(arguments)?).await.map(Answer::Bytes)
-            }
-            Some(("client", name)) => {
-                let action = Action::named(name).ok_or_else(|| unknown(name))?;
-                self.ask(io, action, &spec_request(arguments)?).await.map(Answer::Json)
-            }
-            // Boxed, so that the state of these larger calls is not allocated for each of the small ones.
-            Some(("table", name)) => Box::pin(self.call_on_table(io, name, &arguments, bytes)).await,
-            _ => Box::pin(self.call_on_connection(io, method, Fields::any(&arguments), bytes))
-                .await
-                .map(Answer::Json),
+    pub async fn call(&self, io: &Io, method: &str, mut arguments: Value, bytes: &[u8]) -> Result<Answer> {
+        // The larger calls are boxed, so that their state is not allocated for each of the small ones.
+        if let Some(name) = method.strip_prefix("table.") {
+            return Box::pin(self.call_on_table(io, name, &arguments, bytes)).await;
+        }
+        let Some(name) = method.strip_prefix("client.") else {
+            return Box::pin(self.call_on_connection(io, method, &arguments, bytes)).await.map(Answer::Json);
+        };
+        arguments = spec_request(arguments)?;
+        match Action::named(name) {
+            Some(action) => self.ask(io, action, &arguments).await.map(Answer::Json),
+            None if name == "queryTable" => self.ask_query(io, &arguments).await.map(Answer::Bytes),
+            None => Err(unknown(name)),
         }
     }
 
@@ -48,67 +41,63 @@ impl Connection {
         &self,
         io: &Io,
         method: &str,
-        arguments: Fields<'_>,
+        arguments: &Value,
         bytes: &[u8],
     ) -> Result<Value> {
-        let (path, options) = (arguments.texts("namespacePath")?, arguments.get("options"));
-        let name = || arguments.required_text("name");
-        let id = || name().map(|name| [path.as_slice(), &[name.into()]].concat());
+        let (options, arguments) = (&arguments["options"], Fields::any(arguments));
+        let mut id = arguments.texts("namespacePath")?;
         let done = |()| Value::Null;
-        let table = match method {
-            "createTable" => self.create_table_from(io, id()?, batch(arguments, bytes)?, options).await,
-            "createTableWithWriter" => self.create_table_with_writer(io, id()?, options).await,
-            "openTable" => self.open_table(io, id()?, options).await,
-            "cloneTable" => {
-                self.clone_table(io, name()?, arguments.required_text("sourceUri")?, options).await
+        match (method, Action::named(method)) {
+            ("tableNames", _) => return self.table_names(io, &id, options).await.map(Value::from),
+            ("dropAllTables", _) => return self.drop_all_tables(io, &id).await.map(done),
+            (_, Some(action @ (Action::ListTables | Action::ListNamespaces))) => {
+                return self.list(io, action, &id, options).await;
             }
-            "tableNames" => return self.table_names(io, &path, options).await.map(Value::from),
+            (
+                _,
+                Some(action @ (Action::CreateNamespace | Action::DescribeNamespace | Action::DropNamespace)),
+            ) => {
+                return self.namespace_call(io, action, &id, options).await;
+            }
+            _ => {}
+        }
+        let name = arguments.required_text("name")?;
+        id.push(name.into());
+        let table = match method {
+            "createTable" => self.create_table(io, &id, &batch(arguments, bytes)?, options).await,
+            "createTableWithWriter" => self.create_table_with_writer(io, &id, options).await,
+            "openTable" => self.open_table(io, &id, options).await,
+            "cloneTable" => self.clone_table(io, name, arguments.required_text("sourceUri")?, options).await,
             "renameTable" => {
                 return self
-                    .rename_table(io, name()?, arguments.required_text("newName")?, options)
+                    .rename_table(io, name, arguments.required_text("newName")?, options)
                     .await
                     .map(done);
             }
             "dropTable" => {
                 let force = Fields::new(options, "force")?.flag("force")? == Some(true);
-                return self.drop_table(io, &id()?, force).await.map(done);
+                return self.drop_table(io, &id, force).await.map(done);
             }
-            "dropAllTables" => return self.drop_all_tables(io, &path).await.map(done),
-            _ => {
-                return match Action::named(method).ok_or_else(|| unknown(method))? {
-                    action @ (Action::ListTables | Action::ListNamespaces) => {
-                        self.list(io, action, &path, options).await
-                    }
-                    action => self.namespace_call(io, action, &path, options).await,
-                };
-            }
+            _ => Err(unknown(method)),
         };
-        Ok(json!(table?))
+        table.map(|table| table.to_json())
     }
 
+    /// Answers with the table's next state beside what the method itself gives.
     async fn call_on_table(&self, io: &Io, method: &str, arguments: &Value, rows: &[u8]) -> Result<Answer> {
-        let table =
-            Table::deserialize(&arguments["table"]).map_err(|_| error!(InvalidInput, "not an open table"))?;
-        let argument = &arguments["argument"];
-        let (table, value) = match method {
-            "refresh" => (self.refresh(io, table).await?, Value::Null),
-            "checkout" => (self.checkout(io, table, argument).await?, Value::Null),
-            "add" => {
-                let table = self.add(io, table, rows, argument).await?;
-                let version = table.written.unwrap_or(table.version);
-                (table, version.into())
-            }
+        let (table, argument) = (&mut Table::from_json(&arguments["table"])?, &arguments["argument"]);
+        let value = match method {
+            "refresh" => self.refresh(io, table).await.map(Value::from),
+            "checkout" => self.checkout(io, table, argument).await.map(Value::from),
+            "add" => self.add(io, table, rows, argument).await.map(Value::from),
             "countRows" => {
-                let filter = Fields::any(argument).text("filter")?;
-                self.count_rows(io, table, filter).await.map(|(table, rows)| (table, rows.into()))?
+                self.count_rows(io, table, Fields::any(argument).text("filter")?).await.map(Value::from)
             }
-            "listVersions" => {
-                self.list_versions(io, &table).await.map(|versions| (table, versions.into()))?
-            }
-            "queryTable" => return self.query_table(io, &table, argument.clone()).await.map(Answer::Bytes),
-            _ => return Err(unknown(method)),
-        };
-        Ok(Answer::Json(with_table(&table, value)))
+            "listVersions" => self.list_versions(io, table).await.map(Value::from),
+            "queryTable" => return self.query_table(io, table, argument).await.map(Answer::Bytes),
+            _ => Err(unknown(method)),
+        }?;
+        Ok(Answer::Json(object(vec![("table", table.to_json()), ("value", value)])))
     }
 }
 

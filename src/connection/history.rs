@@ -24,21 +24,21 @@ pub(super) struct Version {
 pub(super) struct History<'a> {
     connection: &'a Connection,
     io: &'a Io,
-    pub place: Place,
+    pub place: &'a Place,
     pub address: Address,
     pub store: Store,
 }
 
 impl<'a> History<'a> {
-    pub async fn open(connection: &'a Connection, io: &'a Io, mut place: Place) -> Result<Self> {
-        connection.renew(io, &mut place).await?;
+    pub async fn open(connection: &'a Connection, io: &'a Io, place: &'a mut Place) -> Result<Self> {
+        connection.renew(io, place).await?;
         let address = Address::parse(&connection.context.absolute(&place.location))?;
         let store = address.open(io, &place.storage_options).await?;
         Ok(Self { connection, io, place, address, store })
     }
 
     /// `None` if nothing was ever committed.
-    pub async fn latest(&self) -> Result<Option<Version>> {
+    pub async fn latest(&self) -> Result<Option<Box<Version>>> {
         let key = if self.place.managed_versioning {
             let request = vec![("limit", 1.into()), ("descending", true.into())];
             match unless(Code::TableNotFound, self.ask(Action::ListTableVersions, request).await)? {
@@ -55,7 +55,7 @@ impl<'a> History<'a> {
     }
 
     /// The version with this number, or else the latest.
-    pub async fn require(&self, number: Option<u64>) -> Result<Version> {
+    pub async fn require(&self, number: Option<u64>) -> Result<Box<Version>> {
         if let Some(number) = number {
             for naming in [Naming::V2, Naming::V1] {
                 if let Some(version) = self.find(number, naming).await? {
@@ -63,12 +63,22 @@ impl<'a> History<'a> {
                 }
             }
         }
-        let name = self.place.name();
         match (self.latest().await?, number) {
-            (None, _) => Err(error!(TableNotFound, "{name} does not exist, or has no committed version")),
-            (Some(_), Some(number)) => Err(error!(TableVersionNotFound, "{name} has no version {number}")),
+            (None, _) => Err(self.place.not_found()),
+            (Some(_), Some(number)) => {
+                Err(error!(TableVersionNotFound, "{} has no version {number}", self.place.name()))
+            }
             (Some(latest), None) => Ok(latest),
         }
+    }
+
+    /// Whether `number` is still the latest version. Create-if-absent alone would also succeed on a number that
+    /// was pruned, or in a table that was dropped, while the rows were uploading. A namespace checks for itself.
+    pub async fn is_at(&self, number: Option<u64>) -> Result<bool> {
+        if self.place.managed_versioning {
+            return Ok(true);
+        }
+        Ok(lance_format::latest_version(self.io, &self.store).await?.map(|file| file.version) == number)
     }
 
     /// The number of the version that a tag names.
@@ -92,8 +102,10 @@ impl<'a> History<'a> {
     pub async fn all(&self, summarise: fn(&Manifest) -> Value) -> Result<Vec<Value>> {
         let mut summaries = Vec::new();
         for keys in self.keys().await?.chunks(MANIFESTS_AT_ONCE) {
-            let reads =
-                keys.iter().map(|key| Box::pin(self.read(key)) as Task<Result<Option<Version>>>).collect();
+            let reads = keys
+                .iter()
+                .map(|key| Box::pin(self.read(key)) as Task<Result<Option<Box<Version>>>>)
+                .collect();
             for version in join_all(reads).await {
                 // A clean-up may have pruned it since the listing.
                 summaries.extend(version?.map(|version| summarise(&version.manifest)));
@@ -131,8 +143,11 @@ impl<'a> History<'a> {
                 Err(error) => error,
             };
             // Neither a failure nor a conflict proves that an offer of ours did not land: only the version does.
-            if let Ok(Some(found)) = self.find(manifest.version, *naming).await {
-                return Ok(found.manifest.transaction_id() == manifest.transaction_id());
+            match self.find(manifest.version, *naming).await {
+                Ok(Some(found)) => return Ok(found.manifest.transaction_id() == manifest.transaction_id()),
+                // The winner's version has been pruned already.
+                Ok(None) if attempt == 1 && error.code() == Code::ConcurrentModification => return Ok(false),
+                _ => {}
             }
             let denied = matches!(error.code(), Code::PermissionDenied | Code::Unauthenticated);
             if denied
@@ -178,7 +193,7 @@ impl<'a> History<'a> {
         self.store.delete(self.io, &[key]).await.ok();
     }
 
-    async fn find(&self, number: u64, naming: Naming) -> Result<Option<Version>> {
+    async fn find(&self, number: u64, naming: Naming) -> Result<Option<Box<Version>>> {
         if !self.place.managed_versioning {
             return self.read(&naming.key(number)).await;
         }
@@ -189,13 +204,13 @@ impl<'a> History<'a> {
         }
     }
 
-    async fn read(&self, key: &str) -> Result<Option<Version>> {
+    async fn read(&self, key: &str) -> Result<Option<Box<Version>>> {
         // A namespace may keep a version under its staged name, which ends in a UUID.
         let final_name = key.split_inclusive(".manifest").next().unwrap_or(key);
         let naming = Naming::parse(final_name).map_or(Naming::V2, |(naming, _)| naming);
         Ok(lance_format::read_manifest(self.io, &self.store, key)
             .await?
-            .map(|manifest| Version { manifest, naming }))
+            .map(|manifest| Box::new(Version { manifest, naming })))
     }
 
     async fn ask(&self, action: Action, mut request: Vec<(&str, Value)>) -> Result<Value> {

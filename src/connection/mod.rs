@@ -3,15 +3,18 @@
 //! ```
 //! use lakepath::connection::{Connection, Context};
 //! use lakepath::io::memory::Memory;
+//! use lakepath::lance_format::Batch;
 //! use serde_json::json;
 //!
 //! let rows = Memory::default().run(async |io| {
 //!     let options = json!({"manifestEnabled": true});
 //!     let db = Connection::connect(&io, "s3://bucket/db", &options, Context::default()).await?;
-//!     let table = db.create_table(&io, vec!["items".into()], br#"{"id": 1}"#, &json!({})).await?;
+//!     let first = Batch::decode(br#"{"id": 1}"#, None)?;
+//!     let mut table = db.create_table(&io, &["items".into()], &first, &json!({})).await?;
+//!     db.add(&io, &mut table, br#"{"id": 2}"#, &json!({})).await?;
 //!     Ok(table.rows)
 //! })?;
-//! assert_eq!(rows, 1);
+//! assert_eq!(rows, 2);
 //! # Ok::<(), lakepath::Error>(())
 //! ```
 
@@ -28,6 +31,7 @@ mod write;
 
 pub use connect::Context;
 pub use dispatch::Answer;
+pub use place::Place;
 pub use table::Table;
 
 use crate::io::{Io, Properties};

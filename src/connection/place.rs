@@ -1,18 +1,18 @@
-//! Where a table's files are, and how to reach them.
+//! Finding a table's folder and the credentials for it.
 
-use super::{Connection, about, split};
+use super::{Connection, Table, about, object, split};
 use crate::io::{Io, Properties};
 use crate::namespace::Action;
 use crate::routing::{Fields, names};
-use crate::{Result, error};
-use serde::{Deserialize, Serialize};
+use crate::{Error, Result, error};
+
 use serde_json::Value;
 
 /// Vended credentials are renewed this long before they expire.
 const RENEWAL_MARGIN_MS: i64 = 60_000;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// Where a table's files are, and how to reach them.
+#[derive(Clone, Default)]
 pub struct Place {
     pub id: Vec<String>,
     /// Empty if a remote database does not tell.
@@ -24,54 +24,79 @@ pub struct Place {
 
 impl Connection {
     /// A table that is yet to be located. `own` are the storage options given for it alone.
-    pub(super) fn unplaced(&self, id: Vec<String>, own: Properties) -> Result<Place> {
+    pub(super) fn unplaced(&self, id: &[String], own: Properties) -> Result<Table> {
         if self.remote().is_some() && !own.is_empty() {
             return Err(error!(NotSupported, "a remote table takes no storage options"));
         }
-        Ok(Place { id, storage_options: overlay(&self.storage_options, own), ..Place::default() })
+        let storage_options = overlay(&self.storage_options, own);
+        Ok(Table::unread(Place { id: id.to_vec(), storage_options, ..Place::default() }))
     }
 
     /// Asks the namespace to describe or declare the table, unless the route makes it a plain folder.
-    pub(super) async fn locate(&self, io: &Io, action: Action, place: &Place) -> Result<Place> {
+    pub(super) async fn locate(&self, io: &Io, action: Action, place: &mut Place) -> Result<()> {
         let (name, namespace) = split(&place.id);
         if let Some((_, root)) = self.listed(namespace) {
             names::check_table_name(name)?;
-            return Ok(Place { location: root.join(&format!("{name}.lance")).url(), ..place.clone() });
+            place.location = root.join(&[name, ".lance"].concat()).url();
+            return Ok(());
         }
-        place.described(&self.ask(io, action, &about(&place.id)).await?)
+        let reply = self.ask(io, action, &about(&place.id)).await?;
+        place.adopt(Fields::any(&reply))
     }
 
     /// Fetches new credentials if those that the namespace vended are about to expire.
     pub(super) async fn renew(&self, io: &Io, place: &mut Place) -> Result<()> {
         let expiry = place.storage_options.get("expires_at_millis").and_then(|text| text.parse::<i64>().ok());
         if expiry.is_some_and(|expiry| expiry < io.now() + RENEWAL_MARGIN_MS) {
-            let renewed = self.locate(io, Action::DescribeTable, place).await?;
-            if renewed.location != place.location {
-                return Err(error!(TableNotFound, "{} is no longer the table that was opened", place.name()));
-            }
-            *place = renewed;
+            self.locate(io, Action::DescribeTable, place).await?;
         }
         Ok(())
     }
 }
 
 impl Place {
-    fn described(&self, reply: &Value) -> Result<Self> {
-        let reply = Fields::any(reply);
+    /// Takes in the namespace's description or declaration.
+    fn adopt(&mut self, reply: Fields) -> Result<()> {
         let location = reply.text("location")?.or(reply.text("table_uri")?);
         let location =
             location.ok_or_else(|| error!(Storage, "the catalog gave no location for {}", self.name()))?;
-        Ok(Self {
-            id: self.id.clone(),
-            location: location.into(),
-            storage_options: overlay(&self.storage_options, reply.properties("storage_options")?),
-            managed_versioning: reply.flag("managed_versioning")? == Some(true),
-        })
+        if !self.location.is_empty() && self.location.trim_end_matches('/') != location.trim_end_matches('/')
+        {
+            return Err(error!(TableNotFound, "{} is no longer the table that was opened", self.name()));
+        }
+        self.managed_versioning = reply.flag("managed_versioning")? == Some(true);
+        self.storage_options = overlay(&self.storage_options, reply.properties("storage_options")?);
+        self.location = location.into();
+        Ok(())
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        let options = self.storage_options.iter().map(|(key, value)| (key.as_str(), value.as_str().into()));
+        object(vec![
+            ("id", self.id.as_slice().into()),
+            ("location", self.location.as_str().into()),
+            ("storageOptions", object(options.collect())),
+            ("managedVersioning", self.managed_versioning.into()),
+        ])
+    }
+
+    pub(super) fn from_json(json: &Value) -> Result<Self> {
+        let mut place = Self { id: Fields::any(json).texts("id")?, ..Self::default() };
+        place.adopt(Fields::any(json))?;
+        Ok(place)
     }
 
     /// How messages name the table.
     pub(super) fn name(&self) -> String {
         format!("table \"{}\"", self.id.join("/"))
+    }
+
+    pub(super) fn not_found(&self) -> Error {
+        error!(TableNotFound, "{} does not exist, or has no committed version", self.name())
+    }
+
+    pub(super) fn already_exists(&self) -> Error {
+        error!(TableAlreadyExists, "{} already exists", self.name())
     }
 }
 

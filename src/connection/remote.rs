@@ -2,10 +2,9 @@
 
 use super::catalog::{Pager, items, texts};
 use super::create::check_same_columns;
-use super::place::Place;
 use super::write::Mode;
 use super::{Table, object, split};
-use crate::io::Io;
+use crate::io::{Io, Task};
 use crate::lance_format::{Batch, Schema};
 use crate::namespace::Action;
 use crate::namespace::rest::{Call, MIN_TIMESTAMP, RestNamespace, Route, parse_reply};
@@ -19,11 +18,28 @@ const ARROW_STREAM: &str = "application/vnd.apache.arrow.stream";
 pub(super) struct Remote<'a>(pub &'a RestNamespace);
 
 /// Valid names need no encoding, so checking them also keeps the request on its route.
-fn table_call(id: &[String], suffix: &str) -> Result<Call> {
+fn table_call(id: &[String], suffix: &str, request: Option<&Value>) -> Result<Call> {
     let (name, namespace) = split(id);
     names::check_table_name(name)?;
     names::check_namespace(namespace)?;
-    Ok(Call::new("POST", "table", &id.join("$"), suffix))
+    let call = Call::new("POST", "table", &id.join("$"), suffix);
+    Ok(request.into_iter().fold(call, Call::json))
+}
+
+fn namespace_call(action: Action, request: &Value) -> Result<Call> {
+    let id = Fields::any(request).texts("id")?;
+    names::check_namespace(&id)?;
+    let mut request = request.clone();
+    request.as_object_mut().map(|fields| fields.remove("id"));
+    let route = Route::of(action)?;
+    let id = if id.is_empty() { "$".into() } else { id.join("$") };
+    Ok(Call::new(route.method, route.kind, &id, route.suffix).carrying(route, &request))
+}
+
+fn root_page_call(limit: Option<usize>, token: Option<&str>) -> Call {
+    let call = Call::at("GET", "/v1/table/".into()).repeatable(true);
+    let call = limit.into_iter().fold(call, |call, limit| call.parameter("limit", &limit.to_string()));
+    token.into_iter().fold(call, |call, token| call.parameter("page_token", token))
 }
 
 fn number(value: &Value, what: &str) -> Result<u64> {
@@ -34,15 +50,20 @@ fn schema_of(table: &Table) -> Result<Schema> {
     Schema::decode(table.schema.to_string().as_bytes())
 }
 
-impl Remote<'_> {
-    async fn send(self, io: &Io, call: Call) -> Result<Value> {
-        parse_reply(&self.0.endpoint.send(io, call).await?)
+impl<'a> Remote<'a> {
+    fn send(self, io: &'a Io, call: Result<Call>) -> Task<'a, Result<Value>> {
+        Box::pin(async move { parse_reply(&self.0.endpoint.send(io, call?).await?) })
     }
 
-    /// A call on a table, whose answer must reflect what this handle has written and seen.
-    fn read(self, io: &Io, table: &Table, suffix: &str) -> Result<Call> {
-        let call = table_call(&table.place.id, suffix)?.repeatable(true);
-        if table.pinned {
+    /// For a call whose answer says nothing, whatever its form.
+    fn send_change(self, io: &'a Io, call: Result<Call>) -> Task<'a, Result<()>> {
+        Box::pin(async move { self.0.endpoint.send(io, call?).await.map(drop) })
+    }
+
+    /// A read of a table, which must reflect what this handle has written and seen.
+    fn read(self, io: &Io, table: &Table, suffix: &str, request: Option<&Value>) -> Result<Call> {
+        let call = table_call(&table.place.id, suffix, request)?.repeatable(true);
+        if request.is_some_and(|request| !request["version"].is_null()) {
             return Ok(call);
         }
         Ok(call
@@ -51,28 +72,41 @@ impl Remote<'_> {
             .header("x-lancedb-min-read-version", (table.version > 0).then(|| table.version.to_string())))
     }
 
-    pub async fn namespace_call(self, io: &Io, action: Action, request: &Value) -> Result<Value> {
-        let id = Fields::any(request).texts("id")?;
-        names::check_namespace(&id)?;
-        let mut request = request.clone();
-        request.as_object_mut().map(|fields| fields.remove("id"));
-        let route = Route::of(action)?;
-        let id = if id.is_empty() { "$".into() } else { id.join("$") };
-        self.send(io, Call::new(route.method, route.kind, &id, route.suffix).carrying(route, &request)).await
+    fn ask(
+        self,
+        io: &'a Io,
+        table: &Table,
+        suffix: &str,
+        request: Vec<(&str, Value)>,
+    ) -> Task<'a, Result<Value>> {
+        self.send(io, self.read(io, table, suffix, Some(&object(request))))
     }
 
-    pub async fn root_table_names(self, io: &Io, after: Option<&str>, limit: usize) -> Result<Vec<String>> {
+    pub fn change(
+        self,
+        io: &'a Io,
+        id: &[String],
+        suffix: &str,
+        request: Option<&Value>,
+    ) -> Task<'a, Result<()>> {
+        self.send_change(io, table_call(id, suffix, request))
+    }
+
+    pub fn namespace_call(self, io: &'a Io, action: Action, request: &Value) -> Task<'a, Result<Value>> {
+        self.send(io, namespace_call(action, request))
+    }
+
+    pub async fn root_table_names(
+        self,
+        io: &'a Io,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<String>> {
         let (mut names, mut pager) = (Vec::new(), Pager::default());
         pager.token = after.map(Into::into);
         loop {
-            let mut call = Call::at("GET", "/v1/table/".into()).repeatable(true);
-            if limit < usize::MAX {
-                call = call.parameter("limit", &(limit - names.len()).to_string());
-            }
-            if let Some(token) = &pager.token {
-                call = call.parameter("page_token", token);
-            }
-            let mut page = self.send(io, call).await?;
+            let wanted = (limit < usize::MAX).then(|| limit - names.len());
+            let mut page = self.send(io, Ok(root_page_call(wanted, pager.token.as_deref()))).await?;
             names.extend(texts(items(&mut page, "tables")?));
             if names.len() >= limit || !pager.advance(&page)? {
                 names.truncate(limit);
@@ -81,86 +115,57 @@ impl Remote<'_> {
         }
     }
 
-    /// The table that it gives is not described yet; its first read does that.
-    pub async fn create(self, io: &Io, place: Place, mode: Mode, batch: &Batch) -> Result<Table> {
-        let call = table_call(&place.id, "create/")?.parameter("mode", mode.name());
-        let table = Table { place, ..Table::default() };
-        match self.0.endpoint.send(io, call.body(ARROW_STREAM, batch.to_ipc_stream())).await {
-            Err(error) if error.code() == Code::TableAlreadyExists && mode == Mode::ExistOk => {
-                let table = self.describe(io, table, None).await?;
-                check_same_columns(&table.place, batch.schema(), &schema_of(&table)?).map(|()| table)
-            }
-            created => created.map(|_| table),
+    /// A new table is not described yet; its first read does that.
+    pub async fn create(self, io: &'a Io, table: &mut Table, mode: Mode, batch: &Batch) -> Result<()> {
+        let call = table_call(&table.place.id, "create/", None);
+        let call =
+            call.map(|call| call.parameter("mode", mode.name()).body(ARROW_STREAM, batch.to_ipc_stream()));
+        match self.send_change(io, call).await {
+            Err(error) if error.code() == Code::TableAlreadyExists && mode == Mode::ExistOk => {}
+            created => return created,
         }
+        self.describe(io, table, None).await?;
+        check_same_columns(&table.place, batch.schema(), &schema_of(table)?)
     }
 
-    pub async fn describe(self, io: &Io, mut table: Table, version: Option<u64>) -> Result<Table> {
-        table.pinned = version.is_some();
-        let call = self.read(io, &table, "describe/")?.json(&object(vec![("version", version.into())]));
-        let reply = self.send(io, call).await?;
+    pub async fn describe(self, io: &'a Io, table: &mut Table, version: Option<u64>) -> Result<()> {
+        let reply = self.ask(io, table, "describe/", vec![("version", version.into())]).await?;
         table.version = number(&reply["version"], "version")?;
         table.schema = reply["schema"].clone();
         table.place.location = reply["location"].as_str().unwrap_or_default().into();
-        Ok(table)
+        Ok(())
     }
 
-    pub async fn tagged(self, io: &Io, table: &Table, tag: &str) -> Result<u64> {
-        let call = self.read(io, table, "tags/version/")?.json(&object(vec![("tag", tag.into())]));
-        number(&self.send(io, call).await?["version"], "version")
+    pub async fn tagged(self, io: &'a Io, table: &Table, tag: &str) -> Result<u64> {
+        number(&self.ask(io, table, "tags/version/", vec![("tag", tag.into())]).await?["version"], "version")
     }
 
-    pub async fn count_rows(self, io: &Io, table: &Table, filter: Option<&str>) -> Result<u64> {
-        let request = object(vec![("predicate", filter.into()), ("version", table.pinned_version().into())]);
-        number(&self.send(io, self.read(io, table, "count_rows/")?.json(&request)).await?, "row count")
+    pub async fn count_rows(self, io: &'a Io, table: &Table, filter: Option<&str>) -> Result<u64> {
+        let request = vec![("predicate", filter.into()), ("version", table.pinned_version().into())];
+        number(&self.ask(io, table, "count_rows/", request).await?, "row count")
     }
 
-    pub async fn list_versions(self, io: &Io, table: &Table) -> Result<Vec<Value>> {
-        let mut reply = self.send(io, self.read(io, table, "version/list/")?).await?;
-        let summary = |entry: Value| {
-            let timestamp =
-                entry.get("timestamp").filter(|time| !time.is_null()).unwrap_or(&entry["timestamp_millis"]);
-            let fields =
-                [("version", &entry["version"]), ("timestamp", timestamp), ("metadata", &entry["metadata"])];
-            object(fields.map(|(key, value)| (key, value.clone())).into())
-        };
-        Ok(items(&mut reply, "versions")?.into_iter().map(summary).collect())
+    pub async fn list_versions(self, io: &'a Io, table: &Table) -> Result<Vec<Value>> {
+        items(&mut self.send(io, self.read(io, table, "version/list/", None)).await?, "versions")
     }
 
-    pub async fn insert(self, io: &Io, mut table: Table, mode: Mode, rows: &[u8]) -> Result<Table> {
+    /// Gives the new version, or 0 if the server is too old to tell.
+    pub async fn insert(self, io: &'a Io, table: &mut Table, mode: Mode, rows: &[u8]) -> Result<u64> {
         if table.schema.is_null() {
-            table = self.describe(io, table, None).await?;
+            self.describe(io, table, None).await?;
         }
-        let stream = Batch::decode(rows, Some(&schema_of(&table)?))?.to_ipc_stream();
-        let mut call = self.read(io, &table, "insert/")?.repeatable(false).body(ARROW_STREAM, stream);
-        if mode == Mode::Replace {
-            call = call.parameter("mode", mode.name());
-        }
-        // Older servers answer with an empty body.
-        table.written = self.send(io, call).await?["version"].as_u64().max(table.written);
-        Ok(table)
+        let version = self.send(io, self.insert_call(io, table, mode, rows)).await?["version"].as_u64();
+        table.written = table.written.max(version);
+        Ok(version.unwrap_or(0))
+    }
+
+    fn insert_call(self, io: &Io, table: &Table, mode: Mode, rows: &[u8]) -> Result<Call> {
+        let stream = Batch::decode(rows, Some(&schema_of(table)?))?.to_ipc_stream();
+        let call = self.read(io, table, "insert/", None)?.repeatable(false).body(ARROW_STREAM, stream);
+        Ok(if mode == Mode::Replace { call.parameter("mode", mode.name()) } else { call })
     }
 
     pub async fn query(self, io: &Io, table: &Table, query: &Value) -> Result<Vec<u8>> {
-        self.0.endpoint.send(io, self.read(io, table, "query/")?.json(query)).await
-    }
-
-    pub async fn clone_table(self, io: &Io, place: Place, request: &Value) -> Result<Table> {
-        self.0.endpoint.send(io, table_call(&place.id, "clone")?.json(request)).await?;
-        Ok(Table { place, ..Table::default() })
-    }
-
-    pub async fn rename(
-        self,
-        io: &Io,
-        id: &[String],
-        name: &str,
-        namespace: Option<Vec<String>>,
-    ) -> Result<()> {
-        let request = object(vec![("new_table_name", name.into()), ("new_namespace", namespace.into())]);
-        self.0.endpoint.send(io, table_call(id, "rename/")?.json(&request)).await.map(drop)
-    }
-
-    pub async fn drop_table(self, io: &Io, id: &[String]) -> Result<()> {
-        self.0.endpoint.send(io, table_call(id, "drop/")?).await.map(drop)
+        self.0.endpoint.send(io, self.read(io, table, "query/", Some(query))?).await
     }
 }

@@ -10,148 +10,178 @@ use crate::lance_format::Manifest;
 use crate::namespace::Action;
 use crate::routing::Fields;
 use crate::{Result, error};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const DEFAULT_NEAREST: i32 = 10;
 
-/// What is known of a table at one version. It is plain data: each call takes one and gives the next.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// What is known of a table at one version. It is plain data, which a [`Connection`]'s methods update.
+#[derive(Clone, Default)]
 pub struct Table {
     pub place: Place,
     pub version: u64,
     /// The spec's JSON form of an Arrow schema.
     pub schema: Value,
-    /// Unknown, and 0, for a remote table: see [`Connection::count_rows`].
+    /// 0 for a remote table, which [`Connection::count_rows`] asks the server about.
     pub rows: u64,
     /// Whether a checkout holds it at this version.
     pub pinned: bool,
     /// When this was last known to be the latest version.
-    pub(super) checked_at: i64,
+    checked_at: i64,
     /// The version of this handle's last write to a remote table.
     pub(super) written: Option<u64>,
 }
 
 impl Table {
-    pub(super) fn at(io: &Io, place: Place, manifest: &Manifest) -> Self {
-        let (version, schema, rows) = (manifest.version, manifest.schema.to_json(), manifest.rows());
-        Self { place, version, schema, rows, checked_at: io.now(), ..Self::default() }
+    pub(super) fn unread(place: Place) -> Self {
+        Self { place, ..Self::default() }
+    }
+
+    pub(super) fn show(&mut self, io: &Io, manifest: &Manifest) {
+        self.version = manifest.version;
+        self.schema = manifest.schema.to_json();
+        self.rows = manifest.rows();
+        self.checked_at = io.now();
     }
 
     pub(super) fn pinned_version(&self) -> Option<u64> {
         self.pinned.then_some(self.version)
     }
-}
 
-impl Connection {
-    /// `options` are `version` and `storageOptions`.
-    pub async fn open_table(&self, io: &Io, id: Vec<String>, options: &Value) -> Result<Table> {
-        let options = Fields::new(options, "version storageOptions branch indexCacheSize")?;
-        if options.text("branch")?.is_some_and(|branch| branch != "main") {
-            return Err(error!(NotSupported, "lakepath opens only the main branch"));
-        }
-        let mut place = self.unplaced(id, options.storage_options()?)?;
-        if self.remote().is_none() {
-            place = self.locate(io, Action::DescribeTable, &place).await?;
-        }
-        self.load(io, Table { place, ..Table::default() }, options.count("version")?).await
+    pub(super) fn to_json(&self) -> Value {
+        object(vec![
+            ("place", self.place.to_json()),
+            ("version", self.version.into()),
+            ("schema", self.schema.clone()),
+            ("rows", self.rows.into()),
+            ("pinned", self.pinned.into()),
+            ("checkedAt", self.checked_at.into()),
+            ("written", self.written.into()),
+        ])
     }
 
-    async fn load(&self, io: &Io, table: Table, version: Option<u64>) -> Result<Table> {
-        if let Some(remote) = self.remote() {
-            return remote.describe(io, table, version).await;
-        }
-        let history = History::open(self, io, table.place).await?;
-        let manifest = history.require(version).await?.manifest;
-        Ok(Table { pinned: version.is_some(), ..Table::at(io, history.place, &manifest) })
+    pub(super) fn from_json(json: &Value) -> Result<Self> {
+        Ok(Self {
+            place: Place::from_json(&json["place"])?,
+            version: json["version"].as_u64().unwrap_or(0),
+            schema: json["schema"].clone(),
+            rows: json["rows"].as_u64().unwrap_or(0),
+            pinned: json["pinned"] == true,
+            checked_at: json["checkedAt"].as_i64().unwrap_or(0),
+            written: json["written"].as_u64(),
+        })
     }
 
-    /// The table as a read should see it under the connection's read consistency.
-    pub async fn refresh(&self, io: &Io, table: Table) -> Result<Table> {
-        let is_due = |interval| io.now().abs_diff(table.checked_at) >= interval;
-        match !table.pinned && (self.remote().is_some() || self.interval.is_some_and(is_due)) {
-            true => self.load(io, table, None).await,
-            false => Ok(table),
-        }
-    }
-
-    /// Holds the table at a version, given by number or tag, or with null lets it follow the latest again.
-    pub async fn checkout(&self, io: &Io, table: Table, version: &Value) -> Result<Table> {
-        let number = match version {
-            Value::Null => {
-                self.note_change(io, &table.place.id);
-                return self.load(io, Table { place: table.place, ..Table::default() }, None).await;
-            }
-            Value::String(tag) => match self.remote() {
-                Some(remote) => remote.tagged(io, &table, tag).await?,
-                None => History::open(self, io, table.place.clone()).await?.tagged(tag).await?,
-            },
-            other => {
-                other.as_u64().ok_or_else(|| error!(InvalidInput, "a version is a whole number or a tag"))?
-            }
-        };
-        self.load(io, table, Some(number)).await
-    }
-
-    pub async fn count_rows(&self, io: &Io, table: Table, filter: Option<&str>) -> Result<(Table, u64)> {
-        if let Some(remote) = self.remote() {
-            return remote.count_rows(io, &table, filter).await.map(|rows| (table, rows));
-        }
-        if filter.is_some() {
-            return Err(error!(NotSupported, "lakepath reads no rows, so it cannot count with a filter"));
-        }
-        let table = self.refresh(io, table).await?;
-        let rows = table.rows;
-        Ok((table, rows))
-    }
-
-    /// `{version, timestamp, metadata}` for each version, oldest first.
-    pub async fn list_versions(&self, io: &Io, table: &Table) -> Result<Vec<Value>> {
-        if let Some(remote) = self.remote() {
-            return remote.list_versions(io, table).await;
-        }
-        History::open(self, io, table.place.clone()).await?.all(summary).await
-    }
-
-    /// `rows` is JSON Lines or Arrow IPC. The option `mode` is `append` or `overwrite`.
-    pub async fn add(&self, io: &Io, table: Table, rows: &[u8], options: &Value) -> Result<Table> {
-        self.check_writable()?;
-        let mode = match Fields::new(options, "mode")?.choice("mode", &["append", "overwrite"])? {
-            Some("overwrite") => Mode::Replace,
-            _ => Mode::Append,
-        };
-        if table.pinned {
-            let (name, version) = (table.place.name(), table.version);
+    /// The mode of an `add` with these options, if the table can take one.
+    fn add_mode(&self, options: &Value) -> Result<Mode> {
+        if self.pinned {
+            let (name, version) = (self.place.name(), self.version);
             return Err(error!(
                 InvalidInput,
                 "{name} is checked out at version {version}; call checkoutLatest first"
             ));
         }
+        Ok(match Fields::new(options, "mode")?.choice("mode", &["append", "overwrite"])? {
+            Some("overwrite") => Mode::Replace,
+            _ => Mode::Append,
+        })
+    }
+}
+
+impl Connection {
+    /// `options` are `version` and `storageOptions`.
+    pub async fn open_table(&self, io: &Io, id: &[String], options: &Value) -> Result<Table> {
+        let options = Fields::new(options, "version storageOptions branch indexCacheSize")?;
+        if options.text("branch")?.is_some_and(|branch| branch != "main") {
+            return Err(error!(NotSupported, "lakepath opens only the main branch"));
+        }
+        let version = options.count("version")?;
+        let mut table = self.unplaced(id, options.storage_options()?)?;
+        if self.remote().is_none() {
+            self.locate(io, Action::DescribeTable, &mut table.place).await?;
+        }
+        self.load(io, &mut table, version).await?;
+        Ok(table)
+    }
+
+    async fn load(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<()> {
+        if let Some(remote) = self.remote() {
+            remote.describe(io, table, version).await?;
+        } else {
+            let found = History::open(self, io, &mut table.place).await?.require(version).await?;
+            table.show(io, &found.manifest);
+        }
+        table.pinned = version.is_some();
+        Ok(())
+    }
+
+    /// Brings the table as far up to date as the connection's read consistency asks.
+    pub async fn refresh(&self, io: &Io, table: &mut Table) -> Result<()> {
+        let is_due = |interval| io.now().abs_diff(table.checked_at) >= interval;
+        if !table.pinned && (self.remote().is_some() || self.interval.is_some_and(is_due)) {
+            self.load(io, table, None).await?;
+        }
+        Ok(())
+    }
+
+    /// Holds the table at a version, given by number or tag, or with null lets it follow the latest again.
+    pub async fn checkout(&self, io: &Io, table: &mut Table, version: &Value) -> Result<()> {
+        let number = match (version, self.remote()) {
+            (Value::Null, None) => {
+                self.note_change(io, &table.place.id);
+                None
+            }
+            (Value::Null, Some(_)) => {
+                self.note_change(io, &table.place.id);
+                // The table may have been made anew, with lower version numbers than this handle has seen.
+                (table.version, table.written) = (0, None);
+                None
+            }
+            (Value::String(tag), Some(remote)) => Some(remote.tagged(io, table, tag).await?),
+            (Value::String(tag), None) => {
+                Some(History::open(self, io, &mut table.place).await?.tagged(tag).await?)
+            }
+            _ => Some(
+                version
+                    .as_u64()
+                    .ok_or_else(|| error!(InvalidInput, "a version is a whole number or a tag"))?,
+            ),
+        };
+        self.load(io, table, number).await
+    }
+
+    pub async fn count_rows(&self, io: &Io, table: &mut Table, filter: Option<&str>) -> Result<u64> {
+        match (self.remote(), filter) {
+            (Some(remote), _) => remote.count_rows(io, table, filter).await,
+            (None, Some(_)) => {
+                Err(error!(NotSupported, "lakepath reads no rows, so it cannot count with a filter"))
+            }
+            (None, None) => self.refresh(io, table).await.map(|()| table.rows),
+        }
+    }
+
+    /// `{version, timestamp_millis, metadata}` for each version, oldest first. A remote database may give
+    /// `timestamp` as text instead.
+    pub async fn list_versions(&self, io: &Io, table: &mut Table) -> Result<Vec<Value>> {
+        match self.remote() {
+            Some(remote) => remote.list_versions(io, table).await,
+            None => History::open(self, io, &mut table.place).await?.all(summary).await,
+        }
+    }
+
+    /// Gives the new version. `rows` is JSON Lines or Arrow IPC; the option `mode` is `append` or `overwrite`.
+    pub async fn add(&self, io: &Io, table: &mut Table, rows: &[u8], options: &Value) -> Result<u64> {
+        self.check_writable()?;
+        let mode = table.add_mode(options)?;
         if let Some(remote) = self.remote() {
             return remote.insert(io, table, mode, rows).await;
         }
-        let history = History::open(self, io, table.place).await?;
-        let manifest = Write::to_existing_table(mode, rows).commit(io, &history).await?;
-        self.note_change(io, &history.place.id);
-        Ok(Table::at(io, history.place, &manifest))
+        self.write(io, table, &mut Write::to_existing_table(mode, rows)).await?;
+        Ok(table.version)
     }
 
     /// Has the server run the spec's `QueryTableRequest`, in which `vector` and `columns` may be plain arrays.
-    pub async fn query_table(&self, io: &Io, table: &Table, query: Value) -> Result<Vec<u8>> {
-        let mut query = spec_request(query)?;
-        let is_scan = query["vector"].is_null() && query["full_text_query"].is_null();
-        let defaults = [
-            ("k", if is_scan { i32::MAX } else { DEFAULT_NEAREST }.into()),
-            ("vector", Value::Array(Vec::new())),
-            ("prefilter", true.into()),
-            ("version", table.pinned_version().into()),
-        ];
-        for (key, default) in defaults {
-            if query[key].is_null() && !default.is_null() {
-                query[key] = default;
-            }
-        }
+    pub async fn query_table(&self, io: &Io, table: &Table, query: &Value) -> Result<Vec<u8>> {
+        let mut query = with_defaults(table, query)?;
         if let Some(remote) = self.remote() {
             return remote.query(io, table, &query).await;
         }
@@ -171,6 +201,23 @@ impl Connection {
     }
 }
 
+fn with_defaults(table: &Table, query: &Value) -> Result<Value> {
+    let mut query = spec_request(query.clone())?;
+    let is_scan = query.get("vector").or(query.get("full_text_query")).is_none_or(Value::is_null);
+    let defaults = [
+        ("k", if is_scan { i32::MAX } else { DEFAULT_NEAREST }.into()),
+        ("vector", Value::Array(Vec::new())),
+        ("prefilter", true.into()),
+        ("version", table.pinned_version().into()),
+    ];
+    for (key, default) in defaults {
+        if query[key].is_null() && !default.is_null() {
+            query[key] = default;
+        }
+    }
+    Ok(query)
+}
+
 fn summary(manifest: &Manifest) -> Value {
     let metadata = vec![
         ("total_rows", manifest.rows().to_string().into()),
@@ -178,7 +225,7 @@ fn summary(manifest: &Manifest) -> Value {
     ];
     object(vec![
         ("version", manifest.version.into()),
-        ("timestamp", manifest.timestamp.into()),
+        ("timestamp_millis", manifest.timestamp.into()),
         ("metadata", object(metadata)),
     ])
 }

@@ -1,6 +1,8 @@
 //! Writing rows and committing them as the next version, whoever else is writing.
 
+use super::create::check_same_columns;
 use super::history::{History, Version};
+use super::{Connection, Table};
 use crate::io::Io;
 use crate::lance_format::{Batch, FileFormat, Manifest, Naming, NewFragment, Schema, Stamp};
 use crate::routing::{Address, NewTable};
@@ -18,6 +20,17 @@ pub(super) enum Mode {
     Append,
     /// Replaces the rows and keeps the schema.
     Replace,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::ExistOk => "exist_ok",
+            Self::Overwrite | Self::Replace => "overwrite",
+            Self::Append => "append",
+        }
+    }
 }
 
 /// New-table settings that lakepath can write.
@@ -39,119 +52,156 @@ impl Settings {
     }
 }
 
+enum Rows<'a> {
+    /// They bring their own schema.
+    Decoded(&'a Batch),
+    /// They must fit the table's, and are decoded once that is known.
+    Raw(&'a [u8]),
+}
+
+/// The rows as a data file, which suits any version that has this schema and format.
+struct DataFile {
+    schema: Schema,
+    format: FileFormat,
+    /// `None` if there are no rows.
+    fragment: Option<NewFragment>,
+}
+
 pub(super) struct Write<'a> {
     mode: Mode,
     settings: Settings,
-    /// Undecoded rows that must fit the table's schema, for the modes that keep it.
-    input: Option<&'a [u8]>,
-    batch: Option<Batch>,
-    /// The data file in storage that no version names yet.
-    uploaded: Option<(NewFragment, FileFormat)>,
+    rows: Rows<'a>,
+    /// Whether `exist_ok` refuses a table with other columns.
+    pub compares_schema: bool,
+    /// In storage, and named by no version yet.
+    uploaded: Option<DataFile>,
 }
 
-impl<'a> Write<'a> {
-    pub fn of_new_table(mode: Mode, settings: Settings, batch: Batch) -> Self {
-        Self { mode, settings, input: None, batch: Some(batch), uploaded: None }
-    }
-
-    pub fn to_existing_table(mode: Mode, input: &'a [u8]) -> Self {
-        Self { mode, settings: Settings::default(), input: Some(input), batch: None, uploaded: None }
-    }
-
-    /// The version that the table is at afterwards.
-    pub async fn commit(mut self, io: &Io, history: &History<'_>) -> Result<Manifest> {
+impl Connection {
+    /// Commits the write and shows the table at the resulting version.
+    pub(super) async fn write(&self, io: &Io, table: &mut Table, write: &mut Write<'_>) -> Result<()> {
+        let history = History::open(self, io, &mut table.place).await?;
         if history.address.has_commit_engine() {
             return Err(error!(NotSupported, "cannot write: {}", Address::NEEDS_COMMIT_ENGINE));
         }
-        let mut attempt = 0;
-        let outcome = loop {
-            match self.prepare(io, history).await {
-                Ok(Prepared::Next(next)) if history.publish(&next).await? => return Ok(next.manifest),
-                Ok(Prepared::Next(_)) if attempt < COMMIT_ATTEMPTS => attempt += 1,
-                Ok(Prepared::Next(_)) => {
-                    let name = history.place.name();
-                    break Err(error!(
-                        ConcurrentModification,
-                        "other writers won {attempt} times over for {name}"
-                    ));
+        let outcome = write.commit(io, &history).await;
+        write.discard(&history).await;
+        table.show(io, &outcome?.manifest);
+        self.note_change(io, &table.place.id);
+        Ok(())
+    }
+}
+
+impl<'a> Write<'a> {
+    pub fn of_new_table(mode: Mode, settings: Settings, batch: &'a Batch) -> Self {
+        Self { mode, settings, rows: Rows::Decoded(batch), compares_schema: false, uploaded: None }
+    }
+
+    pub fn to_existing_table(mode: Mode, rows: &'a [u8]) -> Self {
+        Self {
+            mode,
+            settings: Settings::default(),
+            rows: Rows::Raw(rows),
+            compares_schema: false,
+            uploaded: None,
+        }
+    }
+
+    async fn commit(&mut self, io: &Io, history: &History<'_>) -> Result<Box<Version>> {
+        for attempt in 1..=COMMIT_ATTEMPTS {
+            let base = history.latest().await?;
+            let Some(format) = self.format(history, base.as_deref())? else {
+                return base.ok_or_else(|| history.place.not_found());
+            };
+            let schema = base.as_ref().map(|base| &base.manifest.schema);
+            if !self.is_uploaded(schema, format) {
+                self.discard(history).await;
+                if let Some((key, bytes)) = self.encode(io, schema, format)? {
+                    history.store.put(io, &key, bytes, false).await?;
                 }
-                Ok(Prepared::Unchanged(current)) => break Ok(current),
-                Err(error) => break Err(error),
+            }
+            let Some(next) = self.next_version(io, base.as_deref())? else {
+                return base.ok_or_else(|| history.place.not_found());
+            };
+            if history.is_at(base.map(|base| base.manifest.version)).await? {
+                // Unless the race is known to be lost, a version may name the file, which must then stay.
+                let uploaded = self.uploaded.take();
+                if history.publish(&next).await? {
+                    return Ok(next);
+                }
+                self.uploaded = uploaded;
             }
             io.sleep((io.random() % (10 << attempt.min(6))) as u32).await?;
-        };
-        self.discard(history).await;
-        outcome
+        }
+        let name = history.place.name();
+        Err(error!(
+            ConcurrentModification,
+            "other writers got to {name} first {COMMIT_ATTEMPTS} times; try again"
+        ))
     }
 
-    async fn prepare(&mut self, io: &Io, history: &History<'_>) -> Result<Prepared> {
-        let base =
-            if self.input.is_some() { Some(history.require(None).await?) } else { history.latest().await? };
-        let Some(Version { manifest: base, naming }) = base else {
-            let Settings { format, v1_names, stable_row_ids } = self.settings;
-            let format = format.unwrap_or_default();
-            let (schema, fragment) = self.upload(io, history, None, format).await?;
-            let manifest = Manifest::create(schema, format, stable_row_ids, fragment, Stamp::new(io))?;
-            return Ok(Prepared::Next(Version {
-                manifest,
-                naming: if v1_names { Naming::V1 } else { Naming::V2 },
-            }));
-        };
-        let manifest = match self.mode {
-            Mode::Create => return Err(already_exists(history)),
-            Mode::ExistOk => return Ok(Prepared::Unchanged(base)),
-            Mode::Overwrite | Mode::Replace => {
-                let format = self.settings.format.or(base.file_format().ok()).unwrap_or_default();
-                let (schema, fragment) = self.upload(io, history, Some(&base.schema), format).await?;
-                base.overwrite(schema, format, fragment, Stamp::new(io))?
+    /// The format to write in, or `None` if the table stays as it is.
+    fn format(&self, history: &History, base: Option<&Version>) -> Result<Option<FileFormat>> {
+        match (base.map(|base| &base.manifest), self.mode, &self.rows) {
+            (None, _, Rows::Raw(_)) => Err(history.place.not_found()),
+            (None, ..) => Ok(Some(self.settings.format.unwrap_or_default())),
+            (Some(_), Mode::Create, _) => Err(history.place.already_exists()),
+            (Some(base), Mode::ExistOk, Rows::Decoded(batch)) if self.compares_schema => {
+                check_same_columns(history.place, batch.schema(), &base.schema).map(|()| None)
             }
-            Mode::Append => {
-                base.check_appendable()?;
-                match self.upload(io, history, Some(&base.schema), base.file_format()?).await? {
-                    (_, Some(fragment)) => base.append(fragment, Stamp::new(io))?,
-                    (_, None) => return Ok(Prepared::Unchanged(base)),
-                }
+            (Some(_), Mode::ExistOk, _) => Ok(None),
+            (Some(base), Mode::Append, _) => {
+                base.check_appendable().and_then(|()| base.file_format()).map(Some)
             }
-        };
-        Ok(Prepared::Next(Version { manifest, naming }))
+            (Some(base), ..) => {
+                Ok(Some(self.settings.format.or(base.file_format().ok()).unwrap_or_default()))
+            }
+        }
     }
 
-    /// Stores the rows once, and again only if a rival changed the table's schema or format meanwhile.
-    async fn upload(
+    /// False at first, and again if a rival has changed the table's schema or format.
+    fn is_uploaded(&self, table_schema: Option<&Schema>, format: FileFormat) -> bool {
+        let fits =
+            |file: &DataFile| matches!(self.rows, Rows::Decoded(_)) || Some(&file.schema) == table_schema;
+        self.uploaded.as_ref().is_some_and(|file| file.format == format && fits(file))
+    }
+
+    /// The key and bytes of the data file to store, if there are rows.
+    fn encode(
         &mut self,
         io: &Io,
-        history: &History<'_>,
         table_schema: Option<&Schema>,
         format: FileFormat,
-    ) -> Result<(&Schema, Option<&NewFragment>)> {
-        let kept =
-            self.batch.take().filter(|batch| self.input.is_none() || Some(batch.schema()) == table_schema);
-        if kept.is_none() || self.uploaded.as_ref().is_some_and(|(_, written)| *written != format) {
-            self.discard(history).await;
-        }
-        let batch = kept.map_or_else(|| Batch::decode(self.input.unwrap_or_default(), table_schema), Ok)?;
-        let batch = self.batch.insert(batch);
-        if self.uploaded.is_none()
-            && let Some((fragment, bytes)) = batch.to_data_file(format, io.uuid())
-        {
-            let key = self.uploaded.insert((fragment, format)).0.key();
-            history.store.put(io, &key, bytes, false).await?;
-        }
-        Ok((batch.schema(), self.uploaded.as_ref().map(|(fragment, _)| fragment)))
+    ) -> Result<Option<(String, Vec<u8>)>> {
+        let batch = match self.rows {
+            Rows::Decoded(batch) => batch,
+            Rows::Raw(rows) => &Batch::decode(rows, table_schema)?,
+        };
+        let (fragment, bytes) = batch.to_data_file(format, io.uuid()).unzip();
+        let file = self.uploaded.insert(DataFile { schema: batch.schema().clone(), format, fragment });
+        Ok(file.fragment.as_ref().map(NewFragment::key).zip(bytes))
+    }
+
+    /// `None` if there is nothing to append.
+    fn next_version(&self, io: &Io, base: Option<&Version>) -> Result<Option<Box<Version>>> {
+        let Some(DataFile { schema, format, fragment }) = &self.uploaded else { return Ok(None) };
+        let (fragment, stamp) = (fragment.as_ref(), Stamp::new(io));
+        let manifest = match (base, self.mode, fragment) {
+            (None, ..) => Manifest::create(schema, *format, self.settings.stable_row_ids, fragment, stamp),
+            (Some(_), Mode::Append, None) => return Ok(None),
+            (Some(base), Mode::Append, Some(fragment)) => base.manifest.append(fragment, stamp),
+            (Some(base), ..) => base.manifest.overwrite(schema, *format, fragment, stamp),
+        };
+        let first_naming = if self.settings.v1_names { Naming::V1 } else { Naming::V2 };
+        Ok(Some(Box::new(Version {
+            manifest: manifest?,
+            naming: base.map_or(first_naming, |base| base.naming),
+        })))
     }
 
     async fn discard(&mut self, history: &History<'_>) {
-        if let Some((fragment, _)) = self.uploaded.take() {
-            history.discard(fragment.key()).await;
+        if let Some(key) = self.uploaded.take().and_then(|file| Some(file.fragment?.key())) {
+            history.discard(key).await;
         }
     }
-}
-
-enum Prepared {
-    Next(Version),
-    Unchanged(Manifest),
-}
-
-pub(super) fn already_exists(history: &History) -> crate::Error {
-    error!(TableAlreadyExists, "{} already exists", history.place.name())
 }

@@ -125,6 +125,26 @@ for (const [route, options] of Object.entries(ROUTES)) {
       assert.equal(await (await db.openTable("t")).countRows(), 1);
     });
 
+    test("an add is not lost to a version number that was pruned during its upload", async () => {
+      const storage = memory();
+      const rival = await (await open(storage)).createTable("t", ROWS);
+      const put = async (key, ...rest) => {
+        if (key.includes("/data/")) {
+          await rival.add(ROWS);
+          await rival.add(ROWS);
+          storage.delete(
+            keys(storage)
+              .filter((name) => name.includes("t.lance/_versions/"))
+              .slice(1),
+          );
+        }
+        return storage.put(key, ...rest);
+      };
+      const table = await (await open({ ...withLog(storage), put })).openTable("t");
+      assert.deepEqual(await table.add(ROWS), { version: 4 });
+      assert.equal(await table.countRows(), 8);
+    });
+
     test("paging gives every table once, for every limit", async () => {
       const db = await open();
       const names = [...Array.from({ length: 15 }, (_, index) => `t${index}`), "users", "users-old"].sort();
@@ -283,6 +303,8 @@ test("arguments that a method does not know are refused", async () => {
     () => db.dropTable(),
     () => table.add(ROWS, { mode: "upsert" }),
     () => table.checkout(),
+    () => table.checkout(Number.NaN),
+    () => db.createTable("u", ROWS, { writer() {} }),
     () => connect("memory://db", { manifest: true }),
     () => connect("memory://db", { readConsistencyInterval: -1 }),
     () => connect("memory://db", { pushdownOperations: ["DropTable"] }),
