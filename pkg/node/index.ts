@@ -1,1 +1,2 @@
+export { nodeListener } from "../edge/node-listener.js";
 export { type FileSystemOptions, fileSystem } from "./file-system.js";

@@ -30,17 +30,15 @@ export function conditionalPutCheck(client: S3Client, settings: S3Settings, send
   const buckets = passed.get(send) ?? new Set();
   passed.set(send, buckets);
   const isTrusted = !settings.endpoint || TRUSTED_HOSTS.test(settings.endpoint.hostname);
-  let verdict: Promise<boolean> | undefined;
+  // Only the answer is shared: in a Worker, a promise never settles once its own request is cancelled.
+  let hasFailed = false;
 
   return async (key: string): Promise<void> => {
     if (!settings.conditionalPut)
       throw unsupported('lakepath does not write while conditional_put is "disabled"');
     if (isTrusted || buckets.has(client.bucketUrl)) return;
-    verdict ??= probe(client, settings, key).catch((thrown) => {
-      verdict = undefined;
-      throw thrown;
-    });
-    if (!(await verdict)) {
+    hasFailed ||= !(await probe(client, settings, key));
+    if (hasFailed) {
       throw unsupported(
         `${client.bucketUrl} ignores If-None-Match, so racing writers would lose commits: lakepath only reads it`,
       );
