@@ -87,9 +87,12 @@ const COMPONENTS = {
   "lancedb-0.30.2": fromPypi("lancedb-0.30.2", "python", ["lancedb==0.30.2", "pylance==4.0.0"]),
   duckdb: fromPypi("duckdb", "python", ["duckdb==2.0.1"]),
   ruff: fromPypi("ruff", "ruff", ["ruff==0.17.8"]),
-  "cargo-fuzz": onPathOr("cargo-fuzz", cached("cargo-fuzz", join("bin", "cargo-fuzz"), (folder) =>
-    run("cargo", ["install", "--quiet", "--debug", "--locked", "--root", folder, "cargo-fuzz@0.13.2"]),
-  )),
+  "cargo-fuzz": onPathOr(
+    "cargo-fuzz",
+    cached("cargo-fuzz", join("bin", "cargo-fuzz"), (folder) =>
+      run("cargo", ["install", "--quiet", "--debug", "--locked", "--root", folder, "cargo-fuzz@0.13.2"]),
+    ),
+  ),
   chromium,
 };
 

@@ -1,0 +1,22 @@
+//! A profile, a scenario or a snapshot, through every command that takes one.
+#![no_main]
+
+use lakepath::report::*;
+use lakepath_fuzz::{json, parts};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let parts = parts(input);
+    let read = |part: &[u8]| Document::new("input", part.to_vec());
+    let Ok(document) = read(parts[0]) else { return };
+    let Some(Ok(second)) = parts.get(1).map(|part| read(part)) else {
+        json(&simulate(&document, None, true));
+        json(&check(&[document], &CheckOptions::default()));
+        return;
+    };
+    json(&preview(&document, &second));
+    json(&move_namespace(&document, &second));
+    json(&compare(&document, &second, &["a.b"]));
+    json(&preflight(&document, &second, None));
+    json(&preview_paths(&document, second.source().text()));
+    json(&simulate(&second, Some(&document), true));
+});
