@@ -15,6 +15,7 @@ import { median, report } from "./measure.mjs";
 const SIZES = [100, 10_000, 100_000];
 const PER_NAMESPACE = 100;
 const FIRST = "first request";
+const BURST = "32 declares at once, in all";
 
 /** @type {Record<string, (server: ReturnType<typeof catalog>, run: number) => Promise<unknown>>} */
 const CALLS = {
@@ -23,7 +24,7 @@ const CALLS = {
   "list 100": async ({ get }) =>
     assert.equal((await ok(get("namespace/team0/table/list"))).tables.length, PER_NAMESPACE),
   declare: ({ post }, run) => ok(post(`table/team0$new${run}/declare`)),
-  "32 declares at once, in all": ({ post }, run) =>
+  [BURST]: ({ post }, run) =>
     Promise.all(Array.from({ length: 32 }, (_, index) => ok(post(`table/team0$new${run}_${index}/declare`)))),
 };
 
@@ -112,7 +113,9 @@ for (const size of folder ? [] : SIZES) {
   for (const call of Object.keys(CALLS)) {
     const used = (await succeed(process.execPath, [fileURLToPath(import.meta.url), built, call])).json();
     const work = `Edge, ${size.toLocaleString("en-US")} tables, ${call}`;
-    report({ work: `${work}: CPU`, unit: "ms", lakepath: used.cpu, target: { atMost: 10 } });
+    // The CPU limit is per request, and a burst's time is spread over many.
+    const target = call === BURST ? undefined : { atMost: 10 };
+    report({ work: `${work}: CPU`, unit: "ms", lakepath: used.cpu, target });
     report({ work: `${work}: storage`, unit: "requests", lakepath: used.requests, target: { atMost: 50 } });
     report({ work: `${work}: memory`, unit: "MB", lakepath: used.megabytes, target: { atMost: 128 } });
   }

@@ -35,6 +35,11 @@ test("it takes a relative folder, a YAML layout and managed versioning", async (
   assert.equal(managed_versioning, true);
 });
 
+test("it passes properties on to the catalog", async (t) => {
+  const { post } = await serve(t, [tempDir(), "--client-property", "dir_listing_enabled=false"]);
+  assert.match((await ok(post("table/top/declare"))).location, /\/[0-9a-f]{8}_top$/);
+});
+
 test("while open, it refuses other host names and other sites' pages", async (t) => {
   const { url, request } = await serve(t, [tempDir(), "--origin", "https://app.test"]);
   const statusAs = async (host) => {
@@ -70,6 +75,8 @@ test("what it cannot use stops it at once, with the cause", async (t) => {
   const { url } = await serve(t, [tempDir()]);
   const damaged = tempDir({ "__manifest/_versions/1.manifest": "not a manifest" });
   for (const [args, status, message, env] of [
+    [[tempFile("notes.txt", ""), "--port", "0"], 2, /ROOT must be/],
+    [["gs://lake/db", "--port", "0"], 2, /ROOT must be/],
     [[tempDir(), "--port", "http"], 2, /--port/],
     [[tempDir(), "--port", new URL(url).port], 3, /in use/],
     [[tempDir(), "--port", "0", "--layout", tempFile("layout.json", '{"type":"nested"}')], 2, /nested/],

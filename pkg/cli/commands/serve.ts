@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync, statSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
@@ -33,13 +34,21 @@ function readPort(invocation: Invocation): number {
   return Number(port);
 }
 
+function absoluteRoot(root: string): string {
+  if (/^(s3a?|file|memory):\/\//i.test(root)) return root;
+  const isFile = existsSync(root) && !statSync(root).isDirectory();
+  if (root === "" || root.includes("://") || isFile)
+    throw invalidInput("ROOT must be a folder or an s3:// URI");
+  return resolve(root);
+}
+
 async function readDatabase(invocation: Invocation): Promise<HandlerOptions & { root: string }> {
   const [root = ""] = invocation.operands;
   const layout = invocation.option("layout");
   return {
-    root: root.includes("://") ? root : resolve(root),
+    root: absoluteRoot(root),
     storageOptions: readPairs(invocation, "storage-option"),
-    properties: readPairs(invocation, "property"),
+    properties: readPairs(invocation, "client-property"),
     layout: layout && new TextDecoder().decode(await readInput(layout)),
     managedVersioning: invocation.flag("managed-versioning"),
   };
