@@ -1,9 +1,10 @@
 import type { ComponentType } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { EXAMPLES, type Example } from "./state/examples.js";
 import { VIEWS, type View, type ViewProps } from "./state/state.js";
 import { linkTo, useLinkedState } from "./state/use-linked-state.js";
 import { Button, CopyButton, Dialog, Notice } from "./ui/controls.js";
+import { useTheme } from "./ui/theme.js";
 import { AuditView } from "./views/audit/index.js";
 import { LanceView } from "./views/lance/index.js";
 import { LayoutView } from "./views/layout/index.js";
@@ -119,14 +120,4 @@ function Examples({ onChoose, onClose }: { onChoose(example: Example): void; onC
       </div>
     </Dialog>
   );
-}
-
-/** The system's theme, until the user picks the other. */
-function useTheme() {
-  const [chosen, setChosen] = useState<string>();
-  const theme = chosen ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
-  useEffect(() => {
-    if (chosen) document.documentElement.dataset.theme = chosen;
-  }, [chosen]);
-  return { theme, toggleTheme: () => setChosen(theme === "dark" ? "light" : "dark") };
 }

@@ -176,6 +176,12 @@ export const EXAMPLES: Example[] = [
       namespace("A"),
     ]),
   ),
+  simulation("Add a prefix later", "The whole update is refused, its new endpoint too", {
+    "storage-profile": profile(undefined, { "key-prefix": undefined }),
+    steps: [
+      { op: "update-profile", changes: { "key-prefix": "shared", endpoint: "https://s3.example.com" } },
+    ],
+  }),
   simulation(
     "Drop under soft deletion",
     "The name is free again, but not the folder",

@@ -62,6 +62,18 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       assert.ok(await page.getByRole("button", { name: "Drop table" }).isDisabled());
     }));
 
+  test("opens a dropped folder", () =>
+    visit("Lance", async (page) => {
+      const { root, expected } = fixture("manifest");
+      await press(page, "Open…");
+      const { x, y } = await page.getByText("Drop or choose its folder").boundingBox();
+      const browser = await page.context().newCDPSession(page);
+      const data = { items: [], files: [root], dragOperationsMask: 1 };
+      for (const type of ["dragEnter", "dragOver", "drop"])
+        await browser.send("Input.dispatchDragEvent", { type, x, y, data });
+      await sees(card(page, "Database"), `${expected.tables.length} tables`);
+    }));
+
   test("opens a bucket read-only until that is switched off", async (t) => {
     const { bucket, endpoint, storageOptions, stop } = await startMinio();
     t.after(stop);

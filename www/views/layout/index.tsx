@@ -29,7 +29,7 @@ export function LayoutView({ state, update }: ViewProps) {
   const selection = useSelection(trees);
 
   return (
-    <div class="split">
+    <div class="split results-first">
       <div class="stack">
         <Failed failure={failure} />
         <Profile state={state} update={update} checked={checked} report={report} onChoose={setChosen} />
