@@ -10,6 +10,7 @@ import {
   pack,
   ROOT,
   WASM,
+  WASM_TARGET_SIZE,
 } from "../tests/support/index.mjs";
 import { report } from "./measure.mjs";
 
@@ -17,7 +18,7 @@ report({
   work: "The .wasm, gzipped",
   unit: "KB",
   lakepath: gzippedSize(WASM) / 1e3,
-  target: { atMost: BUDGETS.wasm / 1e3 },
+  target: { atMost: WASM_TARGET_SIZE / 1e3 },
 });
 
 const native = `lancedb-${process.platform}-${process.arch}${process.platform === "linux" ? "-gnu" : ""}`;

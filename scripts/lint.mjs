@@ -1,8 +1,6 @@
 // npm run lint [-- --dev]: every formatter, linter and type checker. All run, even after one fails.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { component } from "./lib/components.mjs";
-import { Failure, main, passes, progress, ROOT } from "./lib/shell.mjs";
+import { Failure, main, passes, progress } from "./lib/shell.mjs";
 import { ensureBuilt } from "./lib/stamp.mjs";
 import { ensureRust, packageProgram, WASM_TARGET } from "./lib/toolchain.mjs";
 
@@ -34,7 +32,6 @@ await main(async () => {
     "tsc, scripts": [node, tsc, "--project", "scripts"],
   };
   const failed = Object.entries(checks).filter(([name, [program = "", ...args]]) => {
-    if (name.includes("fuzz") && !existsSync(join(ROOT, "fuzz"))) return false;
     progress(name);
     return !passes(program, args);
   });

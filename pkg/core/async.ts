@@ -18,6 +18,7 @@ const MAX_IN_FLIGHT = 32;
 
 /** Like `Promise.all` over `map`, without opening a socket for every item at once. */
 export async function mapParallel<T, U>(items: T[], work: (item: T) => MaybePromise<U>): Promise<U[]> {
+  if (items.length === 1) return [await work(items[0] as T)];
   const results: U[] = [];
   const waiting = items.entries();
   const worker = async (): Promise<void> => {

@@ -14,9 +14,23 @@ export interface Outcome<T> {
 
 type Batch = [request: CoreRequest, payload: Uint8Array][];
 
+const SEED_BYTES = 32;
+const seeds = new Uint8Array(SEED_BYTES * 128);
+let seedsEnd = seeds.length;
+
+/** Randomness is drawn in bulk, since one draw costs a tenth of a warm read. */
+function nextSeed(): Uint8Array {
+  if (seedsEnd === seeds.length) {
+    crypto.getRandomValues(seeds);
+    seedsEnd = 0;
+  }
+  seedsEnd += SEED_BYTES;
+  return seeds.subarray(seedsEnd - SEED_BYTES, seedsEnd);
+}
+
 /** The one driver loop: yields each batch of requests and takes the replies in the same order. */
 function* steps<T>(start: Start, host: Host): Generator<Batch, Outcome<T>, CoreReply[]> {
-  const operation = withCore((core) => start(core, crypto.getRandomValues(new Uint8Array(32))));
+  const operation = withCore((core) => start(core, nextSeed()));
   const payload = (index: number): Uint8Array => operation.payload(index) ?? new Uint8Array();
   try {
     for (;;) {

@@ -1,5 +1,5 @@
 // Everything from the sources to dist/.
-import { chmodSync, copyFileSync, existsSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure, progress, ROOT, run } from "./shell.mjs";
 import { BUILD, DIST } from "./stamp.mjs";
@@ -25,9 +25,7 @@ async function bundle() {
   const { build } = await import("esbuild");
   await build({
     absWorkingDir: ROOT,
-    entryPoints: Object.fromEntries(
-      Object.entries(ENTRIES).filter(([, path]) => existsSync(join(ROOT, path))),
-    ),
+    entryPoints: ENTRIES,
     outdir: DIST,
     bundle: true,
     splitting: true,
@@ -43,6 +41,16 @@ async function bundle() {
   chmodSync(join(DIST, "cli.js"), 0o755);
 }
 
+function writeTypes() {
+  run(process.execPath, [packageProgram("typescript", "tsc")]);
+  // Some declarations mention the glue's classes, which no user ever holds. package.json's "imports" leads here.
+  const classes = [...readFileSync(join(BUILD, "glue.d.ts"), "utf8").matchAll(/^export class (\w+)/gm)];
+  const opaque = ["Core", ...classes.map(([, name]) => name)].map(
+    (name) => `export type ${name} = unknown;\n`,
+  );
+  writeFileSync(join(DIST, "types/bindings.d.ts"), opaque.join(""));
+}
+
 /** @param {boolean} dev */
 export async function buildPackage(dev) {
   ensurePackages(ROOT);
@@ -50,9 +58,8 @@ export async function buildPackage(dev) {
   await buildWasm(dev);
   rmSync(DIST, { recursive: true, force: true });
   await bundle();
-  run(process.execPath, [packageProgram("typescript", "tsc")]);
-  if (existsSync(join(ROOT, "www/build.mjs"))) {
-    const { buildPlayground } = await import(join(ROOT, "www/build.mjs"));
-    await buildPlayground({ outdir: join(DIST, "playground"), dev });
-  }
+  writeTypes();
+  // Like esbuild, this can be imported only once the packages are installed.
+  const { buildPlayground } = await import("../../www/build.mjs");
+  await buildPlayground({ outdir: join(DIST, "playground"), dev });
 }

@@ -117,14 +117,14 @@ test("every entry's types resolve", () =>
   ]));
 
 test("the types hold in a strict project, with the browser's library or with Node's", async () => {
-  const entries = ["", "/slim", "/adapters", "/node", "/edge", "/testing"];
-  const file = write(
-    "types.ts",
-    entries.map((entry, index) => `export * as e${index} from "lakepath${entry}";`).join("\n"),
-  );
+  const anywhere = ["", "/slim", "/adapters", "/edge", "/testing"];
   const node = ["--lib", "es2023", "--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
-  for (const library of [["--lib", "es2023,dom"], node]) {
+  for (const [entries, library] of [
+    [anywhere, ["--lib", "es2023,dom"]],
+    [[...anywhere, "/node"], node],
+  ]) {
+    const source = entries.map((entry, index) => `export * as e${index} from "lakepath${entry}";`).join("\n");
     const options = ["--noEmit", "--strict", "--module", "nodenext", ...library];
-    await succeed(join(ROOT, "node_modules/.bin/tsc"), [...options, file], { cwd });
+    await succeed(join(ROOT, "node_modules/.bin/tsc"), [...options, write("types.ts", source)], { cwd });
   }
 });
