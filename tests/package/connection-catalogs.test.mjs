@@ -123,6 +123,20 @@ test("a remote database gets its host name, and a header provider's headers", as
   assert.deepEqual(seen, [[`${SERVER}/v1/table/t/drop/`, "mine.local.api.lancedb.com", "1"]]);
 });
 
+test("a remote table forwards a query at the version that a tag names", async () => {
+  const bodies = new Map();
+  const fetch = async (url, { body }) => {
+    bodies.set(url.slice(`${SERVER}/v1/table/t/`.length), JSON.parse(new TextDecoder().decode(body)));
+    return url.endsWith("/query/") ? new Response("ARROW1") : Response.json({ version: 3 });
+  };
+  const db = await connect("db://mine", { apiKey: "key", region: "eu", hostOverride: SERVER, fetch });
+  const table = await db.openTable("t");
+  await table.checkout("kept");
+  assert.equal(new TextDecoder().decode(await table.queryTable({ vector: [1, 2] })), "ARROW1");
+  assert.deepEqual(bodies.get("tags/version/"), { tag: "kept" });
+  assert.deepEqual(bodies.get("query/"), { vector: [1, 2], k: 10, prefilter: true, version: 3 });
+});
+
 /** The smallest catalog that can hold tables. */
 class MapCatalog {
   tables = new Map();

@@ -241,6 +241,17 @@ test("rename and clone follow the route", async () => {
   assert.equal((await listing.openTable("u", ["b"])).location, location);
 });
 
+test("bare memory:// holds child tables, and a layout places them", async () => {
+  const layout = { type: "full-hierarchy", namespace: "{name}-{uuid}", tabular: "{name}-{uuid}" };
+  const db = await connect("memory://", { manifestEnabled: true, layout });
+  await db.createNamespace(["prod"]);
+  await db.createTable("items", ROWS, ["prod"]);
+  assert.match(
+    (await db.openTable("items", ["prod"])).location,
+    /^memory:\/\/\/prod-[\da-f-]{36}\/items-[\da-f-]{36}$/,
+  );
+});
+
 test("a clone's source is dropped only after the clone, or by force", async () => {
   const db = await connect("memory://db");
   const clone = async () => db.cloneTable("copy", (await db.createTable("a-source", ROWS)).location);

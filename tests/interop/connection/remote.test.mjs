@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import * as lancedb from "@lancedb/lancedb";
-import { tableFromArrays, tableToIPC } from "apache-arrow";
+
 import * as lakepath from "lakepath";
 import { LANCEDBS, listen, needs } from "../../support/index.mjs";
 import { startPeer } from "./peer.mjs";
@@ -30,7 +30,6 @@ function answer(url, state) {
     insert: () => ({ version: ++state.version }),
     count_rows: () => 7,
     "version/list": () => ({ versions: [{ version: 1, timestamp: "2026-01-02T03:04:05Z", metadata: {} }] }),
-    query: () => tableToIPC(tableFromArrays({ id: [1] }), "file"),
   };
   return [200, replies[operation]?.() ?? {}];
 }
@@ -62,7 +61,7 @@ async function compare(use, { uri = "db://org%2Fdb/team", ...options } = {}) {
       createServer(async (request, response) => {
         requests.push(await summarise(request, await buffer(request)));
         const [status, body] = answer(new URL(request.url, "http://mock"), state);
-        response.writeHead(status).end(body instanceof Uint8Array ? body : JSON.stringify(body));
+        response.writeHead(status).end(JSON.stringify(body));
       }),
     );
     try {

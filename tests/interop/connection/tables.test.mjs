@@ -21,15 +21,13 @@ describe("beside Python LanceDB", await needs(LANCEDBS[0]), () => {
       const { root, expected } = fixture(name);
       const stored = readTree(root);
       const db = await connect(root, { manifestEnabled: true });
-      let opened = 0;
-      for (const { id, location } of expected.tables) {
-        const opening = db.openTable(id.at(-1), id.slice(0, -1));
-        if (!Object.keys(stored).some((file) => file.startsWith(`${location}/_versions/`))) {
-          await assert.rejects(opening, { code: "TableNotFound" });
-          if (++opened > 200) break;
-          continue;
-        }
-        const table = await opening;
+      const written = new Set(Object.keys(stored).map((file) => file.split("/_versions/")[0]));
+      const open = (id) => db.openTable(id.at(-1), id.slice(0, -1));
+      for (const { id } of expected.tables.filter(({ location }) => !written.has(location)).slice(0, 50)) {
+        await assert.rejects(open(id), { code: "TableNotFound" });
+      }
+      for (const { id } of expected.tables.filter(({ location }) => written.has(location))) {
+        const table = await open(id);
         const { version, rows, columns, versions } = await peer.ask({
           do: "describe",
           location: table.location,
