@@ -75,14 +75,22 @@ pub(super) fn in_strings(text: &str, documents: &[Node], layers: u32) -> Read<Op
     Ok(candidates.finish(text).ok())
 }
 
-/// Gathers the strings that may hold a warehouse. False if a key shows that there is no need.
+/// Gathers the strings and notebook cells that may hold a warehouse. False if a key shows that there is no need.
 fn collect(text: &str, node: &Node, pieces: &mut Vec<(Span, Piece)>) -> bool {
     if let Value::String(string) = &node.value {
         // A YAML alias repeats a string that was already seen.
         let is_new = pieces.last().is_none_or(|(last, _)| last.start < node.span.start);
         if is_new && string.contains(['{', '\n']) && string.contains(':') && is_marked(string) {
-            pieces.push((node.span, unquote(text, node.span, string)));
+            let mut piece = Piece::default();
+            unquote(text, node, &mut piece);
+            pieces.push((node.span, piece));
         }
+        return true;
+    }
+    if let Some(lines) = node.get("cell_type").and(node.get("source")).and_then(Node::items) {
+        let mut cell = Piece::default();
+        lines.for_each(|line| unquote(text, &line, &mut cell));
+        pieces.extend(is_marked(&cell.text).then_some((node.span, cell)));
         return true;
     }
     let is_own = |key: &str| MARKS.contains(&key) || key == "tabular";
@@ -91,8 +99,9 @@ fn collect(text: &str, node: &Node, pieces: &mut Vec<(Span, Piece)>) -> bool {
         && node.items().into_iter().flatten().all(|item| collect(text, &item, pieces))
 }
 
-/// Pairs each character of a decoded JSON or YAML string with its spelling in the text.
-fn unquote(text: &str, span: Span, string: &str) -> Piece {
+/// Appends a JSON or YAML string, pairing each character with its spelling in the text.
+fn unquote(text: &str, node: &Node, piece: &mut Piece) {
+    let (span, string) = (node.span, node.as_str().unwrap_or_default());
     let raw = text.get(..span.end as usize).unwrap_or_default();
     let quote =
         raw.get(span.range()).and_then(|raw| raw.chars().next()).filter(|first| "\"'".contains(*first));
@@ -100,7 +109,6 @@ fn unquote(text: &str, span: Span, string: &str) -> Piece {
     if let Some(block @ [b'|' | b'>', ..]) = raw.as_bytes().get(at..).filter(|_| quote.is_none()) {
         at += memchr::memchr(b'\n', block).map_or(0, |header| header + 1);
     }
-    let mut piece = Piece::default();
     let mut closes_variable = None;
     for (index, character) in string.char_indices() {
         let rest = raw.get(at..).unwrap_or_default();
@@ -133,5 +141,4 @@ fn unquote(text: &str, span: Span, string: &str) -> Piece {
         };
         piece.push_char(character, start..at);
     }
-    piece
 }

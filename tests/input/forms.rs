@@ -78,6 +78,11 @@ fn forms() -> Vec<(String, &'static str)> {
             format!("kind: ConfigMap\ndata:\n  warehouse.yaml: |\n    {}", yaml.replace('\n', "\n    ")),
             "string",
         ),
+        (format!("def body():\n    return {python}"), "text around"),
+        (
+            json!({"cells": [{"cell_type": "code", "source": ["body = {\n", BODY[1..]]}]}).to_string(),
+            "string",
+        ),
         (json!({"kind": "Job", "args": [curl]}).to_string(), "string"),
     ]
 }

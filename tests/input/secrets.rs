@@ -24,6 +24,13 @@ pub const FILES: &[&str] = &[
     r#"curl -d '{"secret": "'"${S:-hunter2}"'", "credential": {"a": "'$A'hunter2"}, "bucket": "lake"}'"#,
     r#"irm -Body "{""credential"": {""a"": ""hunter2""}, ""token"": ""hunter2"", ""bucket"": ""lake""}""#,
     r#"curl --data-raw ^"^{^\^"credential^\^":^{^\^"a^\^":^\^"hunter2^\^"^},^\^"bucket^\^":^\^"lake^\^"^}^""#,
+    r#"{"cells": [{"cell_type": "code", "source": [
+        "SECRET = \"hunter2\"\n",
+        "token = login('hunter2')\n",
+        "body = {\"storage-credential\": {\n",
+        "  \"id\": \"hunter2\"\n",
+        "  },\n",
+        "  \"bucket\": \"lake\", \"key-prefix\": None}"]}]}"#,
     "mc alias set m http://minio:9000 hunter2 hunter2\naws configure set aws_secret_access_key hunter2\nexport A_SECRET=\"b hunter2\"\ncurl -d '{\"bucket\": \"lake\"}'",
 ];
 

@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         let start = self.at;
         let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
         match self.rest() {
-            [b'\'', ..] => self.python_string(),
+            [b'\'', ..] | [b'f', b'"' | b'\'', ..] => self.python_string(),
             [b'*', b'*', ..] | [b'.', b'.', b'.', ..] => {
                 Err(self.fault("entries are left out or come from elsewhere; write them here"))
             }

@@ -84,7 +84,8 @@ impl Script<'_> {
     /// An object that stands in the text without quotes around it.
     fn literal(&mut self) -> Read<()> {
         let start = self.at;
-        let after_operator = self.text[..start].trim_end().ends_with(['=', '(', ',', '[']);
+        let before = self.text[..start].trim_end();
+        let after_operator = before.ends_with(['=', '(', ',', '[']) || before.ends_with("return");
         let mut reader =
             if after_operator { Reader::in_code(self.text, start) } else { Reader::new(self.text, start) };
         let outcome = reader.value();

@@ -11,6 +11,8 @@ use std::ops::Range;
 use value::{Key, is_quoting};
 
 const REDACTED: &str = "REDACTED";
+/// How a line of code ends in a notebook, which stores each as a JSON string.
+const CELL_LINE_END: &str = "\\n\",";
 
 #[derive(Clone, Copy, Debug)]
 struct Secret {
@@ -227,7 +229,11 @@ impl<'a> Scanner<'a> {
         let end = self.skip(start, keep_going);
         let value = self.slice(start, end);
         let escaped = matches!(self.byte(end), b'"' | b'\'');
-        let value = if escaped { value.trim_end_matches(['\\', '^', '`']) } else { value.trim_end() };
+        let value = if escaped {
+            value.trim_end_matches(['\\', '^', '`'])
+        } else {
+            value.trim_end().trim_end_matches(CELL_LINE_END)
+        };
         self.hide(start, start + value.len(), false);
     }
 

@@ -1,8 +1,7 @@
 //! Which names hold credentials.
 
 /// Endings of names that describe a credential without being one.
-const HARMLESS_ENDINGS: &str =
-    "seconds type urn arn endpoint uri enabled prefix pagetoken primarykey partitionkey sortkey keyref";
+const HARMLESS_ENDINGS: &str = "seconds type urn arn endpoint uri enabled prefix tokenurl pagetoken primarykey partitionkey sortkey keyref";
 const SECRET_PARTS: &str = "secret password passwd passphrase credential token authorization signature cookie \
     accesskey privatekey apikey accountkey customerkey encryptionkey connectionstring";
 /// Too short to look for inside other words.

@@ -1,7 +1,7 @@
 //! How far the value of a secret key reaches, in JSON, YAML, a header or an assignment.
 
 use super::names::is_credential_kind;
-use super::{Scanner, is_blank, is_break, is_unquoted, is_word};
+use super::{CELL_LINE_END, Scanner, is_blank, is_break, is_unquoted, is_word};
 use crate::input::variable::variable_len;
 
 #[derive(Clone, Copy)]
@@ -114,7 +114,11 @@ impl<'a> Scanner<'a> {
         while at < self.text.len() && !(is_break(self.byte(at)) && last_quote.is_some()) {
             if self.rest(at).starts_with(quote) {
                 let next = self.byte(at + quote.len());
-                if b",}]);\0^".contains(&next) || next.is_ascii_whitespace() || (may_be_key && next == b':') {
+                if b",}]);\0^".contains(&next)
+                    || next.is_ascii_whitespace()
+                    || self.rest(at + quote.len()).starts_with(CELL_LINE_END.as_bytes())
+                    || (may_be_key && next == b':')
+                {
                     return Some((inside, at, at + quote.len()));
                 }
                 last_quote = Some(at);
@@ -142,6 +146,7 @@ impl<'a> Scanner<'a> {
         while let [byte, ..] = *self.rest(end) {
             match byte {
                 b'\n' | b'\r' => break,
+                b'\\' if self.rest(end).starts_with(CELL_LINE_END.as_bytes()) => break,
                 b',' | b'}' | b']' | b')' if depth == 0 => break,
                 b'{' | b'[' | b'(' => depth += 1,
                 b'}' | b']' | b')' => depth -= 1,
@@ -172,6 +177,9 @@ impl<'a> Scanner<'a> {
                 [b',' | b':' | b'=' | b' ' | b'\t' | b'\r' | b'\n', ..] => {}
                 [b'^' | b'\\' | b'`', next, ..] if !is_quoting(*next) && !is_word(*next) => {}
                 [b'\\', b'n', b' ' | b'\\' | b'}', ..] => self.at += 1,
+                rest if rest.starts_with(CELL_LINE_END.as_bytes()) => {
+                    self.at = self.skip(start + CELL_LINE_END.len(), |byte| byte.is_ascii_whitespace());
+                }
                 [b'/', b'*', comment @ ..] => {
                     let len = comment.windows(2).position(|pair| pair == b"*/").unwrap_or(comment.len());
                     self.hide(start + 2, start + 2 + len, false);
@@ -242,7 +250,7 @@ impl<'a> Scanner<'a> {
             }
             let item =
                 if self.rest(first).starts_with(b"- ") { self.skip(first + 1, is_blank) } else { first };
-            let end = self.skip(item, |byte| is_word(byte) || b"\"'<".contains(&byte));
+            let end = self.skip(item, |byte| is_word(byte) || b"\"'<$".contains(&byte));
             let is_key = self.byte(end) == b':' && self.byte(end + 1) <= b' ';
             let (name, value) = if is_key { (self.slice(item, end), end + 1) } else { ("", item) };
             let has_value = self.yaml_value(self.skip(value, is_blank), name);
