@@ -70,7 +70,7 @@ export interface AuditReport {
   /** Equal or nested locations. The outer tabular comes first. */
   overlaps: [string, string][];
   totals: { objects: number; bytes: number };
-  summary: Record<TabularState | "unclaimed" | "unknown", Tally>;
+  summary: Record<TabularState | "unclaimed" | "unknown", Tally> & { "empty-tabulars": number };
   caveats: string[];
   warnings: string[];
   "catalog-complete": boolean;

@@ -3,7 +3,7 @@ import { sleep } from "../core/async.js";
 import { invalidInput, storageFailure } from "../core/error.js";
 import { release, withCore } from "../core/wasm.js";
 import { type Chunks, type Gunzip, unpacked, webGunzip } from "./chunks.js";
-import type { AuditedTabular, AuditReport } from "./report.js";
+import type { AuditReport } from "./report.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";
 
 export interface AuditSettings {
@@ -129,10 +129,19 @@ export class AuditSession {
     withCore(() => this.#auditor.merge(part));
   }
 
+  /** The report with its tabulars apart, as JSON lists of a few each. They last as long as the session. */
+  reportInPieces(): { rest: AuditReport; rows: Iterable<string> } {
+    const next = (): string | undefined => withCore(() => this.#auditor.nextRows());
+    function* rows(): Generator<string> {
+      for (let text = next(); text !== undefined; text = next()) yield text;
+    }
+    return { rest: JSON.parse(withCore(() => this.#auditor.report())), rows: rows() };
+  }
+
   report(): AuditReport {
-    const tabulars: AuditedTabular[] = [];
-    const rest = withCore(() => this.#auditor.report((rows: string) => tabulars.push(...JSON.parse(rows))));
-    return { ...JSON.parse(rest), tabulars };
+    const { rest, rows } = this.reportInPieces();
+    for (const text of rows) rest.tabulars.push(...JSON.parse(text));
+    return rest;
   }
 
   /** If `source` is a manifest, gives its files, taken from `others` where they are among them. */

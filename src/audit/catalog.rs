@@ -38,6 +38,9 @@ impl Catalog {
 
     fn from_table_list(text: &str) -> Result<Self> {
         let tables = read_table_list(text)?;
+        if tables.is_empty() {
+            return Err(error!(InvalidInput, "the CSV has a header but no tables"));
+        }
         // A row that is there twice is one table, not two that overlap.
         let key = |index: usize| {
             (

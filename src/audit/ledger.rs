@@ -2,7 +2,8 @@
 
 use super::index::Index;
 use super::listing::{Entry, Origin};
-use super::tree::{Id, Role, folder_names, same};
+use super::scan::{same, starts_with};
+use super::tree::{Id, Role, folder_names};
 use super::{Settings, Tally, uri};
 use crate::input::Source;
 
@@ -60,14 +61,14 @@ impl Ledger {
                 Recent { origin: origin.to_vec(), is_encoded: entry.is_encoded, ..Recent::default() };
         }
         let Recent { prefix, node, .. } = &self.recent;
-        let is_like_the_last =
-            !prefix.is_empty() && entry.key.get(..prefix.len()).is_some_and(|start| same(start, prefix));
-        let node = if is_like_the_last { *node } else { self.look_up(entry) };
+        let node =
+            if !prefix.is_empty() && starts_with(entry.key, prefix) { *node } else { self.look_up(entry) };
         let object = Tally { objects: 1, bytes: entry.size, newest: entry.modified };
         self.index.tree.nodes[node].tally.add(object);
         self.total.add(object);
     }
 
+    #[inline(never)]
     fn look_up(&mut self, entry: &Entry) -> Id {
         let mut path = std::mem::take(&mut self.path);
         let key_start = self.spell(entry, &mut path);

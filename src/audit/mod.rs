@@ -28,6 +28,7 @@ mod overlaps;
 mod partial;
 mod reason;
 mod report;
+mod scan;
 mod tally;
 mod tree;
 mod uri;

@@ -89,6 +89,8 @@ pub struct Summary {
     pub soft_deleted: Tally,
     pub unclaimed: Tally,
     pub unknown: Tally,
+    /// How many live tabulars have no files.
+    pub empty_tabulars: usize,
 }
 
 impl Audit {
@@ -160,6 +162,11 @@ impl Audit {
     fn warnings(&self, report: &Report) -> Vec<String> {
         let Index { catalog, tree, claims, base, bases, .. } = &self.ledger.index;
         let mut warnings = Vec::new();
+        if report.totals.objects == 0 {
+            warnings.push(
+                "The listing holds no objects. Check that the command that made it succeeded.".to_owned(),
+            );
+        }
         let mut home = vec![None; report.tabulars.len()];
         let mut leaving = Vec::new();
         for claim in claims {
@@ -223,6 +230,7 @@ impl Report<'_> {
             list.push(folder);
         }
         for row in &self.tabulars {
+            self.summary.empty_tabulars += usize::from(row.empty && row.state == State::Live);
             match row.state {
                 State::Live => self.summary.live.add(row.tally),
                 State::SoftDeleted => self.summary.soft_deleted.add(row.tally),

@@ -17,7 +17,7 @@ impl Tally {
     pub fn add(&mut self, other: Self) {
         self.objects = self.objects.saturating_add(other.objects);
         self.bytes = self.bytes.saturating_add(other.bytes);
-        if other.newest > self.newest {
+        if other.newest.unwrap_or(i64::MIN) > self.newest.unwrap_or(i64::MIN) {
             self.newest = other.newest;
         }
     }

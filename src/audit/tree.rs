@@ -1,5 +1,6 @@
 //! Folders as a tree, so that a key meets a location only on a `/` boundary.
 
+use super::scan::{find, same};
 use super::tally::Tally;
 use super::uri;
 use foldhash::fast::FixedState;
@@ -112,31 +113,12 @@ impl Tree {
 }
 
 /// The slash-ended names in a canonical path from `start` on. A bucket's URI is one name.
-#[inline(always)]
 pub fn folder_names(path: &[u8], mut start: usize) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
-        let length =
-            if start == 0 { uri::root_length(path) } else { memchr::memchr(b'/', &path[start..])? + 1 };
+        let length = if start == 0 { uri::root_length(path) } else { find(b'/', &path[start..])? + 1 };
         start += length;
         (length > 0).then(|| &path[start - length..start])
     })
-}
-
-/// Compares eight bytes at a time. In WebAssembly, `==` on slices goes byte by byte.
-#[inline(always)]
-pub fn same(left: &[u8], right: &[u8]) -> bool {
-    if left.len() != right.len() {
-        return false;
-    }
-    let word = u64::from_ne_bytes;
-    match (left.last_chunk(), right.last_chunk()) {
-        // Neighbouring folders mostly differ at the end.
-        (Some(&a), Some(&b)) => {
-            word(a) == word(b)
-                && left.as_chunks().0.iter().zip(right.as_chunks().0).all(|(&a, &b)| word(a) == word(b))
-        }
-        _ => left.iter().zip(right).all(|(a, b)| a == b),
-    }
 }
 
 fn name_of<'a>(node: &Node, names: &'a [u8]) -> &'a [u8] {

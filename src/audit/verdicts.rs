@@ -13,7 +13,7 @@ pub struct Finding {
     pub tally: Tally,
     /// `None` if it is unclaimed.
     pub reason: Option<Reason>,
-    /// Whether it holds something like a table with no UUID in its folder's name.
+    /// Whether it is a loose object, or holds something like a table with no UUID in its folder's name.
     has_unnamed_table: bool,
 }
 
@@ -147,8 +147,10 @@ impl<'a> Verdicts<'a> {
             uuids::find_all(name).filter_map(uuids::created).filter(|&created| created <= self.now);
         let finding = &mut self.findings[position];
         finding.tally.add(node.tally);
-        finding.has_unnamed_table |=
-            node.tally.objects > 0 && name.ends_with(b"/") && uuids::find_all(name).next().is_none();
+        finding.has_unnamed_table |= match name.ends_with(b"/") {
+            true => node.tally.objects > 0 && uuids::find_all(name).next().is_none(),
+            false => finding.node == id,
+        };
         if node.tally.newest > Some(taken_at) || created.any(|created| created > taken_at) {
             finding.reason.get_or_insert(Reason::NewerThanCatalog);
         }

@@ -80,8 +80,10 @@ impl Which {
         let has_uuid = |name: &str| uuids::find_all(name.as_bytes()).next().is_some();
         // A table's folder is the last one with a UUID, or else the one above `data`, `metadata` or the like.
         let above_parts = || folders.iter().skip(1).position(|name| is_part_of_a_table(name.as_bytes()));
-        let last =
-            folders.iter().rposition(|name| has_uuid(name) || name.ends_with(".lance/")).or_else(above_parts);
+        let last = folders
+            .iter()
+            .rposition(|name| has_uuid(name) && !name.contains('=') || name.ends_with(".lance/"))
+            .or_else(above_parts);
         let folders = last.map_or(&[][..], |last| &folders[..=last]);
         let found = folders.iter().flat_map(|name| uuids::find_all(name.as_bytes()));
         Self {

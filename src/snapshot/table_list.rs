@@ -58,7 +58,7 @@ pub fn read_table_list(text: &str) -> Result<Vec<ListedTable>> {
 /// Blank rows, rules, comments, and a header repeated where two exports were joined.
 fn is_filler(cells: &[String]) -> bool {
     let is_rule = |cell: &String| cell.bytes().all(|byte| matches!(byte, b'-' | b'+' | b'=' | 0x1A));
-    let is_note = |cell: &String| cell.starts_with('#') || cell.starts_with("sep=");
+    let is_note = |cell: &String| cell.starts_with(['#', '`']) || cell.starts_with("sep=");
     cells.iter().all(is_rule)
         || !cells.iter().any(|cell| is_path(cell))
             && (cells.first().is_some_and(is_note) || Columns::from_header(cells).is_some())

@@ -5,51 +5,56 @@ use crate::time::{days_from_date, rfc3339};
 /// Milliseconds since 1970 of `2026-01-02T03:04:05.678+01:00`, and whether the text named its zone.
 /// A space may stand for the `T`; seconds, fraction and zone may be missing.
 pub fn parse(text: &[u8]) -> Option<(i64, bool)> {
-    let (&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T' | b' ', h0, h1, b':', n0, n1], mut rest) =
-        text.split_first_chunk()?
+    let [y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T' | b' ', h0, h1, b':', n0, n1, ref rest @ ..] =
+        *text
     else {
         return None;
     };
-    let (month, day, hour, minute) = (pair(m0, m1)?, pair(d0, d1)?, pair(h0, h1)?, pair(n0, n1)?);
-    if !(1..=12).contains(&month) || !(1..=31).contains(&day) || hour > 23 || minute > 59 {
+    let (century @ ..100, year @ ..100, month @ 1..=12, day @ 1..=31, hour @ ..24, minute @ ..60) =
+        (pair(y0, y1), pair(y2, y3), pair(m0, m1), pair(d0, d1), pair(h0, h1), pair(n0, n1))
+    else {
         return None;
+    };
+    let (second @ ..=60, mut rest) = (match *rest {
+        [b':', s0, s1, ref after @ ..] => (pair(s0, s1), after),
+        _ => (0, rest),
+    }) else {
+        return None;
+    };
+    let mut ms = ((hour * 60 + minute) * 60 + second) * 1000;
+    if let [b'.', fraction @ ..] = rest {
+        let mut unit = 100;
+        rest = fraction;
+        while let [digit @ b'0'..=b'9', after @ ..] = rest {
+            (ms, unit, rest) = (ms + (*digit - b'0') as i64 * unit, unit / 10, after);
+        }
     }
-    let days = days_from_date(pair(y0, y1)? * 100 + pair(y2, y3)?, month, day);
-    let mut ms = ((days * 24 + hour) * 60 + minute) * 60_000;
-    if let [b':', s0, s1, after @ ..] = rest {
-        ms += pair(*s0, *s1)? * 1000;
-        rest = after;
-    }
-    if let [b'.', after @ ..] = rest {
-        let (fraction, after) = after.split_at(after.iter().take_while(|byte| byte.is_ascii_digit()).count());
-        ms += fraction
-            .iter()
-            .zip([100, 10, 1])
-            .map(|(digit, unit)| i64::from(digit - b'0') * unit)
-            .sum::<i64>();
-        rest = after;
-    }
-    match rest.trim_ascii() {
+    ms += days_from_date(century * 100 + year, month, day) * 86_400_000;
+    match rest {
+        [b'Z'] => Some((ms, true)),
         [] => Some((ms, false)),
-        zone => Some((ms - offset_minutes(zone)? * 60_000, true)),
+        zone => Some((ms - offset_minutes(zone.trim_ascii())? * 60_000, true)),
     }
 }
 
 fn offset_minutes(zone: &[u8]) -> Option<i64> {
-    let minutes = match *zone {
-        [b'Z' | b'z'] | [b'U', b'T', b'C'] | [b'G', b'M', b'T'] => 0,
-        [b'+' | b'-', h0, h1] => pair(h0, h1)? * 60,
-        [b'+' | b'-', h0, h1, b':', m0, m1] | [b'+' | b'-', h0, h1, m0, m1] => {
-            pair(h0, h1)? * 60 + pair(m0, m1)?
-        }
+    let (hours, minutes) = match *zone {
+        [b'Z' | b'z'] | [b'U', b'T', b'C'] | [b'G', b'M', b'T'] => (0, 0),
+        [b'+' | b'-', h0, h1] => (pair(h0, h1), 0),
+        [b'+' | b'-', h0, h1, b':', m0, m1] | [b'+' | b'-', h0, h1, m0, m1] => (pair(h0, h1), pair(m0, m1)),
         _ => return None,
     };
-    Some(if zone.starts_with(b"-") { -minutes } else { minutes })
+    let sign = if zone.starts_with(b"-") { -1 } else { 1 };
+    (hours < 24 && minutes < 60).then_some(sign * (hours * 60 + minutes))
 }
 
-fn pair(tens: u8, ones: u8) -> Option<i64> {
-    let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
-    (tens < 10 && ones < 10).then(|| i64::from(tens * 10 + ones))
+/// Two digits as a number. Anything else gives 100, which no part of a time can be.
+#[inline(always)]
+fn pair(tens: u8, ones: u8) -> i64 {
+    match (tens, ones) {
+        (b'0'..=b'9', b'0'..=b'9') => ((tens - b'0') * 10 + (ones - b'0')) as i64,
+        _ => 100,
+    }
 }
 
 pub fn serialize<S: serde::Serializer>(ms: &Option<i64>, serializer: S) -> Result<S::Ok, S::Error> {

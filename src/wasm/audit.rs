@@ -89,6 +89,8 @@ pub fn which_path(path: &str, catalog: Option<Vec<u8>>, name: &str, options: &st
 pub struct Auditor {
     audit: Audit,
     listing: Option<Reader>,
+    /// Lists of the report's tabulars as JSON, the last first.
+    rows: Vec<String>,
 }
 
 #[wasm_bindgen]
@@ -97,7 +99,7 @@ impl Auditor {
     #[wasm_bindgen(constructor)]
     pub fn new(catalog: Vec<u8>, name: &str, options: &str) -> Result<Self> {
         let catalog = Catalog::read(catalog).map_err(|cause| cause.within(name))?;
-        Ok(Self { audit: Audit::new(catalog, &settings(options)?)?, listing: None })
+        Ok(Self { audit: Audit::new(catalog, &settings(options)?)?, listing: None, rows: Vec::new() })
     }
 
     pub fn open(&mut self, name: &str, schema: Option<String>) -> Result<()> {
@@ -136,13 +138,17 @@ impl Auditor {
         self.audit.merge(partial)
     }
 
-    /// Hands the tabulars to `take` a few at a time, since one text of all would double the memory
-    /// needed, and gives the rest of the report.
-    pub fn report(&self, take: &js_sys::Function) -> std::result::Result<String, JsValue> {
+    /// The report without its tabulars, which [`Self::next_rows`] gives a few at a time: one text
+    /// of them all would double the memory needed.
+    pub fn report(&mut self) -> String {
         let mut report = self.audit.report();
-        for rows in std::mem::take(&mut report.tabulars).chunks(256) {
-            take.call1(&JsValue::NULL, &to_json(&rows).into())?;
-        }
-        Ok(to_json(&report))
+        self.rows =
+            std::mem::take(&mut report.tabulars).chunks(256).rev().map(|rows| to_json(&rows)).collect();
+        to_json(&report)
+    }
+
+    #[wasm_bindgen(js_name = nextRows)]
+    pub fn next_rows(&mut self) -> Option<String> {
+        self.rows.pop()
     }
 }

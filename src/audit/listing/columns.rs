@@ -1,7 +1,9 @@
 //! S3 Inventory files, and any other CSV of keys and sizes.
 
 use super::notes::{Output, Remark};
-use super::{Entry, Origin, parse_size};
+use super::size::{parse_formatted_size, parse_size};
+use super::{Entry, Origin};
+use crate::audit::scan::find;
 use crate::snapshot::{csv, timestamp};
 use crate::{Result, error};
 
@@ -104,7 +106,7 @@ impl Columns {
 
     fn read_row(&self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
         let mut entry = Entry { is_encoded: self.is_inventory, ..Entry::default() };
-        let (mut size, mut time, mut is_old, mut is_marker) = (None, &line[..0], false, false);
+        let (mut size, mut time, mut is_old, mut is_marker) = (&line[..0], &line[..0], false, false);
         let mut key_has_quotes = false;
         let mut rest = Some(line);
         for &column in &self.columns {
@@ -114,7 +116,7 @@ impl Columns {
             match column {
                 Column::Bucket => entry.origin = Origin::Bucket(text),
                 Column::Key => (entry.key, key_has_quotes) = (text, has_quotes),
-                Column::Size => size = Some(text),
+                Column::Size => size = text,
                 Column::Modified => time = text,
                 Column::IsLatest => is_old = text.eq_ignore_ascii_case(b"false"),
                 Column::IsDeleteMarker => is_marker = text.eq_ignore_ascii_case(b"true"),
@@ -128,19 +130,31 @@ impl Columns {
             out.sink.notes.delete_markers += 1;
             return Ok(());
         }
-        match size {
-            Some([]) => {}
-            Some(digits) => {
-                entry.size = parse_size(digits).ok_or("the size is not a whole number of bytes")?
-            }
-            None => out.remark(Remark::NoSizes),
+        if self.header.is_some() && time.is_empty() && entry.key.eq_ignore_ascii_case(b"total") {
+            return Err("this looks like a sum, not an object");
         }
+        entry.size = match parse_size(size) {
+            Some(size) => size,
+            None => unusual_size(size, out)?,
+        };
         out.sink.notes.old_versions += u64::from(is_old);
         entry.modified = out.time(time);
         let unquoted = key_has_quotes.then(|| String::from_utf8_lossy(entry.key).replace("\"\"", "\""));
         out.entry(&Entry { key: unquoted.as_ref().map_or(entry.key, String::as_bytes), ..entry });
         Ok(())
     }
+}
+
+fn unusual_size(text: &[u8], out: &mut Output) -> std::result::Result<u64, &'static str> {
+    if text.is_empty() {
+        out.remark(Remark::NoSizes);
+        return Ok(0);
+    }
+    let size = parse_formatted_size(text).ok_or("the size is not a whole number of bytes")?;
+    if text.iter().any(u8::is_ascii_alphabetic) {
+        out.remark(Remark::RoundedSizes);
+    }
+    Ok(size)
 }
 
 /// A cell of a row, still in the listing's buffer: this runs for every object.
@@ -158,21 +172,26 @@ impl<'a> Cell<'a> {
             row = rest;
         }
         let [b'"', inside @ ..] = row else {
-            let end = memchr::memchr(separator, row).unwrap_or(row.len());
+            let end = find(separator, row).unwrap_or(row.len());
             return Some(Self {
                 text: row[..end].trim_ascii_end(),
                 has_quotes: false,
                 next: row.get(end + 1..),
             });
         };
-        let (mut end, mut has_quotes) = (memchr::memchr(b'"', inside)?, false);
-        while inside.get(end + 1) == Some(&b'"') {
-            end += 2 + memchr::memchr(b'"', &inside[end + 2..])?;
-            has_quotes = true;
+        let (mut after, mut has_quotes) = (inside, false);
+        loop {
+            after = &after[find(b'"', after)? + 1..];
+            let [b'"', rest @ ..] = after else { break };
+            (after, has_quotes) = (rest, true);
         }
-        let after = &inside[end + 1..];
-        let next = after.iter().position(|&byte| byte == separator).map(|at| &after[at + 1..]);
-        Some(Self { text: &inside[..end], has_quotes, next })
+        let text = &inside[..inside.len() - after.len() - 1];
+        let next = match after {
+            [] => None,
+            [first, next @ ..] if *first == separator => Some(next),
+            _ => memchr::memchr(separator, after).map(|at| &after[at + 1..]),
+        };
+        Some(Self { text, has_quotes, next })
     }
 }
 
@@ -192,7 +211,7 @@ fn named(cells: &[String]) -> Vec<Column> {
 
 /// The columns of a row that came without a header or a manifest.
 fn guessed(cells: &[String]) -> Option<Vec<Column>> {
-    let is_size = |cell: &str| parse_size(cell.as_bytes()).is_some();
+    let is_size = |cell: &str| parse_formatted_size(cell.as_bytes()).is_some();
     let is_time = |cell: &str| timestamp::parse(cell.as_bytes()).is_some();
     let is_flag = |cell: &str| cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false");
     let is_bucket = |cell: &str| {

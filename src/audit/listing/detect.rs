@@ -38,7 +38,10 @@ pub fn refuse_packed(head: &[u8]) -> Result<()> {
 
 pub fn format(head: &[u8]) -> Result<Format> {
     let text = String::from_utf8_lossy(head);
-    let start = text.trim_start();
+    let is_remark = |line: &str| line.is_empty() || line.starts_with("```") || line.starts_with("// ");
+    let lines = text.split(['\n', '\r']).filter(|line| !is_remark(line.trim()));
+    let lines: Vec<_> = lines.take(SAMPLE_LINES).collect();
+    let start = lines.first().map_or("", |line| line.trim());
     let refuse = |cause: &str| Err(error!(InvalidInput, "{cause}"));
     if head.iter().filter(|&&byte| byte < b'\t').count() * 100 > head.len() {
         return refuse("this is a binary file, not a listing");
@@ -52,11 +55,10 @@ pub fn format(head: &[u8]) -> Result<Format> {
     if start.starts_with('{') && (text.contains("\"fileSchema\"") || text.contains("\"sourceBucket\"")) {
         return Ok(Format::Manifest);
     }
-    let lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
-    let lines: Vec<_> = lines.take(SAMPLE_LINES).collect();
     // A notice on standard error may have been saved along with the output.
-    let is_json = |line: &&str| matches!(line.trim().as_bytes(), [b'{' | b'['] | [b'{', b'"', ..]);
-    if start.starts_with(['{', '[']) || start.trim_end() == "null" || lines.iter().any(is_json) {
+    let is_json =
+        |line: &&str| matches!(line.trim().as_bytes(), [b'{' | b'['] | [b'{', b'"', ..] | [b'[', b'{', ..]);
+    if start.starts_with(['{', '[']) || start == "null" || lines.iter().any(is_json) {
         return Ok(Format::Json(Json::default()));
     }
     match layout(&text, &lines) {
@@ -87,7 +89,7 @@ fn layout(text: &str, lines: &[&str]) -> Option<Layout> {
     // Reading some other tool's columns as keys would give a report that is wrong throughout.
     let has_columns = |line: &str| {
         let before_key = line.trim().split('/').next().unwrap_or_default();
-        line.trim().contains('\t') || before_key.contains("  ")
+        line.trim().contains('\t') || line.contains("\",\"") || before_key.contains("  ")
     };
     (!most(&has_columns)).then_some(Layout::Keys)
 }

@@ -4,7 +4,8 @@
 //! damaged line costs one object.
 
 use super::notes::{Output, Remark};
-use super::{Entry, Origin, parse_size};
+use super::size::{parse_formatted_size, parse_size};
+use super::{Entry, Origin};
 
 const MAX_DEPTH: usize = 128;
 
@@ -88,6 +89,7 @@ pub struct Json {
     /// The name whose value comes next.
     field: Option<Field>,
     record: Record,
+    is_mid_line: bool,
     skips_line: bool,
     /// After a fault, nothing counts until the next object begins.
     is_lost: bool,
@@ -108,7 +110,7 @@ impl Json {
                     (1, Ok(()))
                 }
                 _ if self.skips_line => (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), Ok(())),
-                b' ' | b'\t' | b'\r' | b',' | b':' => (1, Ok(())),
+                ..=b' ' | b',' | b':' => (1, Ok(())),
                 b'{' | b'[' => (1, self.open(*first == b'{', out)),
                 b'}' | b']' => (1, self.close(*first == b'}', out)),
                 _ => match token_length(rest) {
@@ -122,6 +124,7 @@ impl Json {
             if let Err(cause) = read {
                 self.recover(cause, &rest[..length], out);
             }
+            self.is_mid_line = *first != b'\n';
             at += length;
         }
         if is_last {
@@ -152,7 +155,8 @@ impl Json {
         if self.frames.len() == MAX_DEPTH {
             return Err("the JSON is nested too deeply");
         }
-        let field = self.field.take();
+        // No tool starts a line with a field's value, so this is the next object of one a line.
+        let field = self.field.take().filter(|_| self.is_mid_line);
         if let (Some(Frame::Record { .. } | Frame::Properties), None) = (self.frames.last(), field) {
             // The object before this one was cut short.
             self.at_record_start(out, "the object is never closed");
@@ -245,6 +249,11 @@ impl Json {
                 unescaped = serde_json::from_str(&String::from_utf8_lossy(token)).unwrap_or_default();
                 (unescaped.as_str().ok_or("the string is cut short or badly escaped")?.as_bytes(), true)
             }
+            // A Markdown fence or a comment.
+            [b'`' | b'/' | b'#', ..] if !self.is_mid_line => {
+                self.skips_line = true;
+                return Ok(());
+            }
             b"null" => (&token[..0], false),
             b"true" | b"false" | [b'-' | b'0'..=b'9', ..] if !self.frames.is_empty() => (token, false),
             _ => return Err("this is not JSON"),
@@ -277,9 +286,13 @@ impl Json {
                 record.key_is_name = field == Field::Name;
             }
             // rclone writes -1 for a size it does not know.
-            Field::Size if value.is_empty() || value == b"-1" => record.size = Some(0),
+            Field::Size if value.is_empty() || value == b"-1" => {}
             Field::Size => {
-                record.size = Some(parse_size(value).ok_or("the size is not a whole number of bytes")?)
+                record.size = Some(
+                    parse_size(value)
+                        .or_else(|| parse_formatted_size(value))
+                        .ok_or("the size is not a whole number of bytes")?,
+                )
             }
             Field::Modified => record.modified = out.time(value),
             Field::Url => value.clone_into(&mut record.url),
@@ -302,7 +315,9 @@ impl Json {
 /// `None` if the token may go on in the next chunk. A string that a line end cuts short stops there.
 fn token_length(text: &[u8]) -> Option<usize> {
     if !text.starts_with(b"\"") {
-        return text.iter().position(|byte| b" \t\r\n,:{}[]\"".contains(byte));
+        return text
+            .iter()
+            .position(|byte| matches!(byte, 0..=b' ' | b',' | b':' | b'{' | b'}' | b'[' | b']' | b'"'));
     }
     let mut at = 1;
     loop {

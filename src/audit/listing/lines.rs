@@ -1,8 +1,10 @@
 //! The formats that give each object a line.
 
+use super::Entry;
 use super::columns::Columns;
 use super::notes::{Output, Remark};
-use super::{Entry, parse_size};
+use super::size::parse_size;
+use crate::audit::scan::find;
 use crate::snapshot::timestamp;
 
 pub enum Layout {
@@ -44,25 +46,24 @@ impl Lines {
 
     /// Reads the whole lines of `text`, and says how many bytes they took.
     pub fn read(&mut self, text: &[u8], is_last: bool, out: &mut Output) -> usize {
-        let mut start = 0;
-        for end in memchr::memchr_iter(self.line_end, text) {
-            self.read_line(&text[start..end], out);
+        let mut rest = text;
+        while let Some(end) = find(self.line_end, rest) {
+            self.read_line(&rest[..end], out);
             out.progress.line += 1;
-            start = end + 1;
+            rest = &rest[end + 1..];
         }
         if is_last {
-            self.read_line(&text[start..], out);
-            return text.len();
+            self.read_line(std::mem::take(&mut rest), out);
         }
-        start
+        text.len() - rest.len()
     }
 
-    #[inline(always)]
     fn read_line(&mut self, mut line: &[u8], out: &mut Output) {
         while let [rest @ .., b'\r' | 0x1a] | [0xef, 0xbb, 0xbf, rest @ ..] = line {
             line = rest;
         }
         let read = match &mut self.layout {
+            _ if matches!(line, [b'`', b'`', b'`', ..]) => Ok(()),
             Layout::Columns(columns) => columns.read(line, out),
             _ if line.trim_ascii().is_empty() => Ok(()),
             Layout::Keys => read_key(line.trim_ascii(), out),

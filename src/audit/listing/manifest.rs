@@ -1,6 +1,8 @@
 //! The `manifest.json` of an S3 Inventory.
 
 use super::Notes;
+use super::size::parse_size;
+use crate::input::{Node, Source};
 use crate::time::rfc3339;
 use crate::{Result, error};
 use serde::Serialize;
@@ -15,9 +17,9 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn read(text: &[u8], notes: &mut Notes) -> Result<Self> {
-        let manifest: Value = serde_json::from_str(&String::from_utf8_lossy(text))
-            .map_err(|cause| error!(InvalidInput, "the inventory's manifest is not JSON: {cause}"))?;
+    pub(super) fn read(text: Vec<u8>, notes: &mut Notes) -> Result<Self> {
+        let source = Source::new(text)?;
+        let manifest = source.parse()?.documents.first().map_or(Value::Null, Node::to_json);
         if let Some(format) = manifest["fileFormat"].as_str().filter(|name| !name.eq_ignore_ascii_case("csv"))
         {
             return Err(error!(
@@ -30,9 +32,7 @@ impl Manifest {
         let (Some(schema), Some(files)) = (manifest["fileSchema"].as_str(), files) else {
             return Err(error!(InvalidInput, "the inventory's manifest needs \"fileSchema\" and \"files\""));
         };
-        if let Some(made) =
-            manifest["creationTimestamp"].as_str().and_then(|ms| super::parse_size(ms.as_bytes()))
-        {
+        if let Some(made) = manifest["creationTimestamp"].as_str().and_then(|ms| parse_size(ms.as_bytes())) {
             notes.warn(&format!(
                 "The inventory dates from {}: later writes are not in it.",
                 rfc3339(made as i64)

@@ -6,6 +6,7 @@ mod json;
 mod lines;
 mod manifest;
 mod notes;
+mod size;
 mod utf16;
 
 pub use manifest::Manifest;
@@ -77,7 +78,10 @@ impl Reader {
     }
 
     pub fn feed(&mut self, chunk: &[u8], sink: &mut Sink) -> Result<()> {
-        chunk.chunks(MAX_LINE_BYTES / 4).try_for_each(|piece| self.read(piece, false, sink))
+        // The first line completes what is pending, so that the rest can be read where it lies.
+        let (first, rest) = chunk.split_at(memchr::memchr(b'\n', chunk).map_or(0, |end| end + 1));
+        let mut pieces = first.chunks(MAX_LINE_BYTES).chain(rest.chunks(MAX_LINE_BYTES));
+        pieces.try_for_each(|piece| self.read(piece, false, sink))
     }
 
     /// An inventory's manifest lists no objects itself: its files are to be read next.
@@ -85,14 +89,16 @@ impl Reader {
         self.read(&[], true, sink)?;
         let name = &self.progress.name;
         if let Some(Format::Manifest) = self.format {
-            return Manifest::read(&self.pending, sink.notes).map(Some).map_err(|cause| cause.within(name));
+            return Manifest::read(self.pending, sink.notes).map(Some).map_err(|cause| cause.within(name));
         }
         Output { progress: &mut self.progress, sink }.close().map(|()| None)
     }
 
     fn read(&mut self, piece: &[u8], is_last: bool, sink: &mut Sink) -> Result<()> {
+        let is_in_place = self.pending.is_empty() && self.format.is_some() && self.utf16.is_none();
         match &mut self.utf16 {
             Some(utf16) => utf16.decode(piece, &mut self.pending),
+            None if is_in_place => {}
             None => self.pending.extend_from_slice(piece),
         }
         if self.format.is_none() && (is_last || self.pending.len() >= HEAD_BYTES) {
@@ -101,12 +107,16 @@ impl Reader {
             self.format = Some(format);
         }
         let out = &mut Output { progress: &mut self.progress, sink };
+        let text = if is_in_place { piece } else { &self.pending };
         let (used, limit) = match &mut self.format {
-            Some(Format::Lines(lines)) => (lines.read(&self.pending, is_last, out), MAX_LINE_BYTES),
-            Some(Format::Json(json)) => (json.read(&self.pending, is_last, out), MAX_LINE_BYTES),
+            Some(Format::Lines(lines)) => (lines.read(text, is_last, out), MAX_LINE_BYTES),
+            Some(Format::Json(json)) => (json.read(text, is_last, out), MAX_LINE_BYTES),
             Some(Format::Manifest) | None => (0, MAX_MANIFEST_BYTES),
         };
-        self.pending.drain(..used);
+        match is_in_place {
+            true => self.pending.extend_from_slice(&piece[used..]),
+            false => drop(self.pending.drain(..used)),
+        }
         if self.pending.len() > limit {
             let notes::Progress { name, line, .. } = &self.progress;
             return Err(error!(
@@ -133,15 +143,4 @@ impl Reader {
             None => detect::format(head),
         }
     }
-}
-
-/// A size in plain digits. Fifteen of them reach far past any object and stay exact in JavaScript.
-#[inline(always)]
-fn parse_size(digits: &[u8]) -> Option<u64> {
-    if !(1..=15).contains(&digits.len()) {
-        return None;
-    }
-    digits
-        .iter()
-        .try_fold(0, |size, digit| digit.is_ascii_digit().then(|| size * 10 + u64::from(digit - b'0')))
 }

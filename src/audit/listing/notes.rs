@@ -97,7 +97,7 @@ pub struct Output<'o, 's> {
 impl Output<'_, '_> {
     #[inline(always)]
     pub fn entry(&mut self, entry: &Entry) {
-        if (1..=MAX_KEY_BYTES).contains(&entry.key.len()) {
+        if matches!(entry.key.len(), 1..=MAX_KEY_BYTES) {
             self.progress.entries += 1;
             (self.sink.entry)(entry);
         } else {
@@ -148,7 +148,7 @@ impl Output<'_, '_> {
         let minutes = utc_offset_ms.abs() / 60_000;
         let sign = if *utc_offset_ms < 0 { '-' } else { '+' };
         self.sink.notes.warn(&match remark {
-            Remark::NoSizes => "The listing gives no sizes, so its objects count as 0 bytes.".to_owned(),
+            Remark::NoSizes => "Objects whose size the listing does not give count as 0 bytes.".to_owned(),
             Remark::RoundedSizes => "The listing's sizes are rounded, so bytes are approximate.".to_owned(),
             Remark::LocalTimes => format!(
                 "The listing's times name no zone and were read as UTC{sign}{:02}:{:02}.",

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { auditCsv } from "../../../audit/csv.js";
 import type { AuditReport } from "../../../audit/report.js";
 import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
@@ -20,12 +21,10 @@ const FINDINGS: Record<string, (report: AuditReport) => boolean> = {
   unclaimed: (report) => report.unclaimed.length > 0,
   overlap: (report) => report.overlaps.length > 0,
   unknown: (report) => report.unknown.some(({ reason }) => reason !== "lance-catalog"),
-  empty: (report) => report.tabulars.some(({ empty, state }) => empty && state === "live"),
+  empty: (report) => report.summary["empty-tabulars"] > 0,
   incomplete: (report) => !report["catalog-complete"] || report.listing.partial,
   unreadable: (report) => report.listing["unreadable-lines"] > 0,
 };
-
-const ROWS_AT_ONCE = 256;
 
 function findingsToFailOn(invocation: Invocation): string[] {
   const names = invocation.options("fail-on").flatMap((list) => list.split(","));
@@ -77,17 +76,23 @@ async function runAudit(invocation: Invocation): Promise<AuditReport> {
     const isCopy = settings.base !== undefined || session.base.includes("://");
     const sources = await Promise.all(paths.map((path) => openSource(path, access, isCopy)));
     await readAll(session, await session.plan(sources), { catalog, settings, access, threads }, show);
-    return session.report();
+    bar.clear();
+    return invocation.json ? printJson(session) : session.report();
   }).finally(() => bar.clear());
 }
 
-/** One line, written in pieces: the text of 100,000 tables at once would double the memory needed. */
-function printJson({ tabulars, ...rest }: AuditReport): void {
+/** Prints one line, piece by piece, and gives the report without its tabulars. */
+async function printJson(session: AuditSession): Promise<AuditReport> {
+  const { rest, rows } = session.reportInPieces();
+  let separator = "";
   process.stdout.write('{"tabulars":[');
-  for (let at = 0; at < tabulars.length; at += ROWS_AT_ONCE) {
-    process.stdout.write((at > 0 ? "," : "") + jsonLine(tabulars.slice(at, at + ROWS_AT_ONCE)).slice(1, -1));
+  for (const text of rows) {
+    const safe = /[^ -~]/.test(text) ? jsonLine(JSON.parse(text)) : text;
+    if (!process.stdout.write(separator + safe.slice(1, -1))) await once(process.stdout, "drain");
+    separator = ",";
   }
-  process.stdout.write(`],${jsonLine(rest).slice(1)}\n`);
+  process.stdout.write(`],${jsonLine({ ...rest, tabulars: undefined }).slice(1)}\n`);
+  return rest;
 }
 
 export const auditCommand: Command = {
@@ -129,12 +134,11 @@ export const auditCommand: Command = {
     const failOn = findingsToFailOn(invocation);
     const report = await runAudit(invocation);
     const errors = new Terminal(process.stderr);
-    if (json) printJson(report);
-    else if (flag("csv")) {
+    if (flag("csv")) {
       process.stdout.write(auditCsv(report));
       printWarnings(errors, report, flag("all"));
       printCaveats(errors, report);
-    } else printReport(terminal, report, flag("all"));
+    } else if (!json) printReport(terminal, report, flag("all"));
     const found = failOn.filter((name) => FINDINGS[name]?.(report));
     if (found.length > 0) errors.print(`${errors.paint("red", "failed")} on: ${found.join(", ")}`);
     return found.length > 0 ? 1 : 0;

@@ -17,5 +17,6 @@ export class ProgressBar {
 
   clear(): void {
     if (this.#drawnAt > 0) process.stderr.write("\r\x1b[K");
+    this.#drawnAt = 0;
   }
 }

@@ -1,5 +1,6 @@
 // An audit's report as text.
 import type { AuditReport, Tally } from "../../../audit/report.js";
+import type { TabularState } from "../../../audit/snapshot.js";
 import { plain, type Terminal } from "../../terminal.js";
 
 const ROWS = 10;
@@ -67,7 +68,7 @@ function printTotals(terminal: Terminal, report: AuditReport): void {
   const tabularsThatAre = (wanted: string): string =>
     count(tabulars.filter(({ state }) => state === wanted).length, "tabular");
   terminal.print(terminal.paint("bold", `${count(totals.objects, "object")}, ${size(totals.bytes)}`));
-  const rows: [keyof typeof summary, string][] = [
+  const rows: [TabularState | "unknown" | "unclaimed", string][] = [
     ["live", tabularsThatAre("live")],
     ["soft-deleted", tabularsThatAre("soft-deleted")],
     ["unknown", count(report.unknown.length, "place")],
@@ -79,7 +80,7 @@ function printTotals(terminal: Terminal, report: AuditReport): void {
     size(summary[name].bytes),
     of,
   ]);
-  terminal.printTable(cells, { alignRight: [2] });
+  terminal.printTable(cells, { alignRight: [1, 2] });
   printCaveats(terminal, report);
 }
 
