@@ -22,6 +22,13 @@ fn requests_stay_within_their_budget() {
 }
 
 #[test]
+fn a_warm_read_is_one_request_under_the_old_naming_too() {
+    let db = Bucket::fixture("lancedb-0.26").client(&[]);
+    db.tables("a");
+    assert_eq!(db.bucket.requests(|| db.tables("a")), 1);
+}
+
+#[test]
 fn pruned_versions_hide_no_change_and_are_never_written_again() {
     let bucket = Bucket::default();
     let (reader, writer) = (bucket.client(&[]), bucket.client(&[]));

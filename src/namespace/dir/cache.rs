@@ -3,7 +3,7 @@
 use super::DirectoryNamespace;
 use super::catalog::Catalog;
 use crate::io::{Io, Object, Task};
-use crate::lance_format::{VersionFile, latest_version};
+use crate::lance_format::{Naming, VersionFile, latest_version, list_versions};
 use crate::{Result, error};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -92,7 +92,12 @@ impl DirectoryNamespace {
             }
             let cached = || self.cache.get(&self.cache_key).map(|entry| entry.catalog);
             let (before, asked) = (cached(), io.now());
-            let mut file = latest_version(io, &self.table).await?;
+            let naming = before.as_ref().and_then(|catalog| Some(catalog.version.as_ref()?.file.naming));
+            let mut file = match naming {
+                // These names do not sort by age, so a first short page would be wasted.
+                Some(Naming::V1) => list_versions(io, &self.table).await?.pop(),
+                _ => latest_version(io, &self.table).await?,
+            };
             for _ in 0..RELOADS {
                 let current = || cached().filter(|catalog| catalog.is_stored_as(file.as_ref()));
                 // Calls that arrive together wait for one download, rather than each making its own.

@@ -165,7 +165,7 @@ impl Catalog {
 
     /// Roughly how much memory it holds.
     pub fn bytes(&self) -> usize {
-        self.columns.iter().map(|column| column.text().len() + 6 * column.len()).sum()
+        self.columns.iter().map(Strings::memory).sum::<usize>() + size_of::<u32>() * self.columns[0].len()
     }
 
     /// Refuses a catalog whose flags ask something unknown of its writers.
@@ -231,7 +231,7 @@ impl Catalog {
     pub fn get(&self, key: &str) -> Option<Row<'_>> {
         // A process that asks once is answered sooner by a scan than by sorting.
         if self.order.get().is_none() && !self.searched.replace(true) {
-            return self.numbers().find(|&row| self.key(row) == key).map(|row| self.row(row));
+            return self.columns[0].position(key).map(|row| self.row(row as u32));
         }
         self.at(self.position(key)).filter(|row| row.key == key)
     }
