@@ -118,6 +118,17 @@ fn unknown_feature_flags_block_reading_or_only_writing() {
 }
 
 #[test]
+fn an_overwrite_raises_the_mark_of_a_table_that_never_reuses_field_ids() {
+    let (writer_bit_15, mark) = (b"\x50\x80\x80\x02", |highest: u8| [0xc0, 0x01, highest]);
+    let manifest =
+        Manifest::decode(&with_fields(&created(FileFormat::V2_2), &[&writer_bit_15[..], &mark(5)].concat()))
+            .unwrap();
+    let next = manifest.overwrite(&manifest.schema, FileFormat::V2_2, None, STAMP).unwrap();
+    assert!(next.schema != manifest.schema && next.schema.same_columns(&manifest.schema));
+    assert!(next.encode().windows(3).any(|window| window == mark(7)));
+}
+
+#[test]
 fn a_clone_of_a_clone_points_each_file_at_the_table_that_holds_it() {
     let source = latest(&catalog("2.2-few-deleted")).unwrap();
     let clone = Manifest::decode(&source.shallow_clone("s3://a/t.lance", STAMP).unwrap().encode()).unwrap();
