@@ -23,15 +23,16 @@ const pylance = await startPython(LANCEDBS[0], [join(ROOT, "benches/catalog_peer
 /** @param {Properties} properties */
 async function open(properties) {
   const storage = properties.root?.startsWith("s3:") ? undefined : fileSystem("/", { durable: false });
-  return (await connectNamespace("dir", properties, { storage })).namespaceClient();
+  return connectNamespace("dir", properties, { storage });
 }
 
 /**
- * @param {Awaited<ReturnType<typeof open>>} client
+ * @param {Awaited<ReturnType<typeof open>>} db
  * @param {Action} action
  * @param {string} [name]
  */
-async function work(client, action, name = "") {
+async function work(db, action, name = "") {
+  const client = db.namespaceClient();
   if (action === "list") return (await client.listTables({ id: ["ns"] })).tables;
   return (await client[`${action}Table`]({ id: ["ns", name] })).location;
 }
@@ -46,12 +47,15 @@ async function work(client, action, name = "") {
  */
 async function compare(state, action, names, ours, theirs = ours) {
   const peer = await pylance.ask([state, theirs, action, names]);
-  const client = await open(ours);
+  const db = await open(ours);
   const warmup = names.length >> 2;
   let result;
   const lakepath = await time(
     async (run) => {
-      result = await work(state === "cold" ? await open(ours) : client, action, names[run]);
+      const used = state === "cold" ? await open(ours) : db;
+      result = await work(used, action, names[run]);
+      // Python frees its connection at once, too.
+      if (used !== db) used.close();
     },
     { runs: names.length - warmup, warmup },
   );
@@ -97,7 +101,7 @@ async function measureTimes() {
   );
 
   const few = await compare("cold", "describe", existing(40), small);
-  const many = await compare("cold", "describe", existing(20), large);
+  const many = await compare("cold", "describe", existing(40), large);
   report({ work: "Open cold and describe, 10,000 entries", ...few, target: { faster: 1 } });
   report({ work: "Open cold and describe, 100,000 entries", ...many, target: { faster: 1 } });
   const lists = [
@@ -119,7 +123,7 @@ async function countRequests() {
   const options = Object.entries(proxy.storageOptions).map(([key, value]) => [`storage.${key}`, value]);
   const properties = { root: `s3://${minio.bucket}/db`, ...Object.fromEntries(options) };
   await pylance.ask(["generate", properties, 10_000]);
-  const client = await open(properties);
+  const db = await open(properties);
   /** @param {(name: string) => Promise<unknown>} call Made twice, so that the second finds all it can cache. */
   const requests = async (call) => {
     await call("table_000001");
@@ -140,7 +144,7 @@ async function countRequests() {
       pylance.ask([state, properties, action, [named(name, "theirs")]]),
     );
     const lakepath = await requests(async (name) =>
-      work(state === "cold" ? await open(properties) : client, action, named(name, "ours")),
+      work(state === "cold" ? await open(properties) : db, action, named(name, "ours")),
     );
     report({
       work: `S3 requests: ${state} ${action}`,
