@@ -44,11 +44,11 @@ impl Lapse {
 
     fn help(self) -> &'static str {
         match self {
-            Self::Variable | Self::Expression => "What depends on such a value is not checked.",
+            Self::Variable | Self::Expression => "what depends on such a value is not checked",
             Self::InCommand | Self::InProgram | Self::InFence | Self::InString => {
-                "The rest of the file is not checked."
+                "the rest of the file is not checked"
             }
-            _ => "Lakekeeper itself takes only strict JSON in UTF-8.",
+            _ => "Lakekeeper itself takes only strict JSON in UTF-8",
         }
     }
 }

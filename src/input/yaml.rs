@@ -16,6 +16,13 @@ const MAX_COPIED: usize = 64 << 20;
 const VALUE_BYTES: usize = 64;
 
 pub(super) fn read(text: &str) -> Read<Found<'_>> {
+    if let Some(at) = misplaced_no_break_space(text) {
+        return Err(Fault::at(
+            text,
+            at,
+            "this is a no-break space, as web pages have; YAML needs a plain one",
+        ));
+    }
     let mut loader = Loader {
         text,
         parser: Parser::new_from_str(text),
@@ -222,6 +229,15 @@ impl<'a> Loader<'a> {
     fn fault(&self, span: Span, cause: &'static str) -> Fault {
         Fault::at(self.text, span.start as usize, cause)
     }
+}
+
+/// One that indents a line or follows its key. YAML would silently take it for part of the key.
+fn misplaced_no_break_space(text: &str) -> Option<usize> {
+    text.match_indices('\u{a0}').map(|(at, _)| at).find(|&at| {
+        let line = text[..at].bytes().rev().take(128).take_while(|&byte| byte != b'\n');
+        let is_key = |byte: u8| byte.is_ascii_alphanumeric() || b" -_".contains(&byte);
+        line.clone().all(|byte| byte == b' ') || (text[..at].ends_with(':') && line.skip(1).all(is_key))
+    })
 }
 
 fn is_template(text: &str) -> bool {

@@ -24,6 +24,8 @@ fn a_refusal_gives_line_column_and_cause() {
         ("tabular: {uuid}", "line 1, column 10: YAML reads `{`"),
         ("type: x\ntabular: {name}-{uuid}", "line 2, column 10: YAML reads `{`"),
         ("a: &a [*a]", "line 1, column 8: this alias stands inside"),
+        ("a:\n\u{a0}\u{a0}b: 1", "line 2, column 1: this is a no-break space"),
+        ("a:\u{a0}1", "line 1, column 3: this is a no-break space"),
         ("type:s3", "line 1, column 1: expected `key: value`"),
         ("$b = @{\n 'storage-profile' = @{} }", "line 1, column 6: this is a PowerShell hashtable"),
     ] {

@@ -7,27 +7,36 @@ export interface Answer<T> {
   failure: Failure | undefined;
 }
 
+/** A question that took this long waits for a pause as long, so that typing does not queue behind it. */
+const SLOW_MS = 400;
+
 /** Asks again whenever `inputs` change. While one question is out, only the newest waits its turn. */
 export function useAnswer<T>(ask: () => Promise<T> | undefined, inputs: unknown[]): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T>>({ value: undefined, failure: undefined });
-  const queue = useRef({ busy: false, next: undefined as typeof ask | undefined }).current;
+  const queue = useRef({ busy: false, isSlow: false, next: undefined as typeof ask | undefined }).current;
 
   async function drain(): Promise<void> {
     queue.busy = true;
     for (let next = queue.next; next; next = queue.next) {
       queue.next = undefined;
+      const start = performance.now();
       try {
         setAnswer({ value: await next(), failure: undefined });
       } catch (thrown) {
         setAnswer(({ value }) => ({ value, failure: toFailure(thrown) }));
       }
+      queue.isSlow = performance.now() - start > SLOW_MS;
     }
     queue.busy = false;
   }
 
   useEffect(() => {
-    queue.next = ask;
-    if (!queue.busy) void drain();
+    const enqueue = (): void => {
+      queue.next = ask;
+      if (!queue.busy) void drain();
+    };
+    const timer = setTimeout(enqueue, queue.isSlow ? SLOW_MS : 0);
+    return () => clearTimeout(timer);
   }, inputs);
   return answer;
 }

@@ -64,7 +64,8 @@ export function treesOf({ "base-location": base, namespaces, tabulars }: Content
 
   for (const { namespace, uuid: id, segments } of namespaces) {
     const folder = folders.reach(segments);
-    if (folder) folder.owner ??= id;
+    if (folder && folder.owner === undefined)
+      Object.assign(folder, { owner: id, detail: namespace.join(".") });
     const row = {
       id,
       label: namespace.at(-1) ?? "",

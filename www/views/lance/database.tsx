@@ -66,10 +66,12 @@ export function Database() {
   const name = row?.path.join("/");
   const details = useAnswer(async () => {
     if (row?.icon === "table")
-      return { table: await engine.describeTable(row.path, record(`Describe ${name}`)) };
-    return row?.icon === "warehouse" ? { findings: await engine.doctor(record("Doctor")) } : undefined;
+      return { id: row.id, table: await engine.describeTable(row.path, record(`Describe ${name}`)) };
+    return row?.icon === "warehouse"
+      ? { id: row.id, findings: await engine.doctor(record("Doctor")) }
+      : undefined;
   }, [catalog, row?.id]);
-  const shown = details.failure ? undefined : details.value;
+  const shown = details.failure || details.value?.id !== row?.id ? undefined : details.value;
 
   return (
     <div class="thirds">
