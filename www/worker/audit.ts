@@ -1,11 +1,19 @@
 // Each audit has a worker of its own, which keeps the report and hands out what is on screen.
-import { type AuditProgress, type AuditReport, audit, auditCsv, type Tally, which } from "lakepath/slim";
+import {
+  type AuditProgress,
+  type AuditReport,
+  audit,
+  auditCsv,
+  type TabularState,
+  type Tally,
+  which,
+} from "lakepath/slim";
 import { auditSample } from "./audit-sample.js";
 import { group, place, tiles } from "./treemap.js";
 
 export interface AuditRow extends Tally {
   name: string;
-  state: keyof AuditReport["summary"];
+  state: TabularState | "unclaimed" | "unknown";
   /** A table's location, or why a folder is unknown. */
   note: string;
 }
