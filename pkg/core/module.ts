@@ -1,5 +1,5 @@
-/** `lakepath/lakepath.wasm`, compiled or as bytes. */
-export type WasmSource = WebAssembly.Module | BufferSource;
+/** `lakepath/lakepath.wasm`, as bytes or as a `WebAssembly.Module`, for which Node's types have no name. */
+export type WasmSource = ArrayBuffer | ArrayBufferView | object;
 
 let source: WasmSource | (() => WasmSource) | undefined;
 
@@ -8,9 +8,10 @@ export function init(module: WasmSource | (() => WasmSource)): void {
   source = module;
 }
 
+/** @internal */
 export function compiledModule(): WebAssembly.Module | undefined {
   if (source === undefined) return undefined;
-  const loaded = typeof source === "function" ? source() : source;
-  source = loaded instanceof WebAssembly.Module ? loaded : new WebAssembly.Module(loaded);
+  const loaded = typeof source === "function" ? (source as () => WasmSource)() : source;
+  source = loaded instanceof WebAssembly.Module ? loaded : new WebAssembly.Module(loaded as BufferSource);
   return source;
 }
