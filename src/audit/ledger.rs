@@ -2,7 +2,8 @@
 
 use super::index::Index;
 use super::listing::{Entry, Origin};
-use super::scan::{same, starts_with};
+use super::recent::Recent;
+use super::scan::same;
 use super::tree::{Id, Role, folder_names};
 use super::{Settings, Tally, uri};
 use crate::input::Source;
@@ -25,18 +26,6 @@ pub struct Ledger {
     path: Vec<u8>,
 }
 
-/// Listings come folder by folder, so most keys start like the one before and need no look-up.
-#[derive(Default)]
-struct Recent {
-    origin: Vec<u8>,
-    is_encoded: bool,
-    /// The canonical form of `origin`; `None` before the first key.
-    start: Option<String>,
-    /// Every key that starts like this, as the listing spells it, belongs to `node`. Empty if unknown.
-    prefix: Vec<u8>,
-    node: Id,
-}
-
 impl Ledger {
     pub fn new(index: Index, settings: &Settings) -> Self {
         Self {
@@ -57,12 +46,12 @@ impl Ledger {
             Origin::Bucket(text) | Origin::Url(text) => text,
         };
         if !same(origin, &self.recent.origin) || entry.is_encoded != self.recent.is_encoded {
-            self.recent =
-                Recent { origin: origin.to_vec(), is_encoded: entry.is_encoded, ..Recent::default() };
+            self.recent = Recent::new(origin, entry.is_encoded);
         }
-        let Recent { prefix, node, .. } = &self.recent;
-        let node =
-            if !prefix.is_empty() && starts_with(entry.key, prefix) { *node } else { self.look_up(entry) };
+        let node = match self.recent.settled.node_for(entry.key) {
+            Some(node) => node,
+            None => self.look_up(entry),
+        };
         let object = Tally { objects: 1, bytes: entry.size, newest: entry.modified };
         self.index.tree.nodes[node].tally.add(object);
         self.total.add(object);
@@ -70,20 +59,48 @@ impl Ledger {
 
     #[inline(never)]
     fn look_up(&mut self, entry: &Entry) -> Id {
+        if let Some(node) = self.recent.table_of(entry, &self.index.tree) {
+            return node;
+        }
         let mut path = std::mem::take(&mut self.path);
         let key_start = self.spell(entry, &mut path);
         let (node, settled) = self.place(&path);
-        self.recent.prefix.clear();
-        if let Some((start, settled)) = key_start.zip(settled).filter(|(start, settled)| settled >= start) {
-            let length = match entry.is_encoded {
-                true => uri::encoded_length(entry.key, settled - start),
-                false => entry.key.len().saturating_sub(path.len() - settled),
-            };
-            self.recent.prefix.extend_from_slice(&entry.key[..length]);
-            self.recent.node = node;
+        // The part of the key that stands for the path's first `length` bytes.
+        let spelling = |length: usize| {
+            let after_start = length.checked_sub(key_start?)?;
+            entry.key.get(
+                ..match entry.is_encoded {
+                    true => uri::encoded_length(entry.key, after_start),
+                    false => entry.key.len().checked_sub(path.len() - length)?,
+                },
+            )
+        };
+        // An empty prefix would match a full URI too.
+        if let Some(text) = settled.and_then(spelling).filter(|text| !text.is_empty()) {
+            self.recent.settled.set(text, node);
+        }
+        if self.recent.warehouse.node_for(entry.key).is_none()
+            && let Some((base, length)) = self.warehouse_above(node, key_start.unwrap_or(0))
+            && let Some(text) = spelling(length)
+        {
+            self.recent.warehouse.set(text, base);
         }
         self.path = path;
         node
+    }
+
+    /// The highest folder of the warehouse above `node` whose path is at least `least` bytes, and that length.
+    fn warehouse_above(&self, node: Id, least: usize) -> Option<(Id, usize)> {
+        let tree = &self.index.tree;
+        let mut length: usize = tree.lineage(node).map(|id| tree.name(id).len()).sum();
+        let mut highest = None;
+        for id in tree.lineage(node).take_while(|&id| tree.nodes[id].is_in_warehouse) {
+            if length >= least && tree.nodes[id].has_known_children && tree.nodes[id].role == Role::Plain {
+                highest = Some((id, length));
+            }
+            length -= tree.name(id).len();
+        }
+        highest
     }
 
     /// Writes the object's canonical path, and gives the place from which it follows the key byte for byte.

@@ -27,6 +27,7 @@ pub mod listing;
 mod overlaps;
 mod partial;
 mod reason;
+mod recent;
 mod report;
 mod scan;
 mod tally;

@@ -64,6 +64,7 @@ impl Tree {
         Self { nodes: vec![Node::default()], names: Vec::new(), children: HashTable::new() }
     }
 
+    #[inline(always)]
     pub fn name(&self, id: Id) -> &[u8] {
         name_of(&self.nodes[id], &self.names)
     }
@@ -121,10 +122,12 @@ pub fn folder_names(path: &[u8], mut start: usize) -> impl Iterator<Item = &[u8]
     })
 }
 
+#[inline(always)]
 fn name_of<'a>(node: &Node, names: &'a [u8]) -> &'a [u8] {
     &names[node.name_start as usize..node.name_end as usize]
 }
 
+#[inline(always)]
 fn hash(parent: Id, name: &[u8]) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     hasher.write_u32(parent as u32);

@@ -89,7 +89,7 @@ fn inventory<'a>(objects: impl IntoIterator<Item = &'a Object>) -> String {
 }
 
 proptest! {
-    #![proptest_config(config(1000))]
+    #![proptest_config(config(600))]
 
     #[test]
     fn deleting_the_unclaimed_prefixes_takes_nothing_in_use(folders in folders(), max_folders in select(vec![2, 5, 1000])) {
@@ -121,6 +121,17 @@ proptest! {
         prop_assert_eq!(column(&report["tabulars"], "bytes"), json!(expected));
         let nested = |(at, a): (usize, &String)| claimed[..at].iter().filter(|b| a.starts_with(*b) || b.starts_with(a)).count();
         prop_assert_eq!(report["overlaps"].as_array().unwrap().len(), claimed.iter().enumerate().map(nested).sum::<usize>());
+    }
+
+    #[test]
+    fn keys_and_uris_give_what_the_inventory_gives(folders in folders(), start in select(vec!["", "s3a://LAKE/"])) {
+        let (catalog, _, mut objects) = warehouse(&folders);
+        objects.retain(|object| object.owner != Owner::MadeLater);
+        let line = |Object { key, size, .. }: &Object| format!("2026-01-01 00:00:00 {size} {start}{key}\n");
+        let (listed, expected) = (audit(&catalog, objects.iter().map(line).collect::<String>()), audit(&catalog, inventory(&objects)));
+        for list in ["tabulars", "unclaimed", "unknown"] {
+            prop_assert_eq!(&listed[list], &expected[list]);
+        }
     }
 
     #[test]

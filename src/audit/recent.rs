@@ -1,0 +1,70 @@
+//! Shortcuts to a key's table, learnt from the keys before it. They work on keys as the listing
+//! spells them, so that most are never decoded or copied.
+
+use super::listing::Entry;
+use super::scan::{find, starts_with};
+use super::tree::{Id, Role, Tree};
+use super::uri;
+
+/// The start of some keys, and the folder that it stands for.
+#[derive(Default)]
+pub struct Prefix {
+    text: Vec<u8>,
+    node: Option<Id>,
+}
+
+impl Prefix {
+    pub fn set(&mut self, text: &[u8], node: Id) {
+        self.text.clear();
+        self.text.extend_from_slice(text);
+        self.node = Some(node);
+    }
+
+    #[inline(always)]
+    pub fn node_for(&self, key: &[u8]) -> Option<Id> {
+        if starts_with(key, &self.text) { self.node } else { None }
+    }
+}
+
+/// Holds for one origin and one encoding of keys.
+#[derive(Default)]
+pub struct Recent {
+    pub origin: Vec<u8>,
+    pub is_encoded: bool,
+    /// The canonical form of `origin`, once a key has needed it.
+    pub start: Option<String>,
+    /// Listings mostly come folder by folder: every key with this prefix is counted under its node.
+    pub settled: Prefix,
+    /// For those that do not, the way down to the warehouse is still the same.
+    pub warehouse: Prefix,
+    decoded: Vec<u8>,
+}
+
+impl Recent {
+    pub fn new(origin: &[u8], is_encoded: bool) -> Self {
+        Self { origin: origin.to_vec(), is_encoded, ..Self::default() }
+    }
+
+    /// The usual case: the key lies in the warehouse, in a table that has nothing nested in it.
+    pub fn table_of(&mut self, entry: &Entry, tree: &Tree) -> Option<Id> {
+        let (mut id, mut length) = (self.warehouse.node_for(entry.key)?, self.warehouse.text.len());
+        loop {
+            let rest = &entry.key[length..];
+            let mut name = &rest[..find(b'/', rest)? + 1];
+            length += name.len();
+            if entry.is_encoded && (find(b'%', name).is_some() || find(b'+', name).is_some()) {
+                self.decoded.clear();
+                uri::decode_into(name, &mut self.decoded);
+                name = &self.decoded;
+            }
+            id = tree.child(id, name)?;
+            match &tree.nodes[id] {
+                node if node.has_known_children && node.role == Role::Plain => {}
+                node if !node.has_known_children && matches!(node.role, Role::Claimed(_)) => break,
+                _ => return None,
+            }
+        }
+        self.settled.set(&entry.key[..length], id);
+        Some(id)
+    }
+}
