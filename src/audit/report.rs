@@ -137,6 +137,10 @@ impl Audit {
                 "No object belongs to any table. Check that this is the right bucket and base.".to_owned(),
             );
         }
+        if self.notes.partial || self.notes.unreadable_lines > 0 {
+            caveats
+                .push("The listing is incomplete, so a folder may hold more, and newer, objects.".to_owned());
+        }
         if *bases_are_inferred {
             let bases = examples(bases.clone());
             caveats.push(format!(

@@ -1,5 +1,7 @@
 //! CSV as spreadsheets and database clients save it.
 
+/// As many as a spreadsheet has columns. Any further cells of a record are passed over.
+const MAX_CELLS: usize = 16_384;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 /// The separators to try, the one that an Excel `sep=` line names being the only one.
@@ -27,7 +29,9 @@ pub fn split_record<'a>(mut text: &'a str, separator: u8, cells: &mut Vec<String
             text = after;
         }
         let (bare, rest) = text.split_at(text.find(|next| ends_cell(next, separator)).unwrap_or(text.len()));
-        cells.push(cell + bare.trim_end());
+        if cells.len() < MAX_CELLS {
+            cells.push(cell + bare.trim_end());
+        }
         match rest.strip_prefix(char::from(separator)) {
             Some(next) => text = next,
             None => return Some(rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default()),

@@ -99,7 +99,7 @@ impl Auditor {
     #[wasm_bindgen(constructor)]
     pub fn new(catalog: Vec<u8>, name: &str, options: &str) -> Result<Self> {
         // Grows the module's memory in one step. The allocator's own steps are 64 KiB, and each costs the host.
-        let _ = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(catalog.len().min(64 << 20) * 3);
+        let _ = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(catalog.len().min(32 << 20) * 5);
         let catalog = Catalog::read(catalog).map_err(|cause| cause.within(name))?;
         Ok(Self { audit: Audit::new(catalog, &settings(options)?)?, listing: None, rows: Vec::new() })
     }

@@ -119,7 +119,10 @@ async fn find_config(
 fn no_such_warehouse(name: &str, all: &[Value]) -> crate::Error {
     let names: Vec<_> = all.iter().take(20).filter_map(|warehouse| warehouse["name"].as_str()).collect();
     let known = if names.is_empty() { "none that you may see".to_owned() } else { names.join(", ") };
-    error!(InvalidInput, "the project has no warehouse \"{name}\"; it has {known}")
+    match name {
+        "" => error!(InvalidInput, "name a warehouse; the project has {known}"),
+        _ => error!(InvalidInput, "the project has no warehouse \"{name}\"; it has {known}"),
+    }
 }
 
 fn without_credentials(value: &Value) -> Value {

@@ -74,9 +74,9 @@ fn in_name_order(mut snapshot: Snapshot) -> Snapshot {
 
 /// Percent-encodes one part of a URL or a form.
 fn encode(text: &str) -> String {
-    const RESERVED: &percent_encoding::AsciiSet =
-        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-    percent_encoding::utf8_percent_encode(text, RESERVED).collect()
+    let mut encoded = String::new();
+    crate::layout::push_encoded(&mut encoded, text);
+    encoded
 }
 
 /// The text at a JSON pointer of a reply.
