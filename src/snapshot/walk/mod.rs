@@ -8,6 +8,7 @@ mod job;
 use super::{Snapshot, sorted};
 use crate::Result;
 use crate::io::Io;
+use crate::routing::encode_component as encode;
 use client::Client;
 use crawl::Crawl;
 
@@ -70,13 +71,6 @@ fn in_name_order(mut snapshot: Snapshot) -> Snapshot {
     let order = sorted(tabulars.len(), &|a, b| key(a).cmp(&key(b)));
     *tabulars = order.into_iter().map(|index| std::mem::take(&mut tabulars[index])).collect();
     snapshot
-}
-
-/// Percent-encodes one part of a URL or a form.
-fn encode(text: &str) -> String {
-    let mut encoded = String::new();
-    crate::layout::push_encoded(&mut encoded, text);
-    encoded
 }
 
 /// The text at a JSON pointer of a reply.
