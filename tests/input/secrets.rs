@@ -104,3 +104,12 @@ fn secret_names_are_known_in_any_spelling() {
         assert!(!is_secret_key(name), "{name}");
     }
 }
+
+#[test]
+fn a_text_may_end_anywhere() {
+    for text in FILES.iter().chain(&["password: &anchor hunter2"]) {
+        for (end, _) in text.char_indices() {
+            assert!(mask_secrets(&text[..end]).starts_with(&text[..end.min(1)]));
+        }
+    }
+}

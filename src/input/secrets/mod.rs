@@ -244,6 +244,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn skip_at_most(&self, from: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        let from = from.min(self.text.len());
         from + self.rest(from).iter().take(most).take_while(|&&byte| wanted(byte)).count()
     }
 
