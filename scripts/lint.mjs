@@ -25,7 +25,7 @@ await main(async () => {
     "clippy, native": clippy("--workspace", "--all-targets"),
     "clippy, wasm32": clippy(`--target=${WASM_TARGET}`),
     "clippy, fuzz targets": clippy("--manifest-path=fuzz/Cargo.toml"),
-    biome: [node, packageProgram("@biomejs/biome", "biome"), "ci", "--error-on-warnings"],
+    biome: [node, packageProgram("@biomejs/biome", "biome"), "check", "--error-on-warnings"],
     "ruff check": [ruff, "check", "--quiet"],
     "ruff format": [ruff, "format", "--check", "--quiet"],
     "tsc, www": [node, tsc, "--project", "www"],

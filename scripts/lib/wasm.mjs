@@ -11,7 +11,13 @@ import { ensureRust, packageProgram, WASM_TARGET } from "./toolchain.mjs";
 export const MODULE = join(BUILD, "lakepath.wasm");
 
 const WASM_OPT = [
-  "-Os",
+  "-Oz",
+  // LLVM has inlined what pays. Further inlining only makes the code compress worse.
+  "--one-caller-inline-max-function-size=0",
+  // The lowest addresses are the far end of the stack.
+  "--low-memory-unused",
+  // Functions with like names have like code, which gzip finds only close by.
+  "--reorder-functions-by-name",
   "--strip-debug",
   "--strip-producers",
   ...["simd", "bulk-memory", "reference-types", "multivalue", "sign-ext", "nontrapping-float-to-int"].map(
