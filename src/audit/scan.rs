@@ -1,54 +1,69 @@
-//! The byte searches that run for every object. The module is compiled for size, under which the
-//! library's own cost a call or more per use, and `==` on slices goes byte by byte.
+//! The byte searches that run for every object. In a module compiled for size, the library's own
+//! cost a call or more per use, and `==` on slices goes byte by byte.
 
-/// The first position of `needle`.
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
+pub use portable::{find, same};
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+pub use vectors::{find, same};
+
 #[inline(always)]
-pub fn find(needle: u8, text: &[u8]) -> Option<usize> {
-    use core::arch::wasm32::{u8x16_bitmask, u8x16_eq, u8x16_splat, u64x2};
-    let mut rest = text;
-    while let Some((block, after)) = rest.split_first_chunk() {
-        let block = u128::from_le_bytes(*block);
-        let matches = u8x16_bitmask(u8x16_eq(u64x2(block as u64, (block >> 64) as u64), u8x16_splat(needle)));
-        if matches != 0 {
-            return Some(text.len() - rest.len() + matches.trailing_zeros() as usize);
-        }
-        rest = after;
-    }
-    while let [byte, after @ ..] = rest {
-        if *byte == needle {
-            return Some(text.len() - rest.len());
-        }
-        rest = after;
-    }
-    None
+pub fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
+    text.len() >= prefix.len() && same(&text[..prefix.len()], prefix)
 }
 
 #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
-pub use memchr::memchr as find;
+mod portable {
+    pub use memchr::memchr as find;
 
-#[inline(always)]
-pub fn same(left: &[u8], right: &[u8]) -> bool {
-    left.len() == right.len() && starts_with(left, right)
+    pub fn same(left: &[u8], right: &[u8]) -> bool {
+        left == right
+    }
 }
 
-#[inline(always)]
-pub fn starts_with(mut text: &[u8], mut prefix: &[u8]) -> bool {
-    while let ([a, b, c, d, e, f, g, h, text_rest @ ..], [i, j, k, l, m, n, o, p, prefix_rest @ ..]) =
-        (text, prefix)
-    {
-        if u64::from_le_bytes([*a, *b, *c, *d, *e, *f, *g, *h])
-            != u64::from_le_bytes([*i, *j, *k, *l, *m, *n, *o, *p])
+/// Sixteen bytes at a time. What is left at the end is part of a last block that overlaps the one before.
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod vectors {
+    use core::arch::wasm32::{
+        u8x16_bitmask, u8x16_eq, u8x16_splat, u64x2, v128, v128_any_true, v128_or, v128_xor,
+    };
+
+    /// Compiles to one load, and needs no `unsafe`.
+    #[inline(always)]
+    fn load(block: &[u8; 16]) -> v128 {
+        let bits = u128::from_le_bytes(*block);
+        u64x2(bits as u64, (bits >> 64) as u64)
+    }
+
+    #[inline(always)]
+    pub fn find(needle: u8, text: &[u8]) -> Option<usize> {
+        let (needles, mut rest) = (u8x16_splat(needle), text);
+        while let Some((block, after)) = rest.split_first_chunk() {
+            let found = u8x16_bitmask(u8x16_eq(load(block), needles));
+            if found != 0 {
+                return Some(text.len() - rest.len() + found.trailing_zeros() as usize);
+            }
+            rest = after;
+        }
+        let Some(block) = text.last_chunk() else { return text.iter().position(|&byte| byte == needle) };
+        let found = u8x16_bitmask(u8x16_eq(load(block), needles));
+        (found != 0).then_some(text.len() - block.len() + found.trailing_zeros() as usize)
+    }
+
+    #[inline(always)]
+    pub fn same(mut left: &[u8], mut right: &[u8]) -> bool {
+        if left.len() != right.len() {
+            return false;
+        }
+        let (Some(left_end), Some(right_end)) = (left.last_chunk(), right.last_chunk()) else {
+            return left.iter().zip(right).all(|(a, b)| a == b);
+        };
+        let mut difference = v128_xor(load(left_end), load(right_end));
+        while let (Some((a, left_rest)), Some((b, right_rest))) =
+            (left.split_first_chunk(), right.split_first_chunk())
         {
-            return false;
+            (difference, left, right) =
+                (v128_or(difference, v128_xor(load(a), load(b))), left_rest, right_rest);
         }
-        (text, prefix) = (text_rest, prefix_rest);
+        !v128_any_true(difference)
     }
-    while let ([a, text_rest @ ..], [b, prefix_rest @ ..]) = (text, prefix) {
-        if *a != *b {
-            return false;
-        }
-        (text, prefix) = (text_rest, prefix_rest);
-    }
-    prefix.is_empty()
 }

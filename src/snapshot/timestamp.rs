@@ -23,10 +23,10 @@ pub fn parse(text: &[u8]) -> Option<(i64, bool)> {
     };
     let mut ms = ((hour * 60 + minute) * 60 + second) * 1000;
     if let [b'.', fraction @ ..] = rest {
-        let mut unit = 100;
+        let mut unit = 100_u32;
         rest = fraction;
         while let [digit @ b'0'..=b'9', after @ ..] = rest {
-            (ms, unit, rest) = (ms + (*digit - b'0') as i64 * unit, unit / 10, after);
+            (ms, unit, rest) = (ms + ((*digit - b'0') as u32 * unit) as i64, unit / 10, after);
         }
     }
     ms += days_from_date(century * 100 + year, month, day) * 86_400_000;

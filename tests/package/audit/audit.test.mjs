@@ -108,6 +108,22 @@ describe("audit in code", () => {
     assert.equal((await audit({ catalog, listing: "wh/t/0" })).totals.objects, 1);
   });
 
+  test("names that differ in one byte stay apart at every length and position", async () => {
+    const names = Array.from({ length: 40 }, (_, length) => "a".repeat(length + 1)).flatMap((name) => [
+      name,
+      ...[...name].map((_, at) => `${name.slice(0, at)}b${name.slice(at + 1)}`),
+    ]);
+    const listed = names.flatMap((name) => [name.replace("b", "a"), name]);
+    const report = await audit({
+      catalog: names.map((name) => `${name},s3://lake/wh/${name}`).join("\n"),
+      listing: listed.map((name) => `"lake","wh/${name}/0","1"`).join("\n"),
+    });
+    assert.deepEqual(
+      report.tabulars.map(({ bytes }) => bytes),
+      names.map((name) => (name.includes("b") ? 1 : name.length + 2)),
+    );
+  });
+
   test("the CSV holds no formula, and the report no password", async () => {
     const report = await audit({ catalog: '"=cmd|x,;@y",s3a://id:hush@lake/wh/t', listing: "wh/t/0" });
     assert.match(auditCsv(report), /\r\nlive,"'=cmd\|x,;'@y",[^,]*lake\/wh\/t,1,0,,\r\n$/);
