@@ -3,14 +3,15 @@
 // key has a partition that needs decoding. Keys come folder by folder, as S3 lists them; a second,
 // smaller run shuffles them.
 //
-// lakepath is timed as a whole process, `lakepath audit --threads 1 --json`, start-up and output
-// included. DuckDB is timed inside its process with one thread, from reading the snapshot to fetching
-// the rows. It is told how deep the table folders lie, and sums by folder before it decodes and joins.
-// Both must give the same objects, bytes and newest time for every table and unclaimed folder.
+// lakepath is timed as a whole process, `lakepath audit --threads 1 --json`, from start-up to the
+// report in a file. DuckDB is timed inside its process with one thread, from reading the snapshot to
+// fetching the rows. It is told how deep the table folders lie, and sums by folder before it decodes
+// and joins. Both must give the same objects, bytes and newest time for every table and unclaimed folder.
 import assert from "node:assert/strict";
-import { closeSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { closeSync, fsyncSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { CLI, python, ROOT, seeded, succeed, tempDir } from "../tests/support/index.mjs";
+import { CLI, python, ROOT, seeded, tempDir } from "../tests/support/index.mjs";
 import { median, report } from "./measure.mjs";
 
 const FILES = 10;
@@ -71,6 +72,8 @@ function writeInputs({ tables, keys, shuffled }) {
       writeSync(file, text);
       text = "";
     }
+    // Otherwise the system writes the files out while the first runs are being timed.
+    fsyncSync(file);
     closeSync(file);
   }
   const manifest = { fileFormat: "CSV", fileSchema: "Bucket, Key, Size, LastModifiedDate", files };
@@ -79,29 +82,33 @@ function writeInputs({ tables, keys, shuffled }) {
 }
 
 /** @param {string} folder */
-async function runLakepath(folder) {
+function runLakepath(folder) {
   const preload = `data:text/javascript,${encodeURIComponent(PRINT_PEAK)}`;
   const inputs = ["--catalog", "snapshot.json", "--listing", "manifest.json", "--threads", "1", "--json"];
-  const runs = [];
-  for (let run = 0; run < RUNS; run++) {
+  const runs = Array.from({ length: RUNS }, () => {
+    const output = openSync(join(folder, "lakepath.json"), "w");
     const start = performance.now();
-    const result = await succeed(process.execPath, ["--import", preload, CLI, "audit", ...inputs], {
+    const { status, stderr } = spawnSync(process.execPath, ["--import", preload, CLI, "audit", ...inputs], {
       cwd: folder,
+      stdio: ["ignore", output, "pipe"],
     });
-    runs.push({ seconds: (performance.now() - start) / 1000, result });
-  }
+    const seconds = (performance.now() - start) / 1000;
+    closeSync(output);
+    assert.equal(status, 0, String(stderr));
+    return { seconds, megabytes: (Number(String(stderr)) * 1024) / 1e6 };
+  });
   return {
     seconds: median(runs.map(({ seconds }) => seconds)),
-    megabytes: Math.max(...runs.map(({ result }) => Number(result.stderr) * 1024)) / 1e6,
+    megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
     /** @type {import("lakepath").AuditReport} */
-    result: runs[0]?.result.json(),
+    result: JSON.parse(readFileSync(join(folder, "lakepath.json"), "utf8")),
   };
 }
 
 /** @param {{ tables: number, keys: number, shuffled?: boolean }} size */
 async function measure(size) {
   const folder = writeInputs(size);
-  const ours = await runLakepath(folder);
+  const ours = runLakepath(folder);
   const theirs = await python("duckdb", [join(ROOT, "benches", "audit_duckdb.py"), String(RUNS)], {
     cwd: folder,
   });
