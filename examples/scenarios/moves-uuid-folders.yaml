@@ -14,4 +14,9 @@ steps:
   - { op: create-namespace, namespace: eu.ops }
   - { op: create-table, namespace: eu.sales, name: orders }
   - { op: move-namespace, namespace: eu.ops, to: eu.operations, expect: {} }
-  - { op: move-namespace, namespace: eu.sales, to: emea.sales, expect: { error: StorageLayoutForbidsNamespaceMove } }
+  - {
+      op: move-namespace,
+      namespace: eu.sales,
+      to: emea.sales,
+      expect: { error: StorageLayoutForbidsNamespaceMove },
+    }

@@ -16,7 +16,8 @@ steps:
     namespace: old
     name: t
     uuid: aaaaaaaa-aaaa-7aaa-8aaa-aaaaaaaaaaaa
-    expect: { location: s3://lake/wh/11111111-1111-7111-8111-111111111111/aaaaaaaa-aaaa-7aaa-8aaa-aaaaaaaaaaaa }
+    expect:
+      { location: s3://lake/wh/11111111-1111-7111-8111-111111111111/aaaaaaaa-aaaa-7aaa-8aaa-aaaaaaaaaaaa }
   - op: create-table
     namespace: new
     name: t

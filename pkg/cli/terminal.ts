@@ -33,7 +33,12 @@ export class Terminal {
 
   /** Users' text in `line` must have passed through `plain` or `paint`. */
   print(line = ""): void {
-    this.#stream.write(`${line}\n`);
+    this.write(`${line}\n`);
+  }
+
+  /** Part of a line. */
+  write(text: string): void {
+    this.#stream.write(text);
   }
 
   printJson(value: unknown): void {

@@ -1,6 +1,6 @@
 import type { TabularKind } from "../audit/snapshot.js";
 import type { Fix } from "../core/diagnostic.js";
-import { askCore, withCore } from "../core/wasm.js";
+import { askCore, release, withCore } from "../core/wasm.js";
 import { askDocuments, type Input, withDocuments } from "./input.js";
 import type {
   CheckReport,
@@ -86,12 +86,23 @@ export interface SimulateOptions {
 /** Lakekeeper's answer to every step of every scenario in the input. */
 export function simulate(input: Input, options: SimulateOptions = {}): ScenarioReport[] {
   const inputs = options.from === undefined ? [input] : [input, options.from];
-  const lines = withDocuments(inputs, (documents) => documents.simulate(options.describe ?? false));
-  return new TextDecoder()
-    .decode(lines)
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line));
+  return withDocuments(inputs, (documents) => {
+    const pieces = documents.simulate(options.describe ?? false);
+    try {
+      const reports: ScenarioReport[] = [];
+      for (let head = pieces.nextReport(); head; head = pieces.nextReport()) {
+        const report: ScenarioReport = JSON.parse(head);
+        for (let lines = pieces.nextSteps(); lines; lines = pieces.nextSteps()) {
+          for (const line of lines.split("\n"))
+            report.steps.push(line[0] === "{" ? JSON.parse(line) : { location: line });
+        }
+        reports.push(report);
+      }
+      return reports;
+    } finally {
+      release(pieces);
+    }
+  });
 }
 
 /** For each row of a `name,location` CSV: can that table be registered in `target` where it is? */

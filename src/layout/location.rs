@@ -32,14 +32,6 @@ impl<'a> Location<'a> {
         Ok(Self { text, scheme_end })
     }
 
-    /// Checks a location that [`append_path`] made from a well-formed one of `known` bytes.
-    pub fn check_appended(text: &str, known: usize) -> Result<(), &'static str> {
-        let added = text.get(known..).unwrap_or(text);
-        check_length(text)?;
-        check_characters(added)?;
-        check_segments(added.strip_prefix('/').unwrap_or(added))
-    }
-
     pub fn as_str(self) -> &'a str {
         self.text
     }
@@ -54,7 +46,20 @@ impl<'a> Location<'a> {
     }
 }
 
-fn check_length(text: &str) -> Result<(), &'static str> {
+/// Checks a location of which the first `known` bytes are a well-formed one.
+pub(super) fn check_appended(text: &str, known: usize) -> Result<(), &'static str> {
+    let added = text.get(known..).unwrap_or(text);
+    check_length(text)?;
+    check_characters(added)?;
+    check_segments(added.strip_prefix('/').unwrap_or(added))
+}
+
+pub fn without_trailing_slashes(location: &str) -> &str {
+    let slashes = location.bytes().rev().take_while(|&byte| byte == b'/').count();
+    &location[..location.len() - slashes]
+}
+
+pub(super) fn check_length(text: &str) -> Result<(), &'static str> {
     if text.len() > MAX_BYTES { Err("it is longer than 4096 bytes") } else { Ok(()) }
 }
 

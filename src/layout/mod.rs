@@ -7,11 +7,11 @@ mod storage_layout;
 mod template;
 mod url;
 
-pub use location::{Location, append_path, object_key};
+pub use location::{Location, append_path, object_key, without_trailing_slashes};
 pub use profile::{Profile, StorageType};
 pub use refusal::{Holder, Refusal};
 pub use storage_layout::Layout;
-pub use template::{Template, push_encoded};
+pub use template::{Template, is_uuid_text, push_encoded};
 
 /// Whether `text` holds a `${VARIABLE}`, which makes its value unknown. `${name}` and `${uuid}` do
 /// not count: Lakekeeper reads them as a dollar sign and a placeholder.

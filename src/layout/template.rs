@@ -1,5 +1,6 @@
 //! Path templates, with their `{name}` and `{uuid}` placeholders.
 
+use super::location::{check_appended, check_length, without_trailing_slashes};
 use std::borrow::Cow;
 use uuid::Uuid;
 
@@ -15,11 +16,13 @@ enum Part {
 pub struct Template {
     text: Cow<'static, str>,
     parts: Cow<'static, [Part]>,
+    /// Its own text cannot make a location malformed.
+    is_harmless: bool,
 }
 
 /// The default layout's template.
 pub(super) static UUID_ONLY: Template =
-    Template { text: Cow::Borrowed("{uuid}"), parts: Cow::Borrowed(&[Part::Uuid]) };
+    Template { text: Cow::Borrowed("{uuid}"), parts: Cow::Borrowed(&[Part::Uuid]), is_harmless: true };
 
 impl Template {
     /// `None` if `text` has neither placeholder. Anything else in braces is literal text.
@@ -40,7 +43,8 @@ impl Template {
             parts.push(part);
             rest = &rest[length..];
         }
-        let template = Self { text: text.to_owned().into(), parts: parts.into() };
+        let mut template = Self { text: text.to_owned().into(), parts: parts.into(), is_harmless: false };
+        template.is_harmless = check_appended(&template.render("x", Uuid::nil()), 0).is_ok();
         (template.has_name() || template.has_uuid()).then_some(template)
     }
 
@@ -75,6 +79,25 @@ impl Template {
         }
     }
 
+    /// Appends a tabular's segment to the well-formed folder that `text` holds from `start` on, and
+    /// checks the result. It has no trailing slash.
+    pub fn append_checked(
+        &self,
+        text: &mut String,
+        start: usize,
+        name: &str,
+        uuid: &str,
+    ) -> Result<(), &'static str> {
+        let folder_length = text.len() - start;
+        self.append_with(text, name, uuid);
+        text.truncate(without_trailing_slashes(text).len());
+        // An encoded name can spoil a location only by its length, or as "." or "..".
+        match self.is_harmless && !name.starts_with('.') {
+            true => check_length(&text[start..]),
+            false => check_appended(&text[start..], folder_length),
+        }
+    }
+
     /// The rendered segment alone, without outer slashes.
     pub fn render(&self, name: &str, uuid: Uuid) -> String {
         let mut segment = String::new();
@@ -85,7 +108,29 @@ impl Template {
 
 /// Appends `name` as `{name}` spells it: all but `A-Z a-z 0-9 - _ . ~` becomes `%XX`.
 pub fn push_encoded(location: &mut String, name: &str) {
-    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-    location.extend(utf8_percent_encode(name, ENCODED));
+    let hex = |nibble: u8| char::from(b"0123456789ABCDEF"[usize::from(nibble & 15)]);
+    for byte in name.bytes() {
+        if matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'_' | b'.' | b'~') {
+            location.push(char::from(byte & 0x7F));
+        } else {
+            location.push('%');
+            location.push(hex(byte >> 4));
+            location.push(hex(byte));
+        }
+    }
+}
+
+/// Whether `text` is a UUID as `{uuid}` spells it.
+pub fn is_uuid_text(text: &[u8; 36]) -> bool {
+    static IS_DIGIT: [u8; 256] = {
+        let mut is_digit = [0; 256];
+        let mut nibble = 0;
+        while nibble < 16 {
+            is_digit[b"0123456789abcdef"[nibble] as usize] = 1;
+            nibble += 1;
+        }
+        is_digit
+    };
+    let has_hyphens = text[8] == b'-' && text[13] == b'-' && text[18] == b'-' && text[23] == b'-';
+    has_hyphens && text.iter().map(|&byte| IS_DIGIT[usize::from(byte)]).sum::<u8>() == 32
 }

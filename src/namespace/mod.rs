@@ -51,14 +51,18 @@ pub enum Action {
 impl Action {
     /// The action with this name in camel case, such as `declareTable`.
     pub fn named(name: &str) -> Option<Self> {
-        serde::Deserialize::deserialize(serde::de::value::StrDeserializer::<serde_json::Error>::new(name)).ok()
+        serde::Deserialize::deserialize(serde::de::value::StrDeserializer::<serde_json::Error>::new(name))
+            .ok()
     }
 
     /// Whether it may change what is stored.
     pub fn is_write(self) -> bool {
         use Action::*;
         self.is_batchable()
-            || matches!(self, CreateTableVersion | BatchDeleteTableVersions | Batch | Migrate | Vacuum | SetLayout)
+            || matches!(
+                self,
+                CreateTableVersion | BatchDeleteTableVersions | Batch | Migrate | Vacuum | SetLayout
+            )
     }
 
     /// Whether it can be one of the operations of a [`Action::Batch`].

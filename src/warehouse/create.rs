@@ -7,7 +7,7 @@ use super::{
     Accepted, Answer, Identifier, Kind, NamespaceId, NewTabular, Placement, State, Subject, Tabular,
     TabularId, Warehouse,
 };
-use crate::layout::{Location, Refusal, quoted};
+use crate::layout::{Location, Refusal, quoted, without_trailing_slashes};
 use uuid::Uuid;
 
 /// A location's scheme and the rest.
@@ -81,22 +81,25 @@ impl Warehouse {
         uuid: Uuid,
     ) -> Result<String, Refusal> {
         let namespace = self.namespace(id);
-        let mut location = String::new();
-        let mut checked = 0;
-        match namespace.location.as_deref().filter(|_| namespace.is_well_placed) {
+        let template = self.layout().tabular_template();
+        let mut location;
+        let checked = match namespace.location.as_deref().filter(|_| namespace.is_well_placed) {
             Some(folder) => {
-                location.reserve(folder.len() + 3 * name.len() + 48);
-                location.push_str(folder.trim_end_matches('/'));
-                checked = location.len();
+                location = String::with_capacity(folder.len() + 3 * name.len() + 40);
+                location.push_str(without_trailing_slashes(folder));
+                template.append_checked(
+                    &mut location,
+                    0,
+                    name,
+                    uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()),
+                )
             }
-            None => location = self.layout_folder(namespace.parent, path, namespace.uuid).0,
-        }
-        self.layout().tabular_template().append_to(&mut location, name, uuid);
-        location.truncate(location.trim_end_matches('/').len());
-        let checked = if checked > 0 {
-            Location::check_appended(&location, checked)
-        } else {
-            Location::parse(&location).map(drop)
+            None => {
+                location = self.layout_folder(namespace.parent, path, namespace.uuid).0;
+                template.append_to(&mut location, name, uuid);
+                location.truncate(without_trailing_slashes(&location).len());
+                Location::parse(&location).map(drop)
+            }
         };
         checked.map_err(|cause| {
             let message = format!("the layout gives {}, which is no location: {cause}", quoted(&location));

@@ -2,6 +2,7 @@
 
 use super::to_json;
 use crate::report::{self, CheckOptions, Document};
+use crate::scenario::Outcome;
 use crate::{Result, lint};
 use wasm_bindgen::prelude::*;
 
@@ -9,16 +10,6 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Documents(Vec<Document>);
-
-/// JSON as bytes: a large report is decoded faster, and in pieces, on the other side.
-fn json_lines<T: serde::Serialize>(reports: Vec<T>) -> Vec<u8> {
-    let mut lines = Vec::new();
-    for report in reports {
-        serde_json::to_writer(&mut lines, &report).unwrap_or_default();
-        lines.push(b'\n');
-    }
-    lines
-}
 
 #[wasm_bindgen]
 impl Documents {
@@ -43,8 +34,9 @@ impl Documents {
         Ok(to_json(&report::check(&self.0[usize::from(previous.is_some())..], &options)?))
     }
 
-    pub fn simulate(&self, describe: bool) -> Result<Vec<u8>> {
-        report::simulate(self.at(0)?, self.0.get(1), describe).map(json_lines)
+    pub fn simulate(&self, describe: bool) -> Result<ScenarioReports> {
+        let reports = report::simulate(self.at(0)?, self.0.get(1), describe)?;
+        Ok(ScenarioReports { reports: reports.into_iter(), steps: Vec::new().into_iter() })
     }
 
     pub fn preview(&self) -> Result<String> {
@@ -83,6 +75,44 @@ impl Documents {
     pub fn open(&self, warehouse: Option<String>) -> Result<Simulation> {
         let (session, progress) = report::Session::open(self.at(0)?, warehouse.as_deref())?;
         Ok(Simulation { session, opening: to_json(&progress) })
+    }
+}
+
+/// Hands reports over in pieces, since that of a million steps is slow to parse and may not fit one string.
+#[wasm_bindgen]
+pub struct ScenarioReports {
+    reports: std::vec::IntoIter<report::ScenarioReport>,
+    steps: std::vec::IntoIter<Outcome>,
+}
+
+#[wasm_bindgen]
+impl ScenarioReports {
+    /// The next report, with its steps left out.
+    #[wasm_bindgen(js_name = nextReport)]
+    pub fn next_report(&mut self) -> Option<String> {
+        let mut report = self.reports.next()?;
+        self.steps = std::mem::take(&mut report.progress.steps).into_iter();
+        Some(to_json(&report))
+    }
+
+    /// More of that report's steps, one a line: a bare location, or else JSON.
+    #[wasm_bindgen(js_name = nextSteps)]
+    pub fn next_steps(&mut self) -> Option<String> {
+        const PIECE_BYTES: usize = 1 << 19;
+        let mut lines = String::with_capacity(PIECE_BYTES.min(self.steps.len() * 128));
+        while lines.len() < PIECE_BYTES - 8192
+            && let Some(outcome) = self.steps.next()
+        {
+            let is_bare = |location: &&str| {
+                !location.starts_with('{') && memchr::memchr(b'\n', location.as_bytes()).is_none()
+            };
+            match outcome.location().filter(is_bare) {
+                Some(location) => lines.push_str(location),
+                None => lines.push_str(&to_json(&outcome)),
+            }
+            lines.push('\n');
+        }
+        lines.pop().map(|_| lines)
     }
 }
 

@@ -73,6 +73,11 @@ proptest! {
     }
 
     #[test]
+    fn with_uuids_that_are_not_new(actions in actions("[_%x]?(0199aaaa-0000-7000-8000-00000000000[01])?[_%x]{1,2}", 40)) {
+        agrees_with_a_scan(&actions)?;
+    }
+
+    #[test]
     fn with_long_shared_words(actions in actions("(orders|orders-x|_|-|%20|2020|events1){1,3}", 60)) {
         agrees_with_a_scan(&actions)?;
     }

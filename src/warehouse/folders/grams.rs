@@ -1,9 +1,8 @@
-//! A Bloom filter of every six bytes that stand together in a folder's name.
+//! A Bloom filter of every six and every eight bytes that stand together in a folder's name.
 //!
-//! Most new locations hold six bytes that no folder has yet, from a UUID or a serial number. That
-//! proves in a probe or two that their pattern matches nothing.
+//! Most new locations hold a stretch that no folder has yet, such as a serial number. That proves
+//! in a probe or two that their pattern matches nothing.
 
-const GRAM: usize = 6;
 const FIRST_WORDS: usize = 1 << 8;
 
 #[derive(Clone, Default)]
@@ -21,27 +20,35 @@ impl GramFilter {
                 *self =
                     Self { words: vec![0; (self.words.len() * 4).max(FIRST_WORDS)], bits_set: 0, names: 0 };
             }
-            for (word, bit) in places(name(self.names).as_bytes(), self.words.len()) {
+            each_place(name(self.names).as_bytes(), self.words.len(), |word, bit| {
                 self.bits_set += usize::from(self.words[word] & bit == 0);
                 self.words[word] |= bit;
-            }
+            });
             self.names += 1;
         }
     }
 
     /// True only if no name holds `text`.
     pub fn lacks(&self, text: &[u8]) -> bool {
-        self.words.is_empty() || places(text, self.words.len()).any(|(word, bit)| self.words[word] & bit == 0)
+        let mut is_lacking = self.words.is_empty();
+        each_place(text, self.words.len(), |word, bit| {
+            is_lacking = is_lacking || self.words[word] & bit == 0
+        });
+        is_lacking
     }
 }
 
-/// The word and bit of each gram, last gram first. `words` is a power of two.
-fn places(text: &[u8], words: usize) -> impl Iterator<Item = (usize, u32)> {
-    let mut gram = 0_u64;
-    let place = move |&byte: &u8| {
-        gram = gram >> 8 | u64::from(byte) << (8 * (GRAM - 1));
-        let hash = (gram.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
-        ((hash >> 5) as usize & (words - 1), 1 << (hash & 31))
-    };
-    text.iter().rev().map(place).skip(GRAM - 1)
+/// Visits the word and bit of each gram. `words` is a power of two.
+#[inline(always)]
+fn each_place(text: &[u8], words: usize, mut visit: impl FnMut(usize, u32)) {
+    let mut window = 0_u64;
+    for (index, &byte) in text.iter().enumerate() {
+        window = window << 8 | u64::from(byte);
+        for (length, gram) in [(6, window & 0xFFFF_FFFF_FFFF), (8, window)] {
+            if index + 1 >= length {
+                let hash = ((gram ^ gram >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
+                visit((hash >> 5) as usize & words.wrapping_sub(1), 1 << (hash & 31));
+            }
+        }
+    }
 }

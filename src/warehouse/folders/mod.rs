@@ -1,13 +1,14 @@
 //! Which folders tabulars hold, and the server's overlap check on them, without a scan.
 //!
 //! Folders form a tree keyed by path segment, which settles equal, outer and inner locations by
-//! lookups. The server also reads a new location as an unescaped SQL `LIKE` pattern; two lazily
-//! built indexes, [`grams`] and [`sieve`], find what such a pattern matches.
+//! lookups. The server also reads a new location as an unescaped SQL `LIKE` pattern; three lazily
+//! built indexes, [`uuids`], [`grams`] and [`sieve`], find what such a pattern matches.
 
 mod grams;
 mod pattern;
 mod sieve;
 mod tree;
+mod uuids;
 
 pub use tree::FolderId;
 
@@ -15,6 +16,7 @@ use grams::GramFilter;
 use pattern::Pattern;
 use sieve::Sieve;
 use tree::{Position, Tree};
+use uuids::UuidIndex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -38,6 +40,7 @@ pub struct Vacancy<'a>(Position<'a>);
 #[derive(Clone, Default)]
 pub struct Folders {
     tree: Tree,
+    uuids: UuidIndex,
     every_folder: PatternIndex,
     /// A pattern without `%` matches only folders no longer than itself, so the longer location that
     /// the server looks for must lie below one. There are far fewer folders with subfolders.
@@ -68,6 +71,9 @@ impl Folders {
 
     fn wildcard_match(&mut self, address: &str) -> Option<u32> {
         memchr::memchr3(b'_', b'%', b'\\', address.as_bytes())?;
+        if self.uuids.has_new_uuid(&self.tree, address) {
+            return None;
+        }
         let length = tree::length(address);
         if length >= self.tree.longest() {
             return None;

@@ -1,6 +1,7 @@
 //! The folders of all locations, as a tree that shares their common prefixes.
 
 use crate::warehouse::id_table::{IdTable, hash};
+use memchr::arch::all::is_equal;
 
 pub type FolderId = u32;
 
@@ -102,7 +103,10 @@ impl Tree {
         let mut position = Position { deepest: NONE, missing: Some(address), held: None };
         while let Some((segment, rest)) = position.missing.map(split_first) {
             let parent = position.deepest;
-            let is_match = |folder| self.at(folder).parent == parent && self.segment(folder) == segment;
+            let is_match = |folder| {
+                self.at(folder).parent == parent
+                    && is_equal(self.segment(folder).as_bytes(), segment.as_bytes())
+            };
             let Some(folder) = self.by_segment.find(hash(parent, segment.as_bytes()), is_match) else {
                 break;
             };

@@ -2,7 +2,7 @@ import { invalidInput } from "../../../core/error.js";
 import { builtInScenarios, type Input, named, type ScenarioReport, simulate } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { printRemark } from "../../diagnostics.js";
-import { plain, type Terminal, width } from "../../terminal.js";
+import { jsonLine, plain, type Terminal, width } from "../../terminal.js";
 import { printFolderTree } from "./folder-tree.js";
 import { counted, load, loadOptional, printDiagnostics, printPlan, scenarioText, verdict } from "./shared.js";
 
@@ -86,6 +86,16 @@ function printReports(terminal: Terminal, reports: ScenarioReport[], verbose: bo
   );
 }
 
+/** In pieces, as millions of steps do not fit one string. */
+function printJsonReport(terminal: Terminal, { name, result, steps, ...rest }: ScenarioReport): void {
+  const PIECE = 10_000;
+  terminal.write(`${jsonLine({ name, result }).slice(0, -1)},"steps":[`);
+  for (let at = 0; at < steps.length; at += PIECE) {
+    terminal.write(`${at > 0 ? "," : ""}${jsonLine(steps.slice(at, at + PIECE)).slice(1, -1)}`);
+  }
+  terminal.print(`],${jsonLine(rest).slice(1)}`);
+}
+
 function builtIn(name: string): Input {
   const found = Object.entries(builtInScenarios).find(([known]) => known === name);
   if (!found)
@@ -117,7 +127,7 @@ export const simulateCommand: Command = {
       throw invalidInput("--built-in starts from FILE, so it takes no --from");
     const from = name === undefined ? await loadOptional(option("from")) : file;
     const reports = simulate(name === undefined ? file : builtIn(name), { from, describe: !json });
-    if (json) for (const report of reports) terminal.printJson(report);
+    if (json) for (const report of reports) printJsonReport(terminal, report);
     else printReports(terminal, reports, flag("verbose"));
     return reports.every(({ passed }) => passed) ? 0 : 1;
   },
