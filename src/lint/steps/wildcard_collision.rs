@@ -65,12 +65,14 @@ fn could_happen(event: &Event, new: &NewTabular) -> Option<Finding> {
     } else {
         return None;
     };
+    let op = format!("create-{}", new.identifier.kind.slug());
+    let witness = witness.step(&op, &[("namespace", ["a"][..].into()), ("name", name.into())]);
     let message = format!(
         "the folder {} is read as a pattern: beside {other}, this name would be refused",
         quoted(&encoded)
     );
     Some(
         Finding::new("name", message, HELP)
-            .witness(witness.table(&["a"], name).ending_in_refusal("a name that matches as a pattern")),
+            .witness(witness.ending_in_refusal("a name that matches as a pattern")),
     )
 }
