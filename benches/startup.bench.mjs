@@ -9,6 +9,8 @@ import { fixture, ROOT, tempDir } from "../tests/support/index.mjs";
 import { median, report } from "./measure.mjs";
 
 const ROUNDS = 21;
+// Extra certificates are parsed at every start, which would add the same long wait to both sides.
+const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
 
 const { root, expected } = fixture("mixed");
 const tables = expected.tables.filter(({ id }) => id.length === 2 && id[0] === "a").map(({ id }) => id[1]);
@@ -31,7 +33,7 @@ for (let round = 0; round < ROUNDS; round++) {
     const file = join(project, `${index}.mjs`);
     writeFileSync(file, script);
     const start = performance.now();
-    const printed = execFileSync(process.execPath, [file, root], { encoding: "utf8" });
+    const printed = execFileSync(process.execPath, [file, root], { encoding: "utf8", env });
     times[index].push(performance.now() - start);
     assert.deepEqual(JSON.parse(printed), tables);
   }
