@@ -3,9 +3,12 @@
 // third CJK. Timed: `simulate`, from the bytes to the parsed report, beside `JSON.parse` of the same
 // text. Scaling compares that with 100,000 steps, and again under a bare {name} template, where
 // every name is a pattern with no UUID to rule matches out. Memory is how far the module's memory
-// grows while a Warehouse takes the steps 1,000 at a time.
+// grows while a Warehouse takes the steps 1,000 at a time. The command is timed once as a whole
+// process, which includes growing that memory; it fails unless every step is accepted.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { simulate, Warehouse } from "lakepath";
+import { CLI, tempFile } from "../tests/support/index.mjs";
 import { report, time } from "./measure.mjs";
 
 const NAMESPACES = 1000;
@@ -97,3 +100,14 @@ for (const template of ["{name}-{uuid}", "{name}"]) {
     target: { atMostTimes: 13 },
   });
 }
+
+const file = tempFile(
+  "million.json",
+  JSON.stringify({ "storage-profile": profile("{name}-{uuid}"), steps: steps(TABLES) }),
+);
+const command = () => execFileSync(process.execPath, [CLI, "simulate", file, "--json"], { stdio: "ignore" });
+report({
+  work: "The `simulate` command on a million creates",
+  unit: "ms",
+  lakepath: await time(command, { runs: 1, warmup: 0 }),
+});

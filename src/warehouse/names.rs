@@ -4,6 +4,7 @@ use super::collation::push_sort_key;
 use super::id_table;
 use crate::layout::{Refusal, quoted};
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 pub const MAX_DEPTH: usize = 5;
 pub const RESERVED: [&str; 3] = ["system", "examples", "information_schema"];
@@ -22,9 +23,15 @@ pub fn same_name(first: &str, second: &str) -> bool {
 
 /// Equal for names that are the same.
 pub(super) fn name_hash(scope: u32, name: &str) -> u32 {
-    let mut key = Vec::with_capacity(name.len());
-    push_sort_key(name, &mut key);
-    id_table::hash(scope, &key)
+    thread_local! {
+        /// Every step hashes several names; this spares each an allocation.
+        static KEY: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    }
+    KEY.with_borrow_mut(|key| {
+        key.clear();
+        push_sort_key(name, key);
+        id_table::hash(scope, key)
+    })
 }
 
 /// `a.b`, for messages.
@@ -39,7 +46,7 @@ pub fn check_path(path: &[&str]) -> Result<(), Refusal> {
     };
     if path.len() > MAX_DEPTH {
         refuse("NamespaceDepthExceeded", "has more than 5 levels", "join two levels into one")
-    } else if path.iter().any(|part| part.contains('.')) {
+    } else if path.iter().any(|part| part.bytes().any(|byte| byte == b'.')) {
         refuse(
             "NamespacePartContainsDot",
             "has a dot inside one of its parts",
@@ -96,7 +103,7 @@ pub(super) fn check_property_keys<'a>(mut keys: impl Iterator<Item = &'a str>) -
 
 /// PostgreSQL cannot store or look up NUL, which the server reports as an outage.
 pub(super) fn check_storable(name: &str) -> Result<(), Refusal> {
-    if name.contains('\0') {
+    if name.bytes().any(|byte| byte == 0) {
         return Err(Refusal::new(503, "CatalogBackendError", "the database takes no NUL character")
             .help("remove it from the name"));
     }

@@ -1,5 +1,6 @@
 //! The only code that knows about JavaScript. Values cross as JSON text and bulk data as bytes.
 
+mod allocator;
 mod audit;
 mod edge;
 mod lance;
