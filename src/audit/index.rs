@@ -80,8 +80,8 @@ impl Index {
                 for path in paths.into_iter().flatten() {
                     let folder =
                         absolute(path, base).map_err(|cause| cause.within(&self.catalog.name(position)))?;
-                    // Hadoop's writers drop a doubled slash and others keep it, so both places are the table's.
-                    for spelling in std::iter::once(&folder).chain(&without_doubled_slashes(&folder)) {
+                    // Some writers tidy a location up and others take it as it is, so both places are the table's.
+                    for spelling in std::iter::once(&folder).chain(&tidied(&folder)) {
                         self.claims.push(Claim {
                             node: self.tree.insert(spelling),
                             tabular: position,
@@ -233,6 +233,9 @@ impl Index {
         {
             return Role::Ambiguous;
         }
+        if name == b"__manifest/" {
+            return Role::LanceCatalog;
+        }
         let known = uuids::find_all(name).filter_map(|uuid| self.by_uuid.get(&uuid).copied());
         known.reduce(|first, next| if first == Role::Namespace { next } else { first }).unwrap_or_default()
     }
@@ -258,9 +261,21 @@ fn absolute(location: &str, base: Option<&str>) -> Result<String> {
     }
 }
 
-fn without_doubled_slashes(folder: &str) -> Option<String> {
+/// The folder without a query, wildcards and empty or dot segments, if it has any of these.
+fn tidied(folder: &str) -> Option<String> {
     let root = uri::root(folder);
     let path = &folder[root.len()..];
-    let names = path.split_inclusive('/').filter(|name| *name != "/");
-    (path.starts_with('/') || path.contains("//")).then(|| std::iter::once(root).chain(names).collect())
+    let is_noise = |name: &str| matches!(name, "" | "." | ".." | "*" | "**");
+    if !path.contains('?') && !path.split_terminator('/').any(is_noise) {
+        return None;
+    }
+    let mut names = Vec::new();
+    for name in path.split('?').next().unwrap_or_default().split('/') {
+        match name {
+            ".." => drop(names.pop()),
+            _ if is_noise(name) => {}
+            _ => names.push(name),
+        }
+    }
+    Some(uri::folder(&format!("{root}{}", names.join("/"))))
 }

@@ -10,7 +10,7 @@ pub fn is_absolute(path: &[u8]) -> bool {
 }
 
 /// Rewrites the scheme and host of an absolute path, and leaves the rest as it is: `s3a://b/k` is
-/// `s3://b/k`, and each Azure address of a container is its `abfss` one.
+/// `s3://b/k`, as is its HTTPS address at AWS, and each Azure address of a container is its `abfss` one.
 pub fn canonical(path: &str) -> String {
     if path.starts_with("\\\\") || path.get(1..3) == Some(":\\") {
         return path.replace('\\', "/");
@@ -38,8 +38,21 @@ pub fn canonical(path: &str) -> String {
             let (container, key) = key.split_once('/').unwrap_or((key, ""));
             format!("abfss://{container}@{}/{key}", host.replacen(".blob.", ".dfs.", 1))
         }
-        _ => format!("{scheme}://{without_user}/{key}"),
+        _ => match bucket_at(without_user).filter(|_| scheme == "https") {
+            Some((scheme, "")) => format!("{scheme}://{key}"),
+            Some((scheme, bucket)) => format!("{scheme}://{bucket}/{key}"),
+            None => format!("{scheme}://{without_user}/{key}"),
+        },
     }
+}
+
+/// The scheme and bucket that a host of S3 or GCS stands for. The bucket is empty if the path starts with it.
+fn bucket_at(host: &str) -> Option<(&'static str, &str)> {
+    let (scheme, before) = match host.strip_suffix(".amazonaws.com") {
+        Some(labels) => ("s3", &labels[..labels.rfind("s3")?]),
+        None => ("gs", host.strip_suffix("storage.googleapis.com")?),
+    };
+    Some((scheme, if before.is_empty() { before } else { before.strip_suffix('.')? }))
 }
 
 /// The canonical form of a folder, which ends in exactly one slash.
@@ -104,6 +117,10 @@ mod tests {
             ("s3n://id:secret@lake", "s3://lake/"),
             ("wasbs://c@acct.blob.core.windows.net/t", "abfss://c@acct.dfs.core.windows.net/t/"),
             ("https://acct.blob.core.windows.net/c/t", "abfss://c@acct.dfs.core.windows.net/t/"),
+            ("https://my.s3.lake.s3.eu-west-3.amazonaws.com/t", "s3://my.s3.lake/t/"),
+            ("https://s3-eu-west-1.amazonaws.com/lake/t", "s3://lake/t/"),
+            ("https://storage.googleapis.com/lake/t", "gs://lake/t/"),
+            ("https://example.com/lake/t", "https://example.com/lake/t/"),
             ("file:///srv/t", "/srv/t/"),
             ("file:/srv/t", "/srv/t/"),
             ("file:///C:/db/t", "C:/db/t/"),

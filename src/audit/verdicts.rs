@@ -5,7 +5,7 @@ use super::tree::{Id, ROOT, Role};
 use super::{Reason, Tally, uri, uuids};
 use crate::snapshot::{State, sorted};
 use foldhash::fast::FixedState;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 /// A folder with all that is in it, the objects directly in a shared folder, or a single object.
 pub struct Finding {
@@ -36,6 +36,8 @@ pub struct Verdicts<'a> {
     pub has_files: Vec<bool>,
     pub findings: Vec<Finding>,
     is_filled: Vec<bool>,
+    /// The names of the tabulars' folders, if the listing has nothing in any of them.
+    missed_names: HashSet<&'a [u8], FixedState>,
 }
 
 impl<'a> Verdicts<'a> {
@@ -49,8 +51,10 @@ impl<'a> Verdicts<'a> {
             has_files: vec![false; count],
             findings: Vec::new(),
             is_filled: index.tree.nodes.iter().map(|node| node.tally.objects > 0).collect(),
+            missed_names: HashSet::default(),
         };
         verdicts.find_tabulars_with_files();
+        verdicts.note_missed_names();
         verdicts.group();
         verdicts.withhold_the_doubtful();
         verdicts
@@ -66,6 +70,15 @@ impl<'a> Verdicts<'a> {
         }
         for claim in self.index.claims.iter().filter(|claim| claim.is_location) {
             self.has_files[claim.tabular] |= self.is_filled[claim.node];
+        }
+    }
+
+    /// Keys read from the wrong base put every table somewhere else, where only its name gives it away.
+    fn note_missed_names(&mut self) {
+        if !self.has_files.contains(&true) {
+            for claim in self.index.claims.iter().filter(|claim| claim.is_location) {
+                self.missed_names.insert(self.index.tree.name(claim.node));
+            }
         }
     }
 
@@ -153,6 +166,9 @@ impl<'a> Verdicts<'a> {
         };
         if node.tally.newest > Some(taken_at) || created.any(|created| created > taken_at) {
             finding.reason.get_or_insert(Reason::NewerThanCatalog);
+        }
+        if self.missed_names.contains(name) {
+            finding.reason.get_or_insert(Reason::Lookalike);
         }
         if self.index.catalog.snapshot.lance.is_some() && name.ends_with(b".lance/") {
             finding.reason.get_or_insert(Reason::LanceTable);

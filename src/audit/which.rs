@@ -55,6 +55,10 @@ pub fn which(path: &str, catalog: Option<Catalog>, settings: &Settings) -> Resul
     let index = catalog.map(|catalog| Index::new(catalog, settings)).transpose()?;
     let base = index.as_ref().map(|index| index.base.clone()).or(settings.base.as_deref().map(uri::folder));
     let path = match uri::is_absolute(path.as_bytes()) {
+        // A link to an object may be signed, and encodes the `%` of an encoded name once more.
+        true if path.starts_with("https://") => {
+            uri::canonical(&shown(path.split('?').next().unwrap_or(path)).replace("%25", "%"))
+        }
         true => uri::canonical(&shown(path)),
         false => base.unwrap_or_default() + path,
     };

@@ -172,3 +172,37 @@ fn a_damaged_catalog_is_refused_with_the_place() {
         assert!(error.message().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn tables_listed_from_the_wrong_base_are_not_unclaimed() {
+    let catalog =
+        snapshot(json!([table("t", "s3://lake/wh/s/t"), table("u", "s3://lake/wh/s/u")]), json!({}));
+    let settings = Settings { base: Some("s3://lake/wh".to_owned()), ..Settings::default() };
+    for misplaced in ["wh/s/t/data/0\nwh/s/gone/data/0\n", "t/data/0\n"] {
+        let report = audit_with(&catalog, misplaced, &settings);
+        assert_eq!((reasons(&report), &report["unclaimed"]), (json!(["lookalike"]), &json!([])));
+    }
+    let beside_a_real_one = audit_with(&catalog, "s/u/data/0\nold/t/data/0\n", &settings);
+    assert_eq!(column(&beside_a_real_one["unclaimed"], "prefix"), json!(["s3://lake/wh/old/"]));
+}
+
+#[test]
+fn an_untidy_location_still_claims_its_folder() {
+    for location in [
+        "s3://lake/wh/t/*",
+        "s3://lake/wh/./t",
+        "s3://lake/wh/x/../t",
+        "s3+ddb://lake/wh/t?ddbTableName=c",
+        "https://lake.s3.amazonaws.com/wh/t",
+    ] {
+        let report = audit(&format!("s.u,s3://lake/wh/u\ns.t,{location}\n"), "wh/t/0\nwh/u/0\nwh/v/0\n");
+        assert_eq!(column(&report["tabulars"], "objects"), json!([1, 1]), "{location}");
+        assert_eq!(column(&report["unclaimed"], "prefix"), json!(["s3://lake/wh/v/"]), "{location}");
+    }
+}
+
+#[test]
+fn a_lance_catalog_is_not_unclaimed_under_a_list_of_tables() {
+    let report = audit("s.t,s3://l/db/t.lance\n", "db/t.lance/0\ndb/__manifest/_versions/1.manifest\n");
+    assert_eq!((reasons(&report), &report["unclaimed"]), (json!(["lance-catalog"]), &json!([])));
+}

@@ -56,3 +56,10 @@ fn every_table_on_a_shared_folder_is_named() {
     let owner = which("s3://l/t/in/0", Some("a,s3://l/t\nb,s3://l/t/in\nc,s3://l/t/in/\nd,s3://l/u"));
     assert_eq!((&owner["name"], &owner["shared-with"]), (&json!("b"), &json!(["a", "c"])));
 }
+
+#[test]
+fn a_signed_link_names_its_table() {
+    let link = "https://lake.s3.eu-central-1.amazonaws.com/wh/a%2520b/data/0.parquet?X-Amz-Signature=x";
+    let owner = which(link, Some("s.a b,s3://lake/wh/a%20b\n"));
+    assert_eq!([&owner["name"], &owner["role"]], ["s.a b", "data file"]);
+}

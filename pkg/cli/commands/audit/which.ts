@@ -9,8 +9,7 @@ import { CATALOG_OPTIONS, readCatalog, storageAccess } from "./inputs.js";
 function headline({ name, kind, state, role, layout }: PathOwner, hasCatalog: boolean): string {
   const owner = name && `${state === "live" ? "" : `${state} `}${kind?.replace("-", " ")} ${name}`;
   const parts = [
-    owner ?? (hasCatalog && "no table of the catalog owns this"),
-    role,
+    owner ? `${owner}, ${role}` : hasCatalog ? `${role} that no table of the catalog owns` : role,
     layout && (name ? layout : `probably ${layout}`),
   ];
   const text = parts.filter(Boolean).join(", ");
