@@ -11,6 +11,8 @@ pub const FILES: &[&str] = &[
     "{\"credential\": { // was hunter2\n \"x\": \"\", \"y\": \"hunter2\" /* hunter2 */ }, \"bucket\": \"lake\"}",
     r#"{"e": "http://admin:hunter2/x@host/", "f": "https://h/?sv=1&sig=hunter2", "bucket": "lake"}"#,
     r#"{"e": "https://h/?X-Amz-Signature=hunter2", "f": "https://hunter2@h", "bucket": "lake"}"#,
+    r#"{"endpoint": "admin:hunter2@minio:9000", "bucket": "lake"}"#,
+    r#"curl -b 'session=hunter2; other=hunter2' -d '{"bucket": "lake"}'"#,
     r#"{"pem": "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----\n", "bucket": "lake"}"#,
     r#"{"env": [{"name": "DB_PASSWORD", "value": "hunter2"}], "bucket": "lake"}"#,
     "KEY = 'hunter2'\nos.environ[\"AWS_SECRET\"] = \"hunter2\"\nb = {'token': env.get('T', 'hunter2'), 'bucket': 'lake'}",

@@ -122,6 +122,17 @@ impl<'a> Scanner<'a> {
         } else if (key.name == "value" && named_secret) || (!is_step_key(key.name) && is_secret_key(key.name))
         {
             self.value(key);
+        } else if key.name.ends_with("endpoint") || key.name == "host" {
+            self.address_without_scheme(key.value);
+        }
+    }
+
+    /// `user:password@host`, which an error about the missing scheme would show.
+    fn address_without_scheme(&mut self, value: usize) {
+        let start = self.skip(value, |byte| is_blank(byte) || is_quoting(byte));
+        let address = self.slice(start, self.skip_at_most(start, 512, is_unquoted));
+        if let Some(len) = address.rfind('@').filter(|_| !address.contains("://")) {
+            self.hide(start, start + len, false);
         }
     }
 
@@ -165,12 +176,13 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// `-u user:password`, `--password x`, `Bearer x`, `aws configure set aws_secret_access_key x`.
+    /// `-u user:password`, `-b cookie=x`, `--password x`, `Bearer x`, `aws configure set aws_secret_access_key x`.
     fn argument(&mut self, start: usize, word: &str) {
         let before = &self.text.as_bytes()[..start];
-        if matches!(word, "-u" | "-U" | "-a" | "--user" | "--proxy-user") {
+        if matches!(word, "-u" | "-U" | "-a" | "-b" | "--user" | "--proxy-user") {
+            let mark = if word == "-b" { '=' } else { ':' };
             let next = self.skip(self.argument_start(), is_quoting);
-            if self.slice(next, self.skip_at_most(next, 256, is_unquoted)).contains(':') {
+            if self.slice(next, self.skip_at_most(next, 256, is_unquoted)).contains(mark) {
                 self.next_argument();
             }
         } else if word == "Bearer"
