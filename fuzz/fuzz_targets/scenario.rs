@@ -15,8 +15,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     };
     json(&preview(&document, &second));
     json(&move_namespace(&document, &second));
-    json(&compare(&document, &second, &["a.b"]));
+    json(&compare(&document, &second, &["a.b"], None));
     json(&preflight(&document, &second, None));
-    json(&preview_paths(&document, second.source().text()));
+    json(&preview_paths(&document, second.source().text(), None));
     json(&simulate(&second, Some(&document), true));
 });

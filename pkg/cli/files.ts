@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { invalidInput, type LakepathError } from "../core/error.js";
 
 const MAX_FILE_BYTES = 512 * 1024 * 1024;
@@ -15,12 +16,20 @@ export function displayName(path: string): string {
 }
 
 export function unreadable(path: string, thrown: unknown): LakepathError {
+  // The address is not repeated, since it may hold a password or a signature.
+  if (/^https?:\/\//.test(path))
+    return invalidInput("this takes a file, not a URL; pipe curl's output to - instead");
   const { code, message } = thrown as NodeJS.ErrnoException;
   return invalidInput(`cannot read ${displayName(path)}: ${CAUSES[code ?? ""] ?? message}`);
 }
 
+function tooLarge(path: string): LakepathError {
+  return invalidInput(`${displayName(path)} is over the limit of 512 MiB`);
+}
+
 /** A file's chunks, or standard input's for `-`. */
 export async function* readChunks(path: string): AsyncGenerator<Uint8Array> {
+  if (path === "-" && process.stdin.readableEnded) throw invalidInput("only one input can be standard input");
   try {
     yield* path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
   } catch (thrown) {
@@ -34,8 +43,18 @@ export async function readInput(path: string): Promise<Uint8Array> {
   let size = 0;
   for await (const chunk of readChunks(path)) {
     size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw invalidInput(`${displayName(path)} is over the limit of 512 MiB`);
+    if (size > MAX_FILE_BYTES) throw tooLarge(path);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/** The file's bytes, or what they unpack to if they are gzipped. */
+export function unpacked(path: string, bytes: Uint8Array): Uint8Array {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_FILE_BYTES });
+  } catch (thrown) {
+    throw thrown instanceof RangeError ? tooLarge(path) : unreadable(path, thrown);
+  }
 }

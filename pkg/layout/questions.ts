@@ -57,8 +57,12 @@ export function preview(
  * Many locations in one call. Each line of `names` is `NAMESPACE⇥TABLE`, then optionally the table's
  * UUID and its namespaces', outermost first. Each line of the result is a location, or `!` and an error type.
  */
-export function previewPaths(input: Input, names: string | Uint8Array): string {
-  return withDocuments([input, names], (documents) => documents.previewPaths());
+export function previewPaths(
+  input: Input,
+  names: string | Uint8Array,
+  options: WarehouseChoice = {},
+): string {
+  return withDocuments([input, names], (documents) => documents.previewPaths(options.warehouse));
 }
 
 /** May this namespace be renamed or moved? On a bare profile, it and the new parent are taken to exist. */
@@ -72,8 +76,14 @@ export function move(
 }
 
 /** The same tables, such as `"a.b.orders"`, and the same moves under two layouts. */
-export function compare(first: Input, second: Input, options: { names?: string[] } = {}): Comparison {
-  return askDocuments([first, second], (documents) => documents.compare(options.names?.join("\n") ?? ""));
+export function compare(
+  first: Input,
+  second: Input,
+  options: WarehouseChoice & { names?: string[] } = {},
+): Comparison {
+  return askDocuments([first, second], (documents) =>
+    documents.compare(options.names?.join("\n") ?? "", options.warehouse),
+  );
 }
 
 export interface SimulateOptions {

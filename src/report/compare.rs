@@ -1,7 +1,7 @@
 //! `compare`: the same names and the same moves under two layouts.
 
 use super::Document;
-
+use super::discover::count_profiles;
 use super::impact::{Impact, impact};
 use super::opened::Opened;
 use super::preview::{Preview, Rehearsal};
@@ -80,10 +80,20 @@ pub fn move_table(profile: &Profile) -> Vec<MoveRule> {
     rows.iter().map(run).collect()
 }
 
-/// `names` are tables such as `a.b.orders`; without any, samples are used.
-pub fn compare(first: &Document, second: &Document, names: &[&str]) -> Result<Comparison> {
+/// `names` are tables such as `a.b.orders`; without any, samples are used. `warehouse` picks from
+/// each document that holds several.
+pub fn compare(
+    first: &Document,
+    second: &Document,
+    names: &[&str],
+    warehouse: Option<&str>,
+) -> Result<Comparison> {
     let names = if names.is_empty() { &SAMPLE_NAMES } else { names };
-    let (left, right) = (Opened::single(first, None)?, Opened::single(second, None)?);
+    let open = |document| match warehouse {
+        Some(_) if count_profiles(document)? > 1 => Opened::single(document, warehouse),
+        _ => Opened::single(document, None),
+    };
+    let (left, right) = (open(first)?, open(second)?);
     let before = left.warehouse();
     // A snapshot is changed to the second layout, and a bare layout borrows the first one's storage.
     let is_update =

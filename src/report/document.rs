@@ -2,7 +2,8 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::input::{Parsed, Source};
-use crate::{Error, Result};
+use crate::scenario::Fields;
+use crate::{Error, Result, error};
 
 pub struct Document {
     name: String,
@@ -36,7 +37,17 @@ impl Document {
         work(&parsed).map_err(|error| self.placed(error))
     }
 
-    pub(super) fn placed(&self, mut error: Error) -> Error {
+    /// As [`Self::read`], for a call's arguments. The user never wrote their text, so no error points into it.
+    pub(super) fn read_arguments<T>(&self, work: impl FnOnce(Fields) -> Result<T>) -> Result<T> {
+        let parsed = self.source.parse()?;
+        let arguments =
+            parsed.documents.first().ok_or_else(|| error!(InvalidInput, "the arguments are missing"))?;
+        Fields::of(arguments)
+            .and_then(work)
+            .map_err(|error| Error::new(error.code(), error.message().to_owned()))
+    }
+
+    fn placed(&self, mut error: Error) -> Error {
         let unplaced = error
             .diagnostic_mut()
             .filter(|diagnostic| diagnostic.span.as_ref().is_none_or(|span| span.line == 0));
@@ -50,7 +61,7 @@ impl Document {
     }
 }
 
-fn named(mut error: Error, name: &str) -> Error {
+pub(super) fn named(mut error: Error, name: &str) -> Error {
     if let Some(diagnostic) = error.diagnostic_mut() {
         diagnostic.file = name.to_owned();
     }

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::input::{Node, Parsed};
 use crate::layout::{Profile, Refusal, StorageType, is_unknown, quoted};
 use crate::lint::{self, Finding};
-use crate::scenario::read_settings;
+use crate::scenario::{child, read_settings};
 use crate::snapshot::Snapshot;
 use crate::warehouse::{Settings, Warehouse};
 use crate::{Result, error};
@@ -41,6 +41,20 @@ impl<'n, 'a> Found<'n, 'a> {
         let is_generated = self.form == Form::Terraform || self.holder.is_some_and(Snapshot::is_one);
         let stands_for = if self.form == Form::BareLayout { "storage-layout" } else { "" };
         Site { document, syntax: parsed.syntax, node: self.node, stands_for, is_generated }
+    }
+
+    /// A key of a create-warehouse body that is meant for the profile, but that the server does not read.
+    fn ignored_in_body(&self) -> Option<Diagnostic> {
+        let body = self.holder.filter(|holder| child(holder, "warehouse-name").is_some())?;
+        let (entry, help) = body.entries().iter().find_map(|entry| match &*entry.key {
+            "storage-layout" | "key-prefix" => Some((entry, "move it into \"storage-profile\"")),
+            "storage_profile" => {
+                Some((entry, "it was read as Terraform's form; a request needs hyphens in every key"))
+            }
+            _ => None,
+        })?;
+        let message = format!("Lakekeeper ignores the key {} in a request's body", quoted(&entry.key));
+        Some(Diagnostic::new(Severity::Warning, "ignored-key", message).help(help).at(entry.key_span))
     }
 }
 
@@ -79,6 +93,7 @@ impl Opened {
         }
         findings.extend(opened.notes(storage));
         opened.diagnostics = findings.into_iter().map(|finding| site.place(finding)).collect();
+        opened.diagnostics.extend(found.ignored_in_body().map(|warning| site.document.locate(warning)));
         Ok(opened)
     }
 

@@ -14,8 +14,8 @@ const NOT_A_UUID: &str = "has a further column that is not a UUID in lower case 
 /// Each line of `names` is a namespace, a table and, if known, the table's UUID and then its
 /// namespaces' from the outermost in, all separated by tabs. Each line of the result is that table's
 /// location in a new warehouse, or `!` and the error type. Lines are not compared with each other.
-pub fn preview_paths(document: &Document, names: &str) -> Result<String> {
-    let opened = Opened::single(document, None)?;
+pub fn preview_paths(document: &Document, names: &str, warehouse: Option<&str>) -> Result<String> {
+    let opened = Opened::single(document, warehouse)?;
     let profile = opened
         .profile
         .map_err(|refusal| error!(InvalidInput, "Lakekeeper refuses this profile: {}", refusal.message))?;

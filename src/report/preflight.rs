@@ -1,6 +1,7 @@
 //! `preflight`: can another catalog's tables be registered where they are?
 
 use super::Document;
+use super::document::named;
 use super::opened::Opened;
 use super::preview::Rehearsal;
 use crate::layout::Refusal;
@@ -32,7 +33,10 @@ pub fn preflight(target: &Document, tables: &Document, warehouse: Option<&str>) 
     let warehouse = opened.warehouse().map_err(|refusal| {
         error!(InvalidInput, "Lakekeeper refuses the target profile: {}", refusal.message)
     })?;
-    let listed = read_table_list(tables.source().text()).map_err(|error| tables.placed(error))?;
+    let listed = read_table_list(tables.source().text()).map_err(|error| named(error, tables.name()))?;
+    if listed.is_empty() {
+        return Err(named(error!(InvalidInput, "the CSV has a header but no tables"), tables.name()));
+    }
     let mut rehearsal = Rehearsal::new(Cow::Owned(warehouse));
     let mut line_of_step = vec![0];
     let mut registrations = Vec::with_capacity(listed.len());

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::diagnostic::Diagnostic;
 use crate::layout::{Refusal, object_key};
 use crate::lint::{Event, Finding, StepLinter};
-use crate::scenario::{Fields, Outcome};
+use crate::scenario::Outcome;
 use crate::warehouse::names::dotted;
 use crate::warehouse::{Answer, Identifier, Kind, NewTabular, ROOT, Segment, Step, Subject, Warehouse};
 use serde::Serialize;
@@ -129,9 +129,8 @@ pub fn preview(document: &Document, request: &Document) -> Result<Preview> {
 }
 
 fn open_for(document: &Document, request: &Document) -> Result<Opened> {
-    let name = request.read(|parsed| {
-        Ok(Fields::of(&parsed.documents[0])?.optional_text("warehouse")?.map(str::to_owned))
-    })?;
+    let name =
+        request.read_arguments(|mut fields| Ok(fields.optional_text("warehouse")?.map(str::to_owned)))?;
     Opened::single(document, name.as_deref())
 }
 
@@ -144,8 +143,7 @@ pub(super) fn preview_in(
     request: &Document,
     place: &mut dyn FnMut(Finding) -> Diagnostic,
 ) -> Result<Preview> {
-    request.read(|parsed| {
-        let mut fields = Fields::of(&parsed.documents[0])?;
+    request.read_arguments(|mut fields| {
         let (namespace, uuid, kind) =
             (fields.path("namespace")?, fields.uuid("uuid")?, fields.kind()?.unwrap_or(Kind::Table));
         let new = |name| NewTabular {
@@ -165,8 +163,7 @@ pub(super) fn preview_in(
 /// namespace and the destination's parent are taken to exist.
 pub fn move_namespace(document: &Document, request: &Document) -> Result<MoveReport> {
     let opened = open_for(document, request)?;
-    request.read(|parsed| {
-        let mut fields = Fields::of(&parsed.documents[0])?;
+    request.read_arguments(|mut fields| {
         let (from, to, force) = (fields.path("namespace")?, fields.path("to")?, fields.flag("force", false)?);
         let (mut tabulars, mut diagnostics) = (0, Vec::new());
         let answer = opened.warehouse().and_then(|warehouse| {

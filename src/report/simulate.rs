@@ -8,7 +8,7 @@ use super::session::{Progress, Session, steps_of};
 use crate::Result;
 use crate::diagnostic::Diagnostic;
 use crate::input::Parsed;
-use crate::scenario::{FORMAT_VERSION, Outcome, invalid, json_with_variables};
+use crate::scenario::{FORMAT_VERSION, Outcome, invalid, json_with_variables, stray_key};
 use crate::snapshot::Snapshot;
 use serde::Serialize;
 use serde_json::Value;
@@ -85,6 +85,10 @@ fn run_scenario(
             help,
         );
         progress.diagnostics.push(site.place(finding));
+    }
+
+    if let Some(stray) = found.holder.map(stray_key).transpose()?.flatten() {
+        progress.diagnostics.push(document.locate(stray));
     }
 
     let warehouse = opened.warehouse();

@@ -9,7 +9,9 @@ pub use outcome::Outcome;
 pub use steps::{describe_step, read_step};
 
 use crate::Result;
-use crate::input::Node;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::input::{Entry, Node};
+use crate::layout::quoted;
 use crate::warehouse::Settings;
 
 /// The version of the format, which a file may state under `lakepath-scenario`.
@@ -37,4 +39,34 @@ pub fn read_settings(holder: &Node) -> Result<Settings> {
     let name = fields.optional_text("name").ok().flatten().unwrap_or_default();
     settings.seed = name.bytes().fold(0, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3));
     Ok(settings)
+}
+
+/// A warning on the first key of a scenario that nothing reads. Steps under such a key are an error,
+/// since a scenario that runs none of them would pass.
+pub fn stray_key(scenario: &Node) -> Result<Option<Diagnostic>> {
+    const SETTINGS: &str = "storage-profile storage-credential storage-validation delete-profile name \
+        warehouse-name project-id lakekeeper-version reserved-namespaces lakepath-scenario steps expect";
+    const REMARKS: &str = "note description source $schema";
+    let mut entries = scenario.entries().iter();
+    if scenario.entry("steps").is_none() {
+        let holds_steps = |entry: &&Entry| {
+            entry.node.items().and_then(|mut items| items.next()).is_some_and(|step| step.get("op").is_some())
+        };
+        let misnamed = |entry: &Entry| {
+            invalid(entry.key_span, format!("steps go under \"steps\", not {}", quoted(&entry.key)))
+        };
+        return entries.find(holds_steps).map(misnamed).map_or(Ok(None), Err);
+    }
+    let is_known = |key: &str| {
+        SETTINGS.split(' ').chain(REMARKS.split(' ')).any(|known| known == key)
+            || matches!(key, "storage_profile" | "storage_credential" | "delete_profile")
+    };
+    Ok(entries.find(|entry| !is_known(&entry.key)).map(|entry| {
+        let message = format!("a scenario has no setting {}", quoted(&entry.key));
+        let help = match &*entry.key {
+            "storage-layout" => "it belongs inside \"storage-profile\"",
+            _ => "check its spelling; remarks go under \"note\"",
+        };
+        Diagnostic::new(Severity::Warning, "unknown-step-key", message).help(help).at(entry.key_span)
+    }))
 }

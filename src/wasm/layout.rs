@@ -44,8 +44,8 @@ impl Documents {
     }
 
     #[wasm_bindgen(js_name = previewPaths)]
-    pub fn preview_paths(&self) -> Result<String> {
-        report::preview_paths(self.at(0)?, self.at(1)?.source().text())
+    pub fn preview_paths(&self, warehouse: Option<String>) -> Result<String> {
+        report::preview_paths(self.at(0)?, self.at(1)?.source().text(), warehouse.as_deref())
     }
 
     #[wasm_bindgen(js_name = moveNamespace)]
@@ -54,8 +54,9 @@ impl Documents {
     }
 
     /// `names` holds one a line.
-    pub fn compare(&self, names: &str) -> Result<String> {
-        Ok(to_json(&report::compare(self.at(0)?, self.at(1)?, &names.lines().collect::<Vec<_>>())?))
+    pub fn compare(&self, names: &str, warehouse: Option<String>) -> Result<String> {
+        let names: Vec<_> = names.lines().collect();
+        Ok(to_json(&report::compare(self.at(0)?, self.at(1)?, &names, warehouse.as_deref())?))
     }
 
     pub fn preflight(&self, warehouse: Option<String>) -> Result<String> {

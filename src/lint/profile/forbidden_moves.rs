@@ -29,7 +29,7 @@ fn check(profile: &Profile, settings: &Settings) -> Option<Finding> {
     let finding = Finding::new(
         "storage-layout.namespace",
         message.to_owned(),
-        "tables can still be renamed and moved; the flat layouts allow every move",
+        "tables can still be renamed and moved; under a flat layout, so can namespaces without children",
     );
     Some(finding.witness(witness.ending_in_refusal("a move that the layout forbids")))
 }

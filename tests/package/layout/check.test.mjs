@@ -195,3 +195,20 @@ test("input without a profile is an error that says so", () => {
     assert.throws(() => check(input), { code: "InvalidInput", message: /no storage profile/ });
   assert.throws(() => check(undefined), { code: "InvalidInput" });
 });
+
+test("a placeholder in a shell's or a template engine's syntax gets a warning and a fix", () => {
+  for (const tabular of ["{{name}}-{{uuid}}", "{name}-$".concat("{uuid}")]) {
+    const { diagnostics } = check({ type: "tabular-only", tabular });
+    const { fixes } = diagnostics.find(({ code }) => code === "unknown-placeholder");
+    assert.equal(fixes[0].replacement, '"{name}-{uuid}"');
+  }
+});
+
+test("a request's body is warned of a layout beside its profile, and of snake_case", () => {
+  const warnings = (body) => codes(check({ "warehouse-name": "w", ...body }), "warning");
+  assert.deepEqual(warnings({ "storage-profile": profile(null) }), []);
+  assert.deepEqual(warnings({ "storage-profile": profile(null), "storage-layout": hierarchy("{uuid}") }), [
+    "ignored-key",
+  ]);
+  assert.deepEqual(warnings({ storage_profile: profile(null) }), ["ignored-key"]);
+});

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { rulesPage } from "../../../scripts/rules-page.mjs";
 import { lakepath, ROOT, tempDir } from "../../support/index.mjs";
 import { hierarchy, profile } from "./profiles.mjs";
@@ -112,4 +113,46 @@ test("the rules page is what the lints say", () => {
     rulesPage(),
     "run: node scripts/rules-page.mjs",
   );
+});
+
+test("--warehouse picks from a management reply for compare and for a list of names", async () => {
+  const warehouse = (name) => ({
+    name,
+    "storage-profile": profile(hierarchy("{name}"), { "key-prefix": name }),
+  });
+  const many = join(
+    tempDir({ "many.json": JSON.stringify({ warehouses: ["a", "b"].map(warehouse) }) }),
+    "many.json",
+  );
+  const listed = await lakepath(["preview", many, "--names", "-", "--warehouse", "b"], { input: "s\tt\n" });
+  assert.equal(listed.stdout, "s3://lake/b/s/t\n");
+  const compared = await lakepath(["compare", many, "sound.json", "--warehouse", "b"], { cwd });
+  assert.match(compared.stdout, /A {2}s3:\/\/lake\/b\/sales\/orders\n/);
+});
+
+test("a gzipped file is read, and a cut one is refused", async () => {
+  const packed = gzipSync(readFileSync(join(cwd, "sound.json")));
+  assert.match((await run("check -", packed)).stdout, /^accepted/m);
+  assert.match((await run("check -", packed.subarray(0, 40))).stderr, /cannot read <stdin>: unexpected end/);
+});
+
+test("slips on the command line are named, without a password or an excerpt of no file", async () => {
+  const complaint = async (line) => (await run(line, scenario())).stderr;
+  assert.equal(await complaint("compare - -"), "error: only one input can be standard input\n");
+  assert.match(await complaint("check https://me:hunter2@example.com/"), /^error: this takes a file[^@]*$/);
+  assert.equal(await complaint("preview - a t --uuid 7"), 'error: "uuid" must be a UUID, not "7"\n');
+});
+
+test("a misspelt key of a scenario does not pass in silence", async () => {
+  const { steps, ...settings } = JSON.parse(scenario({ op: "create-namespace", namespace: "a" }));
+  const misnamed = await run("simulate -", JSON.stringify({ ...settings, step: steps }));
+  assert.match(misnamed.stderr, /steps go under "steps", not "step"/);
+  const stray = await run("simulate -", JSON.stringify({ ...settings, lakekeeper_version: "0.12", steps }));
+  assert.match(stray.stdout, /warning\[unknown-step-key\]: a scenario has no setting "lakekeeper_version"/);
+});
+
+test("preflight refuses a list without tables, and names the file of a bad row", async () => {
+  const complaint = async (csv) => (await run("preflight sound.json -", csv)).stderr;
+  assert.match(await complaint("name,location\n"), /<stdin>: the CSV has a header but no tables/);
+  assert.match(await complaint("name,location\na.t,\n"), /<stdin>: line 2 has no location/);
 });

@@ -1,7 +1,15 @@
 import { type Comparison, compare, type MoveRule } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { plain, type Terminal } from "../../terminal.js";
-import { load, paintedLocation, printDiagnostics, printImpact, printRefusal, verdict } from "./shared.js";
+import {
+  load,
+  paintedLocation,
+  printDiagnostics,
+  printImpact,
+  printRefusal,
+  verdict,
+  WAREHOUSE_OPTION,
+} from "./shared.js";
 
 const LABELS = ["A", "B"];
 
@@ -45,11 +53,17 @@ export const compareCommand: Command = {
   summary: "Paths and allowed moves under two layouts",
   details:
     "If the first FILE is a snapshot, this also shows which of its namespaces will ignore the second layout, and\nwhich future paths would collide.",
-  options: { name: { value: "A.B.TABLE", help: "A table to show instead of the samples; may be repeated" } },
+  options: {
+    name: { value: "A.B.TABLE", help: "A table to show instead of the samples; may be repeated" },
+    warehouse: WAREHOUSE_OPTION,
+  },
   examples: ["compare flat.json nested.json --name sales.eu.orders", "compare snapshot.json new-layout.json"],
-  async run({ operands, json, options, terminal }) {
+  async run({ operands, json, option, options, terminal }) {
     const [first, second] = operands as [string, string];
-    const comparison = compare(await load(first), await load(second), { names: options("name") });
+    const comparison = compare(await load(first), await load(second), {
+      names: options("name"),
+      warehouse: option("warehouse"),
+    });
     if (json) terminal.printJson(comparison);
     else printComparison(terminal, comparison);
     return comparison.layouts.some(({ result }) => result.error) ? 1 : 0;

@@ -35,7 +35,9 @@ export const preflightCommand: Command = {
       else printRegistration(terminal, registration);
     }
     if (!json)
-      terminal.print(`\n${accepted} of ${counted(registrations.length, "table")} can be registered in place`);
+      terminal.print(
+        `\n${accepted.toLocaleString("en")} of ${counted(registrations.length, "table")} can be registered in place`,
+      );
     return accepted === registrations.length ? 0 : 1;
   },
 };

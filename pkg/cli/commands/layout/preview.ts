@@ -18,8 +18,12 @@ function printPlacement(terminal: Terminal, placement: Placement): void {
   );
 }
 
-async function previewList(input: Input, path: string, { json, terminal }: Invocation): Promise<ExitStatus> {
-  const lines = previewPaths(input, await readInput(path))
+async function previewList(
+  input: Input,
+  path: string,
+  { json, option, terminal }: Invocation,
+): Promise<ExitStatus> {
+  const lines = previewPaths(input, await readInput(path), { warehouse: option("warehouse") })
     .split("\n")
     .slice(0, -1);
   const isRefusal = (line: string): boolean => line.startsWith("!");
@@ -54,6 +58,8 @@ export const previewCommand: Command = {
     const list = option("names");
     if ((namespace === undefined) === (list === undefined))
       throw invalidInput("usage: lakepath preview FILE NAMESPACE [TABLE], or FILE --names FILE");
+    if (list !== undefined && (option("kind") ?? option("uuid")) !== undefined)
+      throw invalidInput("--kind and --uuid are for one table, not for --names");
     const input = await load(path);
     if (list !== undefined) return previewList(input, list, invocation);
 
