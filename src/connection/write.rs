@@ -173,12 +173,13 @@ impl<'a> Write<'a> {
         table_schema: Option<&Schema>,
         format: FileFormat,
     ) -> Result<Option<(String, Vec<u8>)>> {
-        let batch = match self.rows {
-            Rows::Decoded(batch) => batch,
-            Rows::Raw(rows) => &Batch::decode(rows, table_schema)?,
+        let (batch, schema) = match (&self.rows, table_schema) {
+            (&Rows::Decoded(batch), _) => (batch, batch.schema()),
+            (Rows::Raw(rows), Some(schema)) => (&Batch::decode_for_table(rows, schema, format)?, schema),
+            (Rows::Raw(_), None) => return Ok(None),
         };
         let (fragment, bytes) = batch.to_data_file(format, io.uuid()).unzip();
-        let file = self.uploaded.insert(DataFile { schema: batch.schema().clone(), format, fragment });
+        let file = self.uploaded.insert(DataFile { schema: schema.clone(), format, fragment });
         Ok(file.fragment.as_ref().map(NewFragment::key).zip(bytes))
     }
 

@@ -110,6 +110,16 @@ impl Schema {
         self.fields.iter().filter(move |field| field.parent == parent)
     }
 
+    /// The columns that `keep` accepts, with their children and their ids.
+    pub(super) fn select(&self, keep: &dyn Fn(&Field) -> bool) -> Self {
+        let (mut schema, mut kept) = (self.clone(), false);
+        schema.fields.retain(|field| {
+            kept = if field.is_column() { keep(field) } else { kept };
+            kept
+        });
+        schema
+    }
+
     /// Whether both have the same names and types in the same order.
     pub fn same_columns(&self, other: &Self) -> bool {
         let same = |(a, b): (&Field, &Field)| a.name == b.name && a.logical_type == b.logical_type;

@@ -65,6 +65,29 @@ for (const release of LANCEDBS) {
         assert.deepEqual(await lancedb("differences", root, stream, 2), []);
       });
 
+      test(`rows that leave out nested columns are added to a format ${format} table`, async () => {
+        const { root, db } = await database();
+        const struct = format === "2.0" ? [] : ["meta"];
+        await lancedb("create_with", root, format, ["tags", "id", "parts", "note", ...struct]);
+        const table = await db.openTable("t");
+        await assert.rejects(table.add([{ id: 1 }, { id: 2, tags: ["b"] }]), {
+          code: "Schema",
+          message: /column "tags", row 2: lakepath cannot write/,
+        });
+        await table.add([{ id: 1, note: "y", parts: null }]);
+        const added = await lancedb("contents", root);
+        assert.deepEqual(
+          [added.id[1], added.note[1], added.tags[1]],
+          ["[0, 1]", "['x', 'y']", "[['a'], None]"],
+        );
+        await lancedb("optimise", root);
+        assert.deepEqual(await lancedb("contents", root), added);
+        await table.add([{ id: 5 }], { mode: "overwrite" });
+        const replaced = await lancedb("contents", root);
+        assert.deepEqual(Object.keys(replaced), Object.keys(added));
+        assert.deepEqual([replaced.id[1], replaced.parts[1]], ["[5]", "[None]"]);
+      });
+
       test(`LanceDB searches, extends, indexes and optimises a format ${format} table`, async () => {
         const { root, db } = await database({ new_table_data_storage_version: format });
         await db.createTable("t", points(0, 300), { schema: POINTS });
@@ -78,6 +101,19 @@ for (const release of LANCEDBS) {
         assert.equal(await (await db.openTable("t")).countRows(), 310);
       });
     }
+
+    test("a column without which LanceDB could not compact the table may not be left out", async () => {
+      for (const [format, column] of [
+        ["2.0", "meta"],
+        ["2.1", "strict"],
+        ["2.2", "kind"],
+      ]) {
+        const { root, db } = await database();
+        await lancedb("create_with", root, format, ["id", column]);
+        const message = new RegExp(`column "${column}" has type`);
+        await assert.rejects((await db.openTable("t")).add([{ id: 1 }]), { code: "Schema", message });
+      }
+    });
 
     test("each form of Arrow input gives the same table", async () => {
       for (const form of readdirSync(arrow).filter(

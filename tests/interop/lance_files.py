@@ -66,6 +66,20 @@ def create(root: str, rows: list[dict], storage_options: dict[str, str]) -> None
     lancedb.connect(root, storage_options=storage_options).create_table("t", rows)
 
 
+def create_with(root: str, version: str, names: list[str]) -> None:
+    """A table of one row with the named columns, of which lakepath can write only id and note."""
+    columns = {
+        "id": [0],
+        "note": ["x"],
+        "tags": [["a"]],
+        "parts": [[{"id": 7, "sizes": [1]}]],
+        "meta": [{"id": 7}],
+        "strict": pa.array([{"id": 7}], pa.struct([pa.field("id", pa.int64(), nullable=False)])),
+        "kind": pa.array(["k"]).dictionary_encode(),
+    }
+    lance.write_dataset(pa.table(columns).select(names), f"{root}/t.lance", data_storage_version=version)
+
+
 def add(root: str, rows: list[dict], name: str = "t") -> None:
     table(root, name).add(rows)
 

@@ -35,6 +35,8 @@ fn what_lance_or_lakepath_cannot_store_is_refused_by_column() {
         (r#"{"v": "int8[4]"}"#, "column \"v\" has type fixed_size_list:int8:4"),
         (r#"{"v": "float32[0]"}"#, "column \"v\""),
         (r#"{"a.b": "int8"}"#, "column \"a.b\""),
+        (r#"{"a`b": "int8"}"#, "column \"a`b\""),
+        (r#"{"a\u0000": "int8"}"#, "a NUL"),
         (r#"{"_rowid": "int8"}"#, "column \"_rowid\""),
         (r#"{"a": "int8", "a": "int8"}"#, "two columns named \"a\""),
         (

@@ -4,7 +4,7 @@ use super::cell::{Cell, DOUBLE};
 use super::{half, instant, refusal, unwritable};
 use crate::lance_format::column::{Budget, Column, ROW_OVERHEAD, View};
 use crate::lance_format::schema_json::type_name;
-use crate::lance_format::{DataType, Field, TimeUnit};
+use crate::lance_format::{DataType, Field, FileFormat, Schema, TimeUnit};
 use crate::{Result, error};
 
 /// Names under which Lance returns columns of its own.
@@ -34,22 +34,43 @@ pub struct ColumnBuilder {
 /// The name of a type that metadata lays over a plain one, and that Lance stores in its own way.
 fn special_type(field: &Field) -> Option<&'static str> {
     field.metadata.iter().find_map(|(key, value)| match (key.as_str(), &value[..]) {
-        ("lance-encoding:blob", _) => Some("blob"),
+        ("lance-encoding:blob", _) | ("ARROW:extension:name", b"lance.blob.v2") => Some("blob"),
         ("ARROW:extension:name", b"arrow.json" | b"lance.json") => Some("json"),
         _ => None,
     })
 }
 
+pub fn writable_type(field: &Field) -> Result<DataType> {
+    let special = special_type(field);
+    let data_type = DataType::parse(&field.logical_type).filter(|_| special.is_none());
+    data_type.ok_or_else(|| unwritable(&field.name, special.unwrap_or(&field.logical_type)))
+}
+
+/// Refuses the columns that lakepath can neither write nor leave out of a fragment, since LanceDB's
+/// compaction would then fail, or turn their nulls into values.
+pub fn check_may_leave_out(table: &Schema, format: FileFormat) -> Result<()> {
+    let mut column = None;
+    for field in &table.fields {
+        column = if field.is_column() { Some(field) } else { column };
+        let owner = column.unwrap_or(field);
+        if field.logical_type.starts_with("dict:")
+            || special_type(field) == Some("blob")
+            || owner.logical_type == "struct" && (format == FileFormat::V2_0 || !field.nullable)
+        {
+            writable_type(owner)?;
+        }
+    }
+    Ok(())
+}
+
 impl ColumnBuilder {
     pub fn new(field: &Field) -> Result<Self> {
         let name = field.name.clone();
-        let data_type = DataType::parse(&field.logical_type).filter(|_| special_type(field).is_none());
-        let data_type =
-            data_type.ok_or_else(|| unwritable(&name, special_type(field).unwrap_or(&field.logical_type)))?;
-        if name.is_empty() || name.contains('.') || RESERVED.contains(&name.as_str()) {
+        let data_type = writable_type(field)?;
+        if name.is_empty() || name.contains(['.', '`', '\0']) || RESERVED.contains(&name.as_str()) {
             return Err(error!(
                 Schema,
-                "column \"{name}\": Lance allows no column name that is empty, has a dot or is one of its own, such as _rowid"
+                "column \"{name}\": LanceDB cannot read a column whose name is empty, has a dot, a backtick or a NUL, or is one of its own, such as _rowid"
             ));
         }
         Ok(Self { data_type, name, nullable: field.nullable, values: Column::default() })

@@ -12,6 +12,7 @@ mod json;
 mod wire;
 
 pub(super) use builder::ColumnBuilder;
+use builder::{check_may_leave_out, writable_type};
 pub(super) use cell::Cell;
 
 use super::arrow::{ArrowRows, Ipc, write_stream};
@@ -43,6 +44,11 @@ pub(super) fn unwritable(column: &str, type_name: &str) -> Error {
         "column \"{column}\" has type {type_name}; lakepath writes booleans, integers, floats, strings, binary, \
          dates, timestamps and fixed-size float vectors"
     )
+}
+
+/// Whether every fragment that lakepath writes must hold the column. Lance reads an absent one as null.
+pub(super) fn is_required(column: &Field) -> bool {
+    !column.nullable || writable_type(column).is_ok()
 }
 
 /// `row` counts from zero, and is shown counting from one.
@@ -139,6 +145,8 @@ impl Schema {
 pub struct Batch {
     schema: Schema,
     columns: Vec<ColumnBuilder>,
+    /// The table's columns that lakepath cannot write, and in which the rows may only be null.
+    left_out: Schema,
     rows: usize,
     last_column: usize,
     budget: Budget,
@@ -163,7 +171,14 @@ impl Batch {
                 "a table needs at least one column; give rows with values, or a schema"
             ));
         }
-        Ok(Self { schema: schema.clone(), columns, rows: 0, last_column: 0, budget: batch_budget() })
+        Ok(Self {
+            schema: schema.clone(),
+            columns,
+            left_out: Schema::default(),
+            rows: 0,
+            last_column: 0,
+            budget: batch_budget(),
+        })
     }
 
     /// Reads JSON Lines, a JSON array, an Arrow IPC stream or file, or the package's encoded rows.
@@ -179,6 +194,18 @@ impl Batch {
             Ok(batch)
         };
         decode().map_err(as_input_error)
+    }
+
+    /// Reads rows for a table that exists. Its nullable columns of types that lakepath cannot write are
+    /// left out of the batch, as long as the rows have no value for them.
+    pub fn decode_for_table(input: &[u8], table: &Schema, format: FileFormat) -> Result<Self> {
+        check_may_leave_out(table, format)?;
+        let stored = table.select(&is_required);
+        // A fragment needs a column, so without any the whole schema is refused.
+        let mut batch = Self::empty(if stored.fields.is_empty() { table } else { &stored })?;
+        batch.left_out = table.select(&|column| !is_required(column));
+        Input::sniff(input).and_then(|input| input.scan(&mut batch)).map_err(as_input_error)?;
+        Ok(batch)
     }
 
     pub fn schema(&self) -> &Schema {
@@ -217,9 +244,17 @@ impl Sink for Batch {
     }
 
     fn cell(&mut self, column: &str, cell: Cell) -> Result<()> {
-        match find_column(&self.schema.fields, &mut self.last_column, column) {
-            Some(index) => self.columns[index].push(cell, &mut self.budget),
-            None => Err(refusal(column, self.rows, "the table has no such column")),
+        if let Some(index) = find_column(&self.schema.fields, &mut self.last_column, column) {
+            return self.columns[index].push(cell, &mut self.budget);
+        }
+        match (self.left_out.columns().find(|field| field.name == column), cell) {
+            (Some(_), Cell::Null) => Ok(()),
+            (Some(_), _) => Err(refusal(
+                column,
+                self.rows,
+                "lakepath cannot write this column's type; leave it out, or add these rows with LanceDB",
+            )),
+            (None, _) => Err(refusal(column, self.rows, "the table has no such column")),
         }
     }
 

@@ -4,6 +4,7 @@ use super::{BasePath, Fragment, Manifest, NewFragment, features};
 use crate::io::Io;
 use crate::lance_format::bytes::corrupt;
 use crate::lance_format::protobuf::{Builder, Message, message};
+use crate::lance_format::rows::is_required;
 use crate::lance_format::{FileFormat, Schema};
 use crate::{Result, error};
 use uuid::Uuid;
@@ -144,9 +145,12 @@ impl Manifest {
 
     /// Adds the fragment, and returns the start of the operation that says so.
     fn add(&mut self, new: &NewFragment) -> Result<Builder> {
+        let stored = self
+            .schema
+            .select(&|old| is_required(old) || new.schema.columns().any(|new| new.name == old.name));
         let nulls_fit =
-            new.schema.fields.iter().zip(&self.schema.fields).all(|(new, old)| old.nullable || !new.nullable);
-        if !new.schema.same_columns(&self.schema) || !nulls_fit || new.format != self.file_format()? {
+            new.schema.fields.iter().zip(&stored.fields).all(|(new, old)| old.nullable || !new.nullable);
+        if !new.schema.same_columns(&stored) || !nulls_fit || new.format != self.file_format()? {
             return Err(error!(
                 ConcurrentModification,
                 "the table's schema or file format changed while the rows were written"
@@ -154,7 +158,7 @@ impl Manifest {
         }
         let id = self.max_fragment_id.map_or(Ok(0), |highest| successor(highest, 1, u32::MAX.into()))?;
         self.max_fragment_id = Some(id);
-        let unnumbered = new.encode(&self.schema);
+        let unnumbered = new.encode(&stored);
         let mut fragment = unnumbered.clone().int(1, id);
         if self.has_stable_row_ids() {
             let first = self.next_row_id;
