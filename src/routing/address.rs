@@ -68,7 +68,7 @@ impl Address {
             (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with(is_separator) => {
                 [home, rest].concat()
             }
-            _ => format!("{}/{text}", cwd.trim_end_matches(is_separator)),
+            _ => [cwd.trim_end_matches(is_separator), text.strip_prefix("./").unwrap_or(text)].join("/"),
         }
     }
 

@@ -45,8 +45,8 @@ fn nothing_reaches_outside_a_root() {
 fn relative_paths_start_from_the_working_or_home_folder() {
     let posix = |text| Address::absolute(text, Platform::Posix, "/work", Some("/home/me"));
     assert_eq!(
-        ["db", "~/db", "~db", "/db", "s3://b"].map(posix),
-        ["/work/db", "/home/me/db", "/work/~db", "/db", "s3://b"]
+        ["db", "./db", "~/db", "~db", "/db", "s3://b"].map(posix),
+        ["/work/db", "/work/db", "/home/me/db", "/work/~db", "/db", "s3://b"]
     );
     let windows = |text| address(&Address::absolute(text, Platform::Windows, "D:\\work", None)).url();
     assert_eq!(
