@@ -19,6 +19,35 @@ const clientOf = async (root, options) =>
   (await connect(root, { manifestEnabled: true, ...options })).namespaceClient();
 
 describe("the lance commands", { concurrency: 2 }, () => {
+  test("a ROOT that is missing, a file or a table does not pass for a healthy database", async () => {
+    const { root } = fixture("listing-only");
+    for (const [wrong, words] of [
+      [join(root, "typo"), /warning: there is no folder .*typo/],
+      [tempFile("rows.jsonl", ""), /warning: there is no folder/],
+      [join(root, "users.lance"), /warning: .* is a table's folder/],
+    ]) {
+      const listed = await lance(wrong, "ls --json");
+      assert.deepEqual(listed.json(), { namespaces: [], tables: [] });
+      assert.match(listed.stderr, words);
+      assert.match((await lance(wrong, "doctor --deny-warnings", 1)).stderr, words);
+    }
+    assert.equal((await lance(root, "ls")).stderr, "");
+  });
+
+  test("layouts and batches keep their text in the encodings that Windows saves", async () => {
+    const layout = '{"type":"full-hierarchy","namespace":"é-{name}","tabular":"{name}"}';
+    const batch = '{"action":"createNamespace","request":{"id":["café"]}}';
+    for (const save of [
+      (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
+      (text) => Buffer.from(text, "latin1"),
+    ]) {
+      const [root, file] = [tempDir(), tempFile("layout.json", save(layout))];
+      await lance(root, `batch - --layout ${file}`, 0, { input: save(batch) });
+      assert.deepEqual((await lance(root, "ls --json")).json().namespaces, [["café"]]);
+      assert.equal((await lance(root, `set-layout ${file} --json`)).json().layout.namespace, "é-{name}");
+    }
+  });
+
   test("ls shows every fixture as LanceDB reports it, and writes nothing", async () => {
     for (const name of fixtureNames()) {
       const { root, expected } = fixture(name);

@@ -7,9 +7,9 @@ import { invalidInput, type LakepathError, messageOf, storageFailure } from "../
 import { createHandler, type HandlerOptions, type Token } from "../../edge/index.js";
 import { nodeListener } from "../../edge/node-listener.js";
 import type { Command, Invocation } from "../command.js";
-import { readInput } from "../files.js";
 import { plain, Terminal } from "../terminal.js";
 import { CONNECT_OPTIONS, readPairs } from "./lance/open.js";
+import { readText } from "./lance/text.js";
 
 const LOOPBACK = "127.0.0.1";
 const DEFAULT_PORT = "2333";
@@ -49,7 +49,7 @@ async function readDatabase(invocation: Invocation): Promise<HandlerOptions & { 
     root: absoluteRoot(root),
     storageOptions: readPairs(invocation, "storage-option"),
     properties: readPairs(invocation, "client-property"),
-    layout: layout && new TextDecoder().decode(await readInput(layout)),
+    layout: layout && (await readText(layout)),
     managedVersioning: invocation.flag("managed-versioning"),
   };
 }

@@ -6,6 +6,7 @@ use super::operation::{Operation, Output};
 use super::{from_json, to_json};
 use crate::Result;
 use crate::connection::{Answer, Connection, Context};
+use crate::input::Source;
 use crate::io::Io;
 use crate::routing::{self, Fields, Options, Platform};
 use serde_json::Value;
@@ -18,6 +19,12 @@ const CONNECT: &str = "connect";
 pub fn route(uri: &str, options: &str, mask_secrets: bool) -> Result<String> {
     let routing = routing::route(uri, &Options::read(Fields::new(&from_json(options)?, Options::NAMES)?)?);
     Ok(to_json(&if mask_secrets { routing.masked() } else { routing }))
+}
+
+/// A user's file as text, in whichever encoding it was saved.
+#[wasm_bindgen(js_name = decodeFile)]
+pub fn decode_file(bytes: Vec<u8>) -> Result<String> {
+    Ok(Source::new(bytes)?.text().to_owned())
 }
 
 /// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is resident.

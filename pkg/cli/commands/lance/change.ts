@@ -1,10 +1,11 @@
 import { invalidInput } from "../../../core/error.js";
 import type { Operations } from "../../../lance/client.js";
 import type { Command, Invocation, Option } from "../../command.js";
-import { displayName, readInput } from "../../files.js";
+import { displayName } from "../../files.js";
 import { plain, type Terminal } from "../../terminal.js";
 import { catalogCommand, count, idAt } from "./catalog-command.js";
 import { readPairs } from "./open.js";
+import { readText } from "./text.js";
 
 const SET: Option = { value: "KEY=VALUE", help: "A property to store with it; repeatable" };
 
@@ -128,7 +129,7 @@ const drop = catalogCommand({
 
 /** A JSON list of operations, or one on each line. */
 async function readOperations(path: string): Promise<Operations["batch"][0]["operations"]> {
-  const text = new TextDecoder().decode(await readInput(path));
+  const text = await readText(path);
   const parse = (json: string, place: string) => {
     try {
       return JSON.parse(json);

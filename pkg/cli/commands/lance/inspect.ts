@@ -3,6 +3,7 @@ import type { NamespaceClient, Operations } from "../../../lance/client.js";
 import type { Command } from "../../command.js";
 import { plain } from "../../terminal.js";
 import { catalogCommand, count, idAt } from "./catalog-command.js";
+import { warnUnlessDatabase } from "./open.js";
 
 type Description = Partial<Operations["describeTable"][1]> & { schema?: { fields: Column[] } };
 
@@ -23,7 +24,10 @@ const list = catalogCommand({
   summary: "List a database's namespaces and tables, at any depth",
   details: "ROOT is a folder or a URI. Locations are relative to it. Nothing is written.",
   examples: ["lance ls ./data", "lance ls s3://bucket/db prod --json"],
-  ask: (client, invocation) => client.listAll({ id: idAt(invocation) }),
+  ask(client, invocation) {
+    warnUnlessDatabase(invocation);
+    return client.listAll({ id: idAt(invocation) });
+  },
   show({ namespaces, tables }, terminal) {
     const rows = [
       ...namespaces.map((id) => ({ id, cells: [`${id.join("/")}/`] })),
@@ -56,7 +60,8 @@ async function describeEither(client: NamespaceClient, id: string[]): Promise<De
 }
 
 function typeName({ type, length, fields }: Column["type"]): string {
-  const inner = fields ? `<${fields.map((field) => typeName(field.type)).join(", ")}>` : "";
+  const member = (field: Column) => `${type === "struct" ? `${field.name}: ` : ""}${typeName(field.type)}`;
+  const inner = fields ? `<${fields.map(member).join(", ")}>` : "";
   return `${type}${inner}${length === undefined ? "" : `[${length}]`}`;
 }
 

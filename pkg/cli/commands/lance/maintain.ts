@@ -1,7 +1,8 @@
 import type { Command } from "../../command.js";
-import { readInput } from "../../files.js";
 import { jsonLine, plain } from "../../terminal.js";
 import { catalogCommand, count } from "./catalog-command.js";
+import { warnUnlessDatabase } from "./open.js";
+import { readText } from "./text.js";
 
 const COLOURS = { error: "red", warning: "yellow", note: "blue" } as const;
 
@@ -27,8 +28,7 @@ const setLayout = catalogCommand({
   details:
     "FILE holds a Lakekeeper storage layout, or a profile with one. Nothing that is already placed moves.",
   examples: ["lance set-layout ./data layout.json"],
-  ask: async (client, { operands }) =>
-    client.setLayout({ layout: new TextDecoder().decode(await readInput(operands[1] ?? "")) }),
+  ask: async (client, { operands }) => client.setLayout({ layout: await readText(operands[1] ?? "") }),
   show: ({ layout }, terminal) => terminal.print(`New tables are placed by ${jsonLine(layout)}`),
 });
 
@@ -53,8 +53,10 @@ const doctor = catalogCommand({
     const found = findings.length > 0 ? count(findings.length, "finding") : "nothing wrong";
     terminal.print(`Checked ${count(namespaces, "namespace")} and ${count(tables, "table")}: ${found}`);
   },
-  status: ({ findings }, { flag }) =>
-    flag("deny-warnings") && findings.some(({ severity }) => severity !== "note") ? 1 : 0,
+  status({ findings }, invocation) {
+    const warned = warnUnlessDatabase(invocation) || findings.some(({ severity }) => severity !== "note");
+    return warned && invocation.flag("deny-warnings") ? 1 : 0;
+  },
 });
 
 const vacuum = catalogCommand({

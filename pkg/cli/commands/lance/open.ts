@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { invalidInput } from "../../../core/error.js";
 import { type Connection, connect } from "../../../lance/index.js";
 import type { Invocation, Option } from "../../command.js";
-import { readInput } from "../../files.js";
+import { plain, Terminal } from "../../terminal.js";
+import { readText } from "./text.js";
 
 /** The options of every command that opens a database. */
 export const CONNECT_OPTIONS: Record<string, Option> = {
@@ -35,6 +38,20 @@ export function parseId(text: string): string[] {
   return id;
 }
 
+function doubtAbout(root: string): string | undefined {
+  if (/^~|:\/\//.test(root)) return undefined;
+  if (!existsSync(`${root}/`)) return `there is no folder ${root}`;
+  return existsSync(join(root, "_versions")) ? `${root} is a table's folder, not a database` : undefined;
+}
+
+/** A mistyped ROOT reads as an empty database, as in LanceDB. Returns whether it warned. */
+export function warnUnlessDatabase({ operands: [root = ""] }: Invocation): boolean {
+  const doubt = doubtAbout(root);
+  const errors = new Terminal(process.stderr);
+  if (doubt) errors.print(`${errors.paint("yellow", "warning")}: ${plain(doubt)}`);
+  return doubt !== undefined;
+}
+
 /** Connects, in manifest mode, to the database that the first operand names. */
 export async function openDatabase(invocation: Invocation, { readOnly = false } = {}): Promise<Connection> {
   const [root = ""] = invocation.operands;
@@ -45,7 +62,7 @@ export async function openDatabase(invocation: Invocation, { readOnly = false } 
     manifestEnabled: true,
     storageOptions: readPairs(invocation, "storage-option"),
     namespaceClientProperties: readPairs(invocation, "client-property"),
-    layout: layout && new TextDecoder().decode(await readInput(layout)),
+    layout: layout && (await readText(layout)),
     readOnly,
   });
 }
