@@ -180,12 +180,16 @@ impl<'a> Verdicts<'a> {
         let (tree, snapshot) = (&self.index.tree, &self.index.catalog.snapshot);
         let is_incomplete = snapshot.unread.iter().any(|unread| unread.hides_tabulars);
         // Such a tabular may have been renamed or placed by hand, so its name says nothing of its folder.
-        let mut lost = snapshot
+        let lost = snapshot
             .tabulars
             .iter()
             .zip(&self.found_at)
             .filter(|(tabular, found)| tabular.location.is_none() && found.is_none());
-        let lost = lost.next().map(|(tabular, _)| match tabular.state {
+        // Where folders are bare names, or a name holds a UUID, a folder's UUID does not rule it out either.
+        let layout = self.index.catalog.placement().and_then(|(_, layout)| layout);
+        let could_be_any = layout.is_some_and(|layout| !layout.tabular_template().has_uuid())
+            || lost.clone().any(|(tabular, _)| uuids::find_all(tabular.name.as_bytes()).next().is_some());
+        let lost = lost.clone().next().map(|(tabular, _)| match tabular.state {
             State::SoftDeleted => Reason::MaybeSoftDeleted,
             State::Live => Reason::IncompleteCatalog,
         });
@@ -199,7 +203,7 @@ impl<'a> Verdicts<'a> {
                 () if empty_folders.contains_key(&likeness(tree.nodes[id].parent(), name)) => {
                     Some(Reason::Lookalike)
                 }
-                () => lost.filter(|_| finding.has_unnamed_table),
+                () => lost.filter(|_| could_be_any || finding.has_unnamed_table),
             };
         }
         self.findings.retain(|finding| finding.tally.objects > 0);

@@ -195,9 +195,9 @@ fn check_update(report: &mut ProfileReport, previous: &Opened, opened: &Opened, 
     let findings =
         answer.as_ref().err().map(Finding::from).into_iter().chain(StepLinter::default().check(&event));
     // Advice to set a prefix comes too late for a stored warehouse.
-    report
-        .diagnostics
-        .retain(|diagnostic| !matches!(diagnostic.code.as_str(), "no-key-prefix" | "partial-profile"));
+    report.diagnostics.retain(|diagnostic| {
+        !matches!(diagnostic.code.as_str(), "no-key-prefix" | "address-as-prefix" | "partial-profile")
+    });
     report.diagnostics.splice(..0, findings.map(|finding| site.place(finding)).collect::<Vec<_>>());
     let is_refused = answer.is_err();
     report.update = Some(UpdateReport {

@@ -206,3 +206,16 @@ fn a_lance_catalog_is_not_unclaimed_under_a_list_of_tables() {
     let report = audit("s.t,s3://l/db/t.lance\n", "db/t.lance/0\ndb/__manifest/_versions/1.manifest\n");
     assert_eq!((reasons(&report), &report["unclaimed"]), (json!(["lance-catalog"]), &json!([])));
 }
+
+#[test]
+fn a_uuid_that_may_be_part_of_a_name_does_not_rule_out_a_soft_deleted_table() {
+    let layout = json!({"type": "full-hierarchy", "namespace": "{name}", "tabular": "{name}"});
+    let profile = json!({"type": "s3", "bucket": "lake", "key-prefix": "wh", "region": "r", "sts-enabled": false, "storage-layout": layout});
+    for catalog in [
+        snapshot(json!([soft_deleted("swapped_in", U1)]), json!({"storage-profile": profile})),
+        snapshot(json!([soft_deleted(&format!("tmp_{U2}"), U1)]), json!({})),
+    ] {
+        let report = audit(&catalog, format!("wh/s/tmp_{U2}/data/0\n"));
+        assert_eq!((reasons(&report), unclaimed(&report)), (json!(["maybe-soft-deleted"]), json!([])));
+    }
+}

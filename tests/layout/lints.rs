@@ -54,6 +54,7 @@ fn cases() -> Vec<(&'static str, Value)> {
         ("ignored-template", scenario(json!({ "type": "default", "tabular": "{uuid}" }), json!([]))),
         ("unknown-placeholder", scenario(hierarchy("{uuid}", "{Name}-{uuid}"), json!([]))),
         ("no-key-prefix", with_profile(json!({ "key-prefix": "/" }), json!([]))),
+        ("address-as-prefix", with_profile(json!({ "key-prefix": "s3://lake/wh" }), json!([]))),
         ("skipped-probe", unprobed),
         ("tabular-without-uuid", scenario(hierarchy("{uuid}", "t-{name}"), json!([]))),
         ("namespace-without-uuid", scenario(hierarchy("{name}", "{uuid}"), json!([]))),

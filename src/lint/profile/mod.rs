@@ -1,5 +1,6 @@
 //! Lints on a storage profile alone.
 
+mod address_as_prefix;
 mod forbidden_moves;
 mod ignored_key;
 mod ignored_template;
@@ -10,11 +11,12 @@ mod table_namespace_clash;
 mod tabular_without_uuid;
 mod unknown_placeholder;
 
-pub static LINTS: [super::Lint; 9] = [
+pub static LINTS: [super::Lint; 10] = [
     ignored_key::LINT,
     ignored_template::LINT,
     unknown_placeholder::LINT,
     no_key_prefix::LINT,
+    address_as_prefix::LINT,
     skipped_probe::LINT,
     tabular_without_uuid::LINT,
     namespace_without_uuid::LINT,
