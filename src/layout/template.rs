@@ -4,6 +4,9 @@ use super::location::{check_appended, check_length, without_trailing_slashes};
 use std::borrow::Cow;
 use uuid::Uuid;
 
+/// Rendering stops here, far past the longest location, so that many `{name}`s cannot multiply a huge name.
+const MAX_RENDERED_BYTES: usize = 65_536;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Part {
     Text(Cow<'static, str>),
@@ -68,11 +71,13 @@ impl Template {
 
     /// [`Self::append_to`] with the text that stands for the UUID.
     pub fn append_with(&self, location: &mut String, name: &str, uuid: &str) {
+        let start = location.len();
         for part in [Part::Slash].iter().chain(self.parts.iter()) {
             match part {
                 Part::Slash if location.ends_with('/') => {}
                 Part::Slash => location.push('/'),
                 Part::Text(text) => location.push_str(text),
+                Part::Name if location.len() - start > MAX_RENDERED_BYTES => break,
                 Part::Name => push_encoded(location, name),
                 Part::Uuid => location.push_str(uuid),
             }

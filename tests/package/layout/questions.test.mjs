@@ -235,3 +235,9 @@ test("explain knows the server's composed error types", () => {
   assert.equal(explain("Invalidkey_prefix").code, "Invalid<field>");
   assert.throws(() => explain("nonsense"), { code: "InvalidInput" });
 });
+
+test("a huge name in a template that repeats it is refused, not rendered", () => {
+  const layout = { type: "full-hierarchy", namespace: "{uuid}", tabular: "{name}".repeat(10_000) };
+  const warehouse = new Warehouse({ "storage-profile": profile(layout), "storage-validation": "skipped" });
+  assert.equal(warehouse.preview("a", "x".repeat(1_000_000)).error, "InternalParseLocationError");
+});
