@@ -25,6 +25,21 @@ describe("S3, on MinIO", await needs("minio"), () => {
     assert.deepEqual((await adapter().list("probe/")).objects, []);
   });
 
+  test("a lost race does not fail the put that follows it", async () => {
+    const racer = async (store) => {
+      let wins = 0;
+      for (let key = 0; key < 100; key++) {
+        if ((await store.put(`race/${key}`, new Uint8Array(1500), { ifAbsent: true })) === "written") wins++;
+      }
+      return wins;
+    };
+    const wins = await Promise.all(Array.from({ length: 6 }, () => racer(adapter())));
+    assert.equal(
+      wins.reduce((sum, count) => sum + count),
+      100,
+    );
+  });
+
   test("a wrong key and a missing bucket are errors, not an empty store", async () => {
     await assert.rejects(adapter({ aws_secret_access_key: "wrong" }).get("key"), { code: "Unauthenticated" });
     await assert.rejects(adapter({ bucket: "missing" }).get("key"), /NoSuchBucket/);

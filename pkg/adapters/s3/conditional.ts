@@ -2,18 +2,27 @@ import { unsupported } from "../../core/error.js";
 import type { S3Client } from "./client.js";
 import type { S3Settings } from "./settings.js";
 
-export const IF_ABSENT = { "if-none-match": "*" };
-
 /** Services whose documentation promises conditional puts. */
 const TRUSTED_HOSTS = /(^|\.)s3[\w.-]*\.amazonaws\.com(\.cn)?$|\.r2\.cloudflarestorage\.com$/;
+
+const isTrusted = ({ endpoint }: S3Settings): boolean => !endpoint || TRUSTED_HOSTS.test(endpoint.hostname);
+
+export function ifAbsentHeaders(settings: S3Settings): Record<string, string> {
+  // After a 412, MinIO drops the connection unannounced, which would fail the next request sent on it.
+  return {
+    ...settings.putHeaders,
+    "if-none-match": "*",
+    ...(!isTrusted(settings) && { connection: "close" }),
+  };
+}
 
 /** Buckets that have passed, by the `fetch` that reached them, so that a process probes each once. */
 const passed = new WeakMap<typeof fetch, Set<string>>();
 
 /** Writes a scratch object twice. It lies beside `key`, where the credentials are known to reach. */
-async function probe(client: S3Client, { putHeaders }: S3Settings, key: string): Promise<boolean> {
+async function probe(client: S3Client, settings: S3Settings, key: string): Promise<boolean> {
   const scratch = `${key.slice(0, key.lastIndexOf("/") + 1)}~lakepath-probe-${crypto.randomUUID()}`;
-  const headers = { ...putHeaders, ...IF_ABSENT };
+  const headers = ifAbsentHeaders(settings);
   const put = () => client.send({ method: "PUT", key: scratch, headers, body: new Uint8Array(1) });
   try {
     const first = await put();
@@ -29,14 +38,13 @@ async function probe(client: S3Client, { putHeaders }: S3Settings, key: string):
 export function conditionalPutCheck(client: S3Client, settings: S3Settings, send: typeof fetch) {
   const buckets = passed.get(send) ?? new Set();
   passed.set(send, buckets);
-  const isTrusted = !settings.endpoint || TRUSTED_HOSTS.test(settings.endpoint.hostname);
   // Only the answer is shared: in a Worker, a promise never settles once its own request is cancelled.
   let hasFailed = false;
 
   return async (key: string): Promise<void> => {
     if (!settings.conditionalPut)
       throw unsupported('lakepath does not write while conditional_put is "disabled"');
-    if (isTrusted || buckets.has(client.bucketUrl)) return;
+    if (isTrusted(settings) || buckets.has(client.bucketUrl)) return;
     hasFailed ||= !(await probe(client, settings, key));
     if (hasFailed) {
       throw unsupported(

@@ -4,7 +4,7 @@ import type { ByteRange, ObjectInfo, StorageAdapter } from "../adapter.js";
 import { chunks } from "../keys.js";
 import { listService } from "../listing.js";
 import { bodyText, errorCode, S3Client } from "./client.js";
-import { conditionalPutCheck, IF_ABSENT } from "./conditional.js";
+import { conditionalPutCheck, ifAbsentHeaders } from "./conditional.js";
 import { type S3Options, s3Settings } from "./settings.js";
 import { deleteRequest, elements, parseListing, text, unquoted } from "./xml.js";
 
@@ -85,7 +85,7 @@ export function s3(options: S3Options): StorageAdapter {
     async put(key, body, { ifAbsent = false } = {}) {
       if (!key) throw storageFailure("an object needs a key");
       await requireConditionalPut(key);
-      const headers = { ...settings.putHeaders, ...(ifAbsent && IF_ABSENT) };
+      const headers = ifAbsent ? ifAbsentHeaders(settings) : settings.putHeaders;
       const reply = await client.send({ method: "PUT", key, headers, body });
       if (reply.status === 200) return "written";
       if (reply.status === 412 && ifAbsent) return "exists";
