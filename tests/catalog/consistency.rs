@@ -1,6 +1,7 @@
 //! The cached catalog: what it costs, and when it is noticed to be stale.
 
 use crate::support::*;
+use lakepath::io::memory::Fault;
 use lakepath::lance_format::Naming;
 use lakepath::namespace::Action::*;
 use lakepath::namespace::dir::CatalogCache;
@@ -83,5 +84,19 @@ fn a_shared_cache_spares_the_download_and_keeps_its_bound() {
         first.ok(ListNamespaces, "");
         assert_eq!(bucket.requests(|| second.ok(ListNamespaces, "")), requests);
         assert!(cache.bytes() <= max_bytes);
+    }
+}
+
+#[test]
+fn a_declare_outlasts_a_cut_connection_on_any_of_its_puts() {
+    for (position, fault) in
+        (1..4).flat_map(|position| [(position, Fault::Error), (position, Fault::LostReply)])
+    {
+        let db = Bucket::default().client(&[]);
+        db.make(&["a/", "a/first"]);
+        let start = db.bucket.memory().log.len();
+        db.bucket.memory().faults.push((start + position, fault));
+        db.ok(DeclareTable, "a/t");
+        assert!(db.bucket.keys(&db.folder("a/t")).iter().any(|key| key.ends_with(".lance-reserved")));
     }
 }

@@ -33,7 +33,8 @@ describe("three instances over MinIO", await needs("minio"), () => {
         const reply = await post(random.int(INSTANCES), `table/load$${name}/declare`).catch(() => undefined);
         if (reply?.status === 200) return acknowledged.set(name, reply.body.location);
         if (reply?.body.code === 5) return assert.ok(unanswered.has(name), `${name} existed before its time`);
-        if (reply) assert.equal(reply.body.code, 14, JSON.stringify(reply.body));
+        // 17 says that storage did not answer, so the write may have been applied.
+        if (reply && reply.body.code !== 17) assert.equal(reply.body.code, 14, JSON.stringify(reply.body));
         else unanswered.add(name);
         await sleep(20);
       }

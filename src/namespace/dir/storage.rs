@@ -64,6 +64,31 @@ pub fn mark<'a>(io: &'a Io, root: &Store, folder: &str, marker: &str) -> Task<'a
     root.folder(folder).put(io, marker, MARKER_CONTENT.to_vec(), true)
 }
 
+/// Like [`mark`] for the reservation, when it does not matter whose marker is there.
+pub fn reserve<'a>(io: &'a Io, root: &Store, folder: &str) -> Task<'a, Result<bool>> {
+    put_patiently(io, root.folder(folder), RESERVED, MARKER_CONTENT.to_vec(), true)
+}
+
+/// For a put that does no harm twice. MinIO, for one, cuts the connection after a lost race, and the
+/// next request on it fails.
+pub fn put_patiently<'a>(
+    io: &'a Io,
+    store: Store,
+    key: &'a str,
+    bytes: Vec<u8>,
+    if_absent: bool,
+) -> Task<'a, Result<bool>> {
+    Box::pin(async move {
+        for attempt in 1..PUT_ATTEMPTS {
+            match store.put(io, key, bytes.clone(), if_absent).await {
+                Err(error) if error.code() == crate::Code::Storage => io.sleep(25 << attempt).await?,
+                outcome => return outcome,
+            }
+        }
+        store.put(io, key, bytes, if_absent).await
+    })
+}
+
 pub async fn is_deregistered(io: &Io, root: &Store, folder: &str) -> Result<bool> {
     Ok(root.folder(folder).head(io, DEREGISTERED).await?.is_some())
 }

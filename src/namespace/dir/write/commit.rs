@@ -7,7 +7,7 @@ use crate::namespace::Action;
 use crate::namespace::dir::DirectoryNamespace;
 
 use crate::namespace::dir::storage::{
-    DEREGISTERED, Published, RESERVED, ask_each, mark, publish, remove_folder,
+    DEREGISTERED, Published, RESERVED, ask_each, mark, publish, put_patiently, remove_folder, reserve,
 };
 use crate::{Result, error};
 use serde_json::Value;
@@ -144,10 +144,10 @@ impl Plan<'_> {
             self.reserved.iter().filter(|folder| self.held.binary_search(folder).is_err()).cloned().collect();
         self.held.extend_from_slice(&new);
         let (io, namespace) = (self.io, self.namespace);
-        let reserve = |index: usize| mark(io, &namespace.store, &new[index], RESERVED);
+        let reserve_new = |index: usize| reserve(io, &namespace.store, &new[index]);
         let mut puts: Vec<Task<Result<bool>>> =
-            vec![Box::pin(async { ask_each(new.len(), &reserve).await.map(|_| true) })];
-        puts.extend(data.map(|(key, bytes)| namespace.table.put(io, key, bytes, false)));
+            vec![Box::pin(async { ask_each(new.len(), &reserve_new).await.map(|_| true) })];
+        puts.extend(data.map(|(key, bytes)| put_patiently(io, namespace.table.clone(), key, bytes, false)));
         join_all(puts).await.into_iter().try_for_each(|put| put.map(drop))
     }
 }
