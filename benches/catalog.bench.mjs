@@ -78,7 +78,7 @@ async function measureTimes() {
   const [small, large] = [await onDisk(10_000), await onDisk(100_000)];
   report({
     work: "Describe a table, warm, 10,000 entries",
-    ...(await compare("warm", "describe", existing(400), small)),
+    ...(await compare("warm", "describe", existing(4000), small)),
     target: { faster: 10 },
   });
   report({

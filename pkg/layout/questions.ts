@@ -11,6 +11,7 @@ import type {
   ProfileReport,
   Registration,
   ScenarioReport,
+  StepResult,
 } from "./reports.js";
 import type { NamespacePath, Scenario } from "./scenario.js";
 
@@ -93,6 +94,15 @@ export interface SimulateOptions {
   describe?: boolean;
 }
 
+/** Each line is a bare location, or else JSON. */
+function appendResults(results: StepResult[], lines: string): void {
+  for (let start = 0, end = 0; start < lines.length; start = end + 1) {
+    end = lines.indexOf("\n", start);
+    const line = lines.slice(start, end);
+    results.push(lines[start] === "{" ? JSON.parse(line) : { location: line });
+  }
+}
+
 /** Lakekeeper's answer to every step of every scenario in the input. */
 export function simulate(input: Input, options: SimulateOptions = {}): ScenarioReport[] {
   const inputs = options.from === undefined ? [input] : [input, options.from];
@@ -103,8 +113,7 @@ export function simulate(input: Input, options: SimulateOptions = {}): ScenarioR
       for (let head = pieces.nextReport(); head; head = pieces.nextReport()) {
         const report: ScenarioReport = JSON.parse(head);
         for (let lines = pieces.nextSteps(); lines; lines = pieces.nextSteps()) {
-          for (const line of lines.split("\n"))
-            report.steps.push(line[0] === "{" ? JSON.parse(line) : { location: line });
+          appendResults(report.steps, lines);
         }
         reports.push(report);
       }

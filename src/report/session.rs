@@ -17,6 +17,7 @@ use std::borrow::Cow;
 
 /// Past this many in one run, refusals and failed expectations are only counted.
 const MAX_DIAGNOSTICS: usize = 200;
+const MAX_STEPS_RESERVED: usize = 1 << 21;
 /// Only so many steps get a title for people to read.
 const MAX_TITLES: usize = 1000;
 
@@ -163,7 +164,10 @@ impl Session {
         progress: &mut Progress,
     ) -> Result<()> {
         let Some(mut steps) = steps.and_then(Node::items) else { return Ok(()) };
-        progress.steps.reserve_exact(steps.len());
+        // The count comes from the file, before any step has been found valid.
+        let expected = steps.len().min(MAX_STEPS_RESERVED);
+        progress.steps.reserve_exact(expected);
+        self.warehouse.reserve(expected);
         steps.try_for_each(|node| self.run(&node, document, parsed, progress))
     }
 

@@ -28,6 +28,10 @@ impl IdTable {
         self.0.insert_unique(widened(hash), (hash, id), |&(hash, _)| widened(hash));
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more, |&(hash, _)| widened(hash));
+    }
+
     pub fn remove(&mut self, hash: u32, id: u32) {
         if let Ok(entry) = self.0.find_entry(widened(hash), |&(_, stored)| stored == id) {
             entry.remove();

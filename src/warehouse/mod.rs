@@ -123,6 +123,13 @@ impl Warehouse {
         }
     }
 
+    /// Makes room for that many more tabulars, which spares the indexes their regrowth.
+    pub fn reserve(&mut self, more: usize) {
+        self.tabulars.reserve(more);
+        self.tabular_names.reserve(more);
+        self.folders.reserve(more);
+    }
+
     /// The server's answer. A refused step changes nothing.
     pub fn apply(&mut self, step: &Step) -> Answer {
         self.step += 1;

@@ -9,7 +9,7 @@ use std::arch::wasm32::memory_size;
 
 const PAGE_BYTES: usize = 1 << 16;
 /// Each growth is followed by one of this fraction of the memory.
-const HEADROOM_DIVISOR: usize = 8;
+const HEADROOM_DIVISOR: usize = 16;
 
 struct GrowingAhead;
 

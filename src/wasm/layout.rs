@@ -113,7 +113,7 @@ impl ScenarioReports {
             }
             lines.push('\n');
         }
-        lines.pop().map(|_| lines)
+        (!lines.is_empty()).then_some(lines)
     }
 }
 

@@ -48,6 +48,10 @@ pub struct Folders {
 }
 
 impl Folders {
+    pub fn reserve(&mut self, more: usize) {
+        self.tree.reserve(more);
+    }
+
     /// `address` is a location without scheme and trailing slash.
     pub fn check<'a>(&mut self, address: &'a str) -> Result<Vacancy<'a>, Conflict> {
         let position = self.tree.descend(address);

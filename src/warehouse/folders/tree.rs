@@ -48,9 +48,11 @@ impl Position<'_> {
 }
 
 pub fn length(address: &str) -> u16 {
-    address.chars().count().try_into().unwrap_or(u16::MAX)
+    let characters = if address.is_ascii() { address.len() } else { address.chars().count() };
+    characters.try_into().unwrap_or(u16::MAX)
 }
 
+#[inline(always)]
 fn split_first(path: &str) -> (&str, Option<&str>) {
     match memchr::memchr(b'/', path.as_bytes()) {
         Some(slash) => (&path[..slash], Some(&path[slash + 1..])),
@@ -61,6 +63,16 @@ fn split_first(path: &str) -> (&str, Option<&str>) {
 impl Tree {
     pub fn len(&self) -> usize {
         self.folders.len()
+    }
+
+    /// How many folders it has room for.
+    pub fn capacity(&self) -> usize {
+        self.folders.capacity()
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        self.folders.reserve(more);
+        self.by_segment.reserve(more);
     }
 
     /// The folders that have, or had, a subfolder.
@@ -81,6 +93,7 @@ impl Tree {
         self.folders.get_mut(folder as usize)
     }
 
+    #[inline(always)]
     pub fn segment(&self, folder: FolderId) -> &str {
         let end = self
             .folders

@@ -33,6 +33,9 @@ impl UuidIndex {
     }
 
     fn catch_up(&mut self, tree: &Tree) {
+        if self.folders_indexed == 0 {
+            self.hashes.reserve(tree.capacity());
+        }
         for folder in self.folders_indexed..tree.len() {
             for uuid in uuids_in(tree.segment(folder as FolderId)) {
                 if !self.has(uuid) {
