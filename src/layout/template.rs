@@ -55,6 +55,11 @@ impl Template {
         &self.text
     }
 
+    /// Its text with `{uuid}` after the first `{name}`, which ends all collisions.
+    pub fn with_uuid(&self) -> String {
+        self.text.replacen("{name}", "{name}-{uuid}", 1)
+    }
+
     pub fn has_name(&self) -> bool {
         self.parts.contains(&Part::Name)
     }

@@ -15,15 +15,14 @@ lint! {
 }
 
 fn check(profile: &Profile, settings: &Settings) -> Option<Finding> {
-    let template = profile.layout().namespace_template().filter(|template| !template.has_uuid())?.as_str();
+    let template = profile.layout().namespace_template().filter(|template| !template.has_uuid())?;
     let witness =
         Witness::new(profile, settings).namespace(&["sales"]).move_namespace(&["sales"], &["revenue"]);
     let message =
         "no namespace can be renamed or moved, and one that is created again gets the old one's folder";
     let help =
         "{name}-{uuid} ends the reuse, but still forbids renames and moves; {uuid} forbids only a new parent";
-    let (readable, opaque) =
-        (template.replacen("{name}", "{name}-{uuid}", 1), template.replace("{name}", "{uuid}"));
+    let (readable, opaque) = (template.with_uuid(), template.as_str().replace("{name}", "{uuid}"));
     Some(
         Finding::new("storage-layout.namespace", message.to_owned(), help)
             .fix(format!("Use {readable}: still no renames or moves"), &readable)

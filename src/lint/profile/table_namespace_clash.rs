@@ -32,7 +32,7 @@ fn check(profile: &Profile, settings: &Settings) -> Option<Finding> {
             let message = format!(
                 "the table a.{table} and the namespace a.{child} would share a folder, and block each other"
             );
-            let fixed = tabular.as_str().replacen("{name}", "{name}-{uuid}", 1);
+            let fixed = tabular.with_uuid();
             let finding =
                 Finding::new("storage-layout.tabular", message, "add {uuid} to the tabular template");
             Some(finding.fix(format!("Use {fixed}"), &fixed).witness(Some(scenario)))

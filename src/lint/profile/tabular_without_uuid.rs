@@ -21,7 +21,7 @@ fn check(profile: &Profile, settings: &Settings) -> Option<Finding> {
     let witness = Witness::new(profile, settings).namespace(&["sales"]).table(&["sales"], "orders");
     let witness = witness.step("rename-table", &rename).table(&["sales"], "orders");
     let message = "without {uuid}, a table cannot be created under a name that a renamed or soft-deleted table once had";
-    let fixed = template.as_str().replacen("{name}", "{name}-{uuid}", 1);
+    let fixed = template.with_uuid();
     let finding = Finding::new(
         "storage-layout.tabular",
         message.to_owned(),

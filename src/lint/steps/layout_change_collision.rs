@@ -38,7 +38,7 @@ fn check(event: &Event) -> Option<Finding> {
         "namespaces from the flat layout all write to {}, where their tables of the same name will collide",
         after.base_location()
     );
-    let fixed = template.as_str().replacen("{name}", "{name}-{uuid}", 1);
+    let fixed = template.with_uuid();
     let finding = Finding::new("storage-layout.tabular", message, "keep {uuid} in the tabular template");
     Some(
         finding
