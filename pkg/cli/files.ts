@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { invalidInput, type LakepathError } from "../core/error.js";
+import { invalidInput, type LakepathError, messageOf } from "../core/error.js";
+import { withCore } from "../core/wasm.js";
 
 const MAX_FILE_BYTES = 512 * 1024 * 1024;
 
@@ -56,5 +57,16 @@ export function unpacked(path: string, bytes: Uint8Array): Uint8Array {
     return gunzipSync(bytes, { maxOutputLength: MAX_FILE_BYTES });
   } catch (thrown) {
     throw thrown instanceof RangeError ? tooLarge(path) : unreadable(path, thrown);
+  }
+}
+
+/** A file in UTF-8, UTF-16 or Windows-1252, or standard input for `-`. */
+export async function readText(path: string): Promise<string> {
+  const bytes = await readInput(path);
+  try {
+    return withCore((core) => core.decodeFile(bytes));
+  } catch (thrown) {
+    // The core's excerpt is left out, since the file may hold a key.
+    throw invalidInput(`cannot read ${displayName(path)}: ${messageOf(thrown)}`);
   }
 }

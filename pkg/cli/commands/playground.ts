@@ -1,8 +1,8 @@
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
-import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { invalidInput, messageOf } from "../../core/error.js";
 import type { Command, ExitStatus } from "../command.js";
+import { listen, readPort } from "../listen.js";
 import { plain } from "../terminal.js";
 
 const DEFAULT_PORT = 4280;
@@ -56,18 +56,15 @@ async function serveSite(site: Site, port: number): Promise<string> {
     }
     response.end();
   });
-  await new Promise<void>((resolve, reject) => {
-    server.once("error", (error) => reject(invalidInput(`cannot listen on port ${port}: ${error.message}`)));
-    server.listen(port, "127.0.0.1", resolve);
+  const origin = await listen(server, port).catch((thrown) => {
+    throw invalidInput(`cannot listen on port ${port}: ${messageOf(thrown)}`);
   });
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  return `${origin}/`;
 }
 
-function start(site: Site, port: string | undefined): Promise<string> {
+function start(site: Site, port: number | undefined): Promise<string> {
   if (port === undefined) return serveSite(site, DEFAULT_PORT).catch(() => serveSite(site, 0));
-  if (!/^\d+$/.test(port) || Number(port) > 65535)
-    throw invalidInput("--port must be a number from 0 to 65535");
-  return serveSite(site, Number(port));
+  return serveSite(site, port);
 }
 
 export const playgroundCommands: Command[] = [
@@ -84,10 +81,11 @@ export const playgroundCommands: Command[] = [
       out: { value: "FOLDER", help: "Write the site to FOLDER for a static host, instead of serving it" },
     },
     examples: ["playground", "playground --port 8080", "playground --out public/lakepath"],
-    async run({ option, json, terminal }): Promise<ExitStatus> {
+    async run(invocation): Promise<ExitStatus> {
+      const { option, json, terminal } = invocation;
       const [site, folder] = [await readSite(), option("out")];
       if (folder === undefined) {
-        const url = await start(site, option("port"));
+        const url = await start(site, readPort(invocation));
         if (json) terminal.printJson({ url });
         else terminal.print(`The playground is at ${terminal.paint("bold", url)} (Ctrl+C stops it)`);
       } else {

@@ -1,18 +1,16 @@
-import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
-import { createServer, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { invalidInput, type LakepathError, messageOf, storageFailure } from "../../core/error.js";
 import { createHandler, type HandlerOptions, type Token } from "../../edge/index.js";
 import { nodeListener } from "../../edge/node-listener.js";
 import type { Command, Invocation } from "../command.js";
+import { readText } from "../files.js";
+import { LOOPBACK, listen, readPort } from "../listen.js";
 import { plain, Terminal } from "../terminal.js";
 import { CONNECT_OPTIONS, readPairs } from "./lance/open.js";
-import { readText } from "./lance/text.js";
 
-const LOOPBACK = "127.0.0.1";
-const DEFAULT_PORT = "2333";
+const DEFAULT_PORT = 2333;
 
 const TOKEN_SOURCES = [
   { option: "token", variable: "LAKEPATH_TOKEN", access: "write" },
@@ -26,12 +24,6 @@ function readTokens(invocation: Invocation): Token[] {
     if (token === "") throw invalidInput(`--${option} or ${variable} is set but empty`);
     return token === undefined ? [] : [{ token, access }];
   });
-}
-
-function readPort(invocation: Invocation): number {
-  const port = invocation.option("port") ?? DEFAULT_PORT;
-  if (!/^\d+$/.test(port) || Number(port) > 65_535) throw invalidInput("--port takes a number up to 65535");
-  return Number(port);
 }
 
 function absoluteRoot(root: string): string {
@@ -62,19 +54,10 @@ async function checkDatabase(database: HandlerOptions): Promise<void> {
   if (causes[0]) throw causes[0];
 }
 
-async function listen(server: Server, port: number): Promise<string> {
-  try {
-    await once(server.listen(port, LOOPBACK), "listening");
-  } catch (thrown) {
-    throw storageFailure(`${messageOf(thrown)}; choose another --port`, thrown);
-  }
-  return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
-}
-
 async function serve(invocation: Invocation): Promise<0> {
   const { terminal } = invocation;
   const log = new Terminal(process.stderr);
-  const [port, tokens] = [readPort(invocation), readTokens(invocation)];
+  const [port, tokens] = [readPort(invocation) ?? DEFAULT_PORT, readTokens(invocation)];
   const database = await readDatabase(invocation);
   const handler = createHandler({
     ...database,
@@ -87,7 +70,9 @@ async function serve(invocation: Invocation): Promise<0> {
       ),
   });
   await checkDatabase(database);
-  const url = await listen(createServer(nodeListener(handler)), port);
+  const url = await listen(createServer(nodeListener(handler)), port).catch((thrown) => {
+    throw storageFailure(`${messageOf(thrown)}; choose another --port`, thrown);
+  });
   if (invocation.json) {
     terminal.printJson({ url, open: tokens.length === 0 });
     return 0;

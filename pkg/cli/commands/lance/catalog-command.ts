@@ -40,7 +40,3 @@ export function catalogCommand<Answer>({ ask, show, status, ...command }: Catalo
 export function idAt({ operands }: Invocation, position = 1): string[] {
   return parseId(operands[position] ?? "");
 }
-
-export function count(number: number, noun: string): string {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-}

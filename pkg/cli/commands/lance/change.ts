@@ -1,11 +1,10 @@
 import { invalidInput } from "../../../core/error.js";
 import type { Operations } from "../../../lance/client.js";
 import type { Command, Invocation, Option } from "../../command.js";
-import { displayName } from "../../files.js";
-import { plain, type Terminal } from "../../terminal.js";
-import { catalogCommand, count, idAt } from "./catalog-command.js";
+import { displayName, readText } from "../../files.js";
+import { counted, plain, type Terminal } from "../../terminal.js";
+import { catalogCommand, idAt } from "./catalog-command.js";
 import { readPairs } from "./open.js";
-import { readText } from "./text.js";
 
 const SET: Option = { value: "KEY=VALUE", help: "A property to store with it; repeatable" };
 
@@ -61,7 +60,7 @@ const moveNamespace = catalogCommand({
   examples: ["lance move-namespace ./data prod/eu archive/eu"],
   ask: (client, invocation) => client.moveNamespace({ id: idAt(invocation), new_id: idAt(invocation, 2) }),
   show(moved, terminal, invocation) {
-    const counts = `${count(moved.namespaces, "namespace")} and ${count(moved.tables, "table")}`;
+    const counts = `${counted(moved.namespaces, "namespace")} and ${counted(moved.tables, "table")}`;
     say(`Moved $1 to $2: ${counts}, no data copied`)(moved, terminal, invocation);
   },
 });
@@ -161,7 +160,7 @@ const batch = catalogCommand({
         );
     }
     terminal.print(
-      `Applied ${results.filter(({ error }) => !error).length} of ${count(results.length, "operation")}`,
+      `Applied ${results.filter(({ error }) => !error).length} of ${counted(results.length, "operation")}`,
     );
   },
   status: ({ results }) => (results.some(({ error }) => error) ? 1 : 0),

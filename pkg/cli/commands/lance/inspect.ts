@@ -1,8 +1,8 @@
 import { LakepathError } from "../../../core/error.js";
 import type { NamespaceClient, Operations } from "../../../lance/client.js";
 import type { Command } from "../../command.js";
-import { plain } from "../../terminal.js";
-import { catalogCommand, count, idAt } from "./catalog-command.js";
+import { counted, plain } from "../../terminal.js";
+import { catalogCommand, idAt } from "./catalog-command.js";
 import { warnUnlessDatabase } from "./open.js";
 
 type Description = Partial<Operations["describeTable"][1]> & { schema?: { fields: Column[] } };
@@ -39,7 +39,7 @@ const list = catalogCommand({
         rows.map(({ cells }) => cells),
         { header },
       );
-    terminal.print(`${count(namespaces.length, "namespace")}, ${count(tables.length, "table")}`);
+    terminal.print(`${counted(namespaces.length, "namespace")}, ${counted(tables.length, "table")}`);
   },
 });
 

@@ -1,8 +1,8 @@
 import type { Command } from "../../command.js";
-import { jsonLine, plain } from "../../terminal.js";
-import { catalogCommand, count } from "./catalog-command.js";
+import { readText } from "../../files.js";
+import { counted, jsonLine, plain } from "../../terminal.js";
+import { catalogCommand } from "./catalog-command.js";
 import { warnUnlessDatabase } from "./open.js";
-import { readText } from "./text.js";
 
 const COLOURS = { error: "red", warning: "yellow", note: "blue" } as const;
 
@@ -16,7 +16,7 @@ const migrate = catalogCommand({
   show({ migrated }, terminal) {
     terminal.printTable(migrated);
     terminal.print(
-      migrated.length > 0 ? `Migrated ${count(migrated.length, "table")}` : "Nothing to migrate",
+      migrated.length > 0 ? `Migrated ${counted(migrated.length, "table")}` : "Nothing to migrate",
     );
   },
 });
@@ -50,8 +50,8 @@ const doctor = catalogCommand({
       if (id && location) terminal.print(`  at ${plain(location)}`);
       terminal.print(`  ${terminal.paint("dim", help)}\n`);
     }
-    const found = findings.length > 0 ? count(findings.length, "finding") : "nothing wrong";
-    terminal.print(`Checked ${count(namespaces, "namespace")} and ${count(tables, "table")}: ${found}`);
+    const found = findings.length > 0 ? counted(findings.length, "finding") : "nothing wrong";
+    terminal.print(`Checked ${counted(namespaces, "namespace")} and ${counted(tables, "table")}: ${found}`);
   },
   status({ findings }, invocation) {
     const warned = warnUnlessDatabase(invocation) || findings.some(({ severity }) => severity !== "note");
@@ -71,7 +71,7 @@ const vacuum = catalogCommand({
   show({ deleted, bytes }, terminal, { flag }) {
     if (flag("dry-run")) terminal.printTable(deleted.map((key) => [key]));
     const verb = flag("dry-run") ? "Would delete" : "Deleted";
-    terminal.print(`${verb} ${count(deleted.length, "file")}, ${count(bytes, "byte")}`);
+    terminal.print(`${verb} ${counted(deleted.length, "file")}, ${counted(bytes, "byte")}`);
   },
 });
 

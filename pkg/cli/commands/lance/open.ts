@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { invalidInput } from "../../../core/error.js";
 import { type Connection, connect } from "../../../lance/index.js";
 import type { Invocation, Option } from "../../command.js";
+import { readText } from "../../files.js";
 import { plain, Terminal } from "../../terminal.js";
-import { readText } from "./text.js";
 
 /** The options of every command that opens a database. */
 export const CONNECT_OPTIONS: Record<string, Option> = {
@@ -53,7 +53,7 @@ export function warnUnlessDatabase({ operands: [root = ""] }: Invocation): boole
 }
 
 /** Connects, in manifest mode, to the database that the first operand names. */
-export async function openDatabase(invocation: Invocation, { readOnly = false } = {}): Promise<Connection> {
+export async function openDatabase(invocation: Invocation): Promise<Connection> {
   const [root = ""] = invocation.operands;
   if (root.startsWith("db://")) throw invalidInput("the lance commands open a folder or a bucket, not db://");
   const layout = invocation.option("layout");
@@ -63,6 +63,5 @@ export async function openDatabase(invocation: Invocation, { readOnly = false } 
     storageOptions: readPairs(invocation, "storage-option"),
     namespaceClientProperties: readPairs(invocation, "client-property"),
     layout: layout && (await readText(layout)),
-    readOnly,
   });
 }

@@ -1,8 +1,8 @@
 import { invalidInput } from "../../../core/error.js";
 import { type RoutePlan, route } from "../../../lance/route.js";
 import type { Command } from "../../command.js";
+import { readText } from "../../files.js";
 import { plain, type Terminal } from "../../terminal.js";
-import { readText } from "./text.js";
 
 /** `--options` holds JSON itself, or names a file of it. */
 async function readOptions(given = "{}"): Promise<object> {

@@ -2,7 +2,7 @@ import { invalidInput } from "../../../core/error.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
 import { readInput } from "../../files.js";
-import { plain } from "../../terminal.js";
+import { counted, plain } from "../../terminal.js";
 import { CONNECT_OPTIONS, openDatabase, parseId } from "./open.js";
 
 const ROWS: Option = { value: "FILE", help: "JSON Lines or Arrow IPC; - for standard input" };
@@ -19,8 +19,9 @@ async function report({ json, terminal, operands }: Invocation, table: Table): P
   if (json) {
     terminal.printJson({ location: table.location, version, rows });
   } else {
-    const count = `${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}`;
-    terminal.print(`${terminal.paint("bold", operands[1] ?? "")} is at version ${version}, with ${count}`);
+    terminal.print(
+      `${terminal.paint("bold", operands[1] ?? "")} is at version ${version}, with ${counted(rows, "row")}`,
+    );
     terminal.print(`  ${plain(table.location)}`);
   }
   return 0;

@@ -2,16 +2,8 @@ import { invalidInput } from "../../../core/error.js";
 import { type CheckReport, check, type ProfileReport, type UpdateReport } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { githubAnnotation, printDiagnostic, printRemark } from "../../diagnostics.js";
-import { jsonLine, plain, type Terminal } from "../../terminal.js";
-import {
-  counted,
-  load,
-  loadOptional,
-  printImpact,
-  scenarioText,
-  verdict,
-  WAREHOUSE_OPTION,
-} from "./shared.js";
+import { counted, jsonLine, plain, type Terminal } from "../../terminal.js";
+import { load, loadOptional, printImpact, scenarioText, verdict, WAREHOUSE_OPTION } from "./shared.js";
 
 function printUpdate(terminal: Terminal, update: UpdateReport): void {
   const shown = (value: string): string => value || "(none)";

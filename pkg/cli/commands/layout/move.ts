@@ -1,7 +1,7 @@
 import { type MoveReport, move } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
-import { plain, type Terminal } from "../../terminal.js";
-import { counted, load, printDiagnostics, printRefusal, WAREHOUSE_OPTION } from "./shared.js";
+import { counted, plain, type Terminal } from "../../terminal.js";
+import { load, printDiagnostics, printRefusal, WAREHOUSE_OPTION } from "./shared.js";
 
 function printMove(terminal: Terminal, report: MoveReport): void {
   if (report.error === undefined) {

@@ -1,8 +1,8 @@
 import { preflight, type Registration } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { printRemark } from "../../diagnostics.js";
-import { plain, type Terminal } from "../../terminal.js";
-import { counted, load, verdict, WAREHOUSE_OPTION } from "./shared.js";
+import { counted, plain, type Terminal } from "../../terminal.js";
+import { load, verdict, WAREHOUSE_OPTION } from "./shared.js";
 
 function printRegistration(terminal: Terminal, { name, location, line, result }: Registration): void {
   if (result.error === undefined) {

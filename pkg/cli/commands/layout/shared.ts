@@ -12,7 +12,7 @@ import {
 import type { Option } from "../../command.js";
 import { printDiagnostic, printRemark } from "../../diagnostics.js";
 import { displayName, readInput, unpacked } from "../../files.js";
-import { jsonLine, plain, type Style, type Terminal } from "../../terminal.js";
+import { counted, jsonLine, plain, type Style, type Terminal } from "../../terminal.js";
 
 export const WAREHOUSE_OPTION: Option = { value: "NAME", help: "Which warehouse, if the file holds several" };
 
@@ -22,10 +22,6 @@ export async function load(path: string): Promise<Input> {
 
 export async function loadOptional(path: string | undefined): Promise<Input | undefined> {
   return path === undefined ? undefined : load(path);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** What follows an answer: errors and warnings in full, then a line for each note. */

@@ -2,9 +2,9 @@ import { invalidInput } from "../../../core/error.js";
 import { builtInScenarios, type Input, named, type ScenarioReport, simulate } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { printRemark } from "../../diagnostics.js";
-import { jsonLine, plain, type Terminal, width } from "../../terminal.js";
+import { counted, jsonLine, plain, type Terminal, width } from "../../terminal.js";
 import { printFolderTree } from "./folder-tree.js";
-import { counted, load, loadOptional, printDiagnostics, printPlan, scenarioText, verdict } from "./shared.js";
+import { load, loadOptional, printDiagnostics, printPlan, scenarioText, verdict } from "./shared.js";
 
 /** A file with more scenarios gets a line for each that passes. */
 const MOST_SCENARIOS_IN_FULL = 3;
