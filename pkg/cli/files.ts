@@ -50,8 +50,9 @@ export async function readInput(path: string): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-/** The file's bytes, or what they unpack to if they are gzipped. */
-export function unpacked(path: string, bytes: Uint8Array): Uint8Array {
+/** Like `readInput`, but a gzipped file is unpacked. */
+export async function readUnpacked(path: string): Promise<Uint8Array> {
+  const bytes = await readInput(path);
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   try {
     return gunzipSync(bytes, { maxOutputLength: MAX_FILE_BYTES });
@@ -62,7 +63,7 @@ export function unpacked(path: string, bytes: Uint8Array): Uint8Array {
 
 /** A file in UTF-8, UTF-16 or Windows-1252, or standard input for `-`. */
 export async function readText(path: string): Promise<string> {
-  const bytes = await readInput(path);
+  const bytes = await readUnpacked(path);
   try {
     return withCore((core) => core.decodeFile(bytes));
   } catch (thrown) {

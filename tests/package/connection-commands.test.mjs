@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { tableFromArrays, tableToIPC } from "apache-arrow";
 import { route } from "lakepath";
 import { lakepath, recorded, tempDir } from "../support/index.mjs";
@@ -54,4 +55,12 @@ test("create-table with unusable rows leaves nothing behind", async () => {
   const root = join(tempDir(), "new");
   const { status } = await lakepath(["lance", "create-table", root, "t", "--rows", "-"], { input: "{oops" });
   assert.deepEqual([status, existsSync(root)], [2, false]);
+});
+
+test("rows and batches may be gzipped", async () => {
+  const root = tempDir();
+  const run = (command, args, text) =>
+    lakepath(["lance", command, root, ...args, "--json"], { input: gzipSync(text) });
+  assert.equal((await run("create-table", ["t", "--rows", "-"], '{"id":1}')).json().rows, 1);
+  assert.equal((await run("batch", ["-"], '{"action":"createNamespace","request":{"id":["a"]}}')).status, 0);
 });

@@ -1,7 +1,7 @@
 import { invalidInput } from "../../../core/error.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
-import { readInput } from "../../files.js";
+import { readUnpacked } from "../../files.js";
 import { counted, plain } from "../../terminal.js";
 import { CONNECT_OPTIONS, openDatabase, parseId } from "./open.js";
 
@@ -56,11 +56,11 @@ const createTable: Command = {
     if (rows === undefined && schema === undefined)
       throw invalidInput("give --rows FILE, --schema FILE or both");
     const options = {
-      schema: schema === undefined ? undefined : await readInput(schema),
+      schema: schema === undefined ? undefined : await readUnpacked(schema),
       mode: invocation.option("mode") as CreateTableOptions["mode"],
       dataStorageVersion: invocation.option("data-storage-version"),
     };
-    const data = rows === undefined ? [] : await readInput(rows);
+    const data = rows === undefined ? [] : await readUnpacked(rows);
     const db = await openDatabase(invocation);
     return report(invocation, await db.createTable(name, data, namespacePath, options));
   },
@@ -82,7 +82,7 @@ const add: Command = {
     const rows = invocation.option("rows");
     if (rows === undefined) throw invalidInput("give --rows FILE");
     const table = await (await openDatabase(invocation)).openTable(name, namespacePath);
-    await table.add(await readInput(rows), { mode: invocation.option("mode") as "append" | undefined });
+    await table.add(await readUnpacked(rows), { mode: invocation.option("mode") as "append" | undefined });
     return report(invocation, table);
   },
 };

@@ -11,13 +11,13 @@ import {
 } from "../../../layout/index.js";
 import type { Option } from "../../command.js";
 import { printDiagnostic, printRemark } from "../../diagnostics.js";
-import { displayName, readInput, unpacked } from "../../files.js";
+import { displayName, readUnpacked } from "../../files.js";
 import { counted, jsonLine, plain, type Style, type Terminal } from "../../terminal.js";
 
 export const WAREHOUSE_OPTION: Option = { value: "NAME", help: "Which warehouse, if the file holds several" };
 
 export async function load(path: string): Promise<Input> {
-  return named(displayName(path), unpacked(path, await readInput(path)));
+  return named(displayName(path), await readUnpacked(path));
 }
 
 export async function loadOptional(path: string | undefined): Promise<Input | undefined> {
