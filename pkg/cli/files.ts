@@ -11,9 +11,18 @@ const CAUSES: Record<string, string> = {
   EACCES: "permission denied",
 };
 
+const STANDARD_INPUT = "<stdin>";
+
 /** How messages name a file operand. */
 export function displayName(path: string): string {
-  return path === "-" ? "<stdin>" : path;
+  return path === "-" ? STANDARD_INPUT : path;
+}
+
+/** What a user types in a shell for the file that messages call `name`. */
+export function shellOperand(name: string): string {
+  if (name === STANDARD_INPUT) return "-";
+  if (/^[\w./:@+-]+$/.test(name)) return name;
+  return process.platform === "win32" ? `"${name}"` : `'${name.replaceAll("'", "'\\''")}'`;
 }
 
 export function unreadable(path: string, thrown: unknown): LakepathError {

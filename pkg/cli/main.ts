@@ -67,6 +67,7 @@ async function run(args: string[], terminal: Terminal): Promise<ExitStatus> {
   if (!command) {
     const isGroup = commands.some(({ name }) => name.startsWith(`${words[0]} `));
     const name = words.slice(0, isGroup ? 2 : 1);
+    if (name.at(-1) === "--json") throw invalidInput("--json goes after the command; see lakepath --help");
     if (name.length > Number(isGroup) && name.at(-1) !== "--help") {
       throw invalidInput(`unknown command "${name.join(" ")}"; see lakepath --help`);
     }

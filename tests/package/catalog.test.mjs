@@ -30,6 +30,7 @@ describe("the lance commands", { concurrency: 2 }, () => {
       assert.deepEqual(listed.json(), { namespaces: [], tables: [] });
       assert.match(listed.stderr, words);
       assert.match((await lance(wrong, "doctor --deny-warnings", 1)).stderr, words);
+      for (const command of ["migrate", "vacuum"]) assert.match((await lance(wrong, command)).stderr, words);
     }
     assert.equal((await lance(root, "ls")).stderr, "");
   });

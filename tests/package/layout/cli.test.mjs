@@ -88,6 +88,13 @@ test("a witness can be piped into simulate", async () => {
   );
 });
 
+test("the command that shows a witness can be pasted into a shell", async () => {
+  const text = readFileSync(join(cwd, "names.json"), "utf8");
+  assert.match((await run("check -", text)).stdout, /see it: lakepath check - --witness/);
+  const spaced = await lakepath(["check", "jo's lake.json"], { cwd: tempDir({ "jo's lake.json": text }) });
+  assert.ok(spaced.stdout.includes("see it: lakepath check 'jo'\\''s lake.json' --witness"));
+});
+
 test("GitHub annotations are one escaped line each", async () => {
   const { stdout } = await run(
     "check - --format github",
@@ -138,6 +145,7 @@ test("a gzipped file is read, and a cut one is refused", async () => {
 
 test("slips on the command line are named, without a password or an excerpt of no file", async () => {
   const complaint = async (line) => (await run(line, scenario())).stderr;
+  assert.match(await complaint("--json check -"), /--json goes after the command/);
   assert.equal(await complaint("compare - -"), "error: only one input can be standard input\n");
   assert.match(await complaint("check https://me:hunter2@example.com/"), /^error: this takes a file[^@]*$/);
   assert.equal(await complaint("preview - a t --uuid 7"), 'error: "uuid" must be a UUID, not "7"\n');

@@ -12,7 +12,10 @@ const migrate = catalogCommand({
   summary: "Give each NAME.lance table its row in the catalog",
   details: "Deregistered folders, and those with no version written, are skipped. No data moves.",
   examples: ["lance migrate ./data"],
-  ask: (client) => client.migrate(),
+  ask(client, invocation) {
+    warnUnlessDatabase(invocation);
+    return client.migrate();
+  },
   show({ migrated }, terminal) {
     terminal.printTable(migrated);
     terminal.print(
@@ -67,7 +70,10 @@ const vacuum = catalogCommand({
     "Every version file stays, and no table is touched. It is safe beside running readers and writers.",
   options: { "dry-run": { help: "Only list what would be deleted" } },
   examples: ["lance vacuum ./data --dry-run", "lance vacuum s3://bucket/db"],
-  ask: (client, { flag }) => client.vacuum({ dry_run: flag("dry-run") }),
+  ask(client, invocation) {
+    warnUnlessDatabase(invocation);
+    return client.vacuum({ dry_run: invocation.flag("dry-run") });
+  },
   show({ deleted, bytes }, terminal, { flag }) {
     if (flag("dry-run")) terminal.printTable(deleted.map((key) => [key]));
     const verb = flag("dry-run") ? "Would delete" : "Deleted";

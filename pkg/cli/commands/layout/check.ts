@@ -2,6 +2,7 @@ import { invalidInput } from "../../../core/error.js";
 import { type CheckReport, check, type ProfileReport, type UpdateReport } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { githubAnnotation, printDiagnostic, printRemark } from "../../diagnostics.js";
+import { shellOperand } from "../../files.js";
 import { counted, jsonLine, plain, type Terminal } from "../../terminal.js";
 import { load, loadOptional, printImpact, scenarioText, verdict, WAREHOUSE_OPTION } from "./shared.js";
 
@@ -30,7 +31,7 @@ function printProfile(terminal: Terminal, { result, diagnostics, file, name, upd
       printRemark(
         terminal,
         "see it",
-        `lakepath check ${file} --witness ${diagnostic.code} | lakepath simulate -`,
+        `lakepath check ${shellOperand(`${file}`)} --witness ${diagnostic.code} | lakepath simulate -`,
       );
     terminal.print();
   }
