@@ -24,6 +24,7 @@ export interface Order {
 }
 
 const MOST_LISTED = 20;
+const STATES: string[] = ["live", "soft-deleted", "unclaimed", "unknown"] satisfies AuditRow["state"][];
 
 let catalog: { catalog: Uint8Array; catalogName: string; base: string | undefined } | undefined;
 let report: AuditReport | undefined;
@@ -88,8 +89,10 @@ export const auditMethods = {
 
   auditRows(filter: string, { by, descending }: Order, start: number, count: number) {
     const needle = filter.toLowerCase();
+    // A live table named `unclaimed_funds` must not be listed among the unclaimed.
+    const isState = STATES.includes(needle);
     const found = rows.filter(({ name, state, note }) =>
-      `${name} ${state} ${note}`.toLowerCase().includes(needle),
+      isState ? state === needle : `${name} ${state} ${note}`.toLowerCase().includes(needle),
     );
     found.sort((a, b) => {
       const [left, right] = [a[by] ?? "", b[by] ?? ""];

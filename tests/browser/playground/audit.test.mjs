@@ -42,6 +42,18 @@ describe("the Audit view", await needs("chromium"), () => {
       assert.match(readFileSync(await downloaded(page, "CSV"), "utf8"), /^live,s.orders,.*,1,2048,/m);
     }));
 
+  test("a total lists the rows of its state, whatever others are named", () =>
+    visit("Audit", async (page) => {
+      const catalog = `${CATALOG}s.unclaimed_funds,s3://lake/wh/funds\n`;
+      await give(page, tempFile("tables.csv", catalog), tempFile("listing.txt", line(1, "wh/stray/data/a")));
+      await sees(page, "1 to 4 of 4");
+      await card(page, "Totals")
+        .getByRole("button", { name: /^Unclaimed/ })
+        .click();
+      await sees(page, "1 to 1 of 1");
+      await sees(card(page, "Tables and folders"), "wh/stray/");
+    }));
+
   test("shows progress and can be cancelled", () =>
     visit("Audit", async (page) => {
       const part = tempFile("part.gz", gzipSync(line(1, "wh/orders/data/a").repeat(1_000_000)));
