@@ -1,7 +1,8 @@
-import { directoryHandle, memory, type StorageAdapter, s3 } from "lakepath/adapters";
+import { memory, type StorageAdapter, s3 } from "lakepath/adapters";
 import { type Connection, connect, route } from "lakepath/slim";
 import { type StorageRequest, withLog } from "lakepath/testing";
 import { type Branch, pack, type Row } from "../packed-tree.js";
+import { folderCopy } from "./folder-copy.js";
 import { DEMO_URI, fillDemo } from "./lance-demo.js";
 
 export type Place =
@@ -31,10 +32,8 @@ async function reach(place: Place): Promise<{ name: string; uri: string; storage
       demoFilled ??= fillDemo(demo);
       await demoFilled;
       return { name: DEMO_URI, uri: DEMO_URI, storage: demo };
-    case "folder": {
-      const files = place.files.map(([path, file]) => new File([file], path, file));
-      return { name: place.name, uri: "file:///", storage: directoryHandle(files) };
-    }
+    case "folder":
+      return { name: place.name, uri: "file:///", storage: folderCopy(place.files) };
     case "s3": {
       const bucket = /^s3a?:\/\/([^/]+)/.exec(place.uri)?.[1];
       if (!bucket) throw new Error("The location must look like `s3://bucket/folder`.");

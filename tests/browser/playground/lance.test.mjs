@@ -62,6 +62,26 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       assert.ok(await page.getByRole("button", { name: "Drop table" }).isDisabled());
     }));
 
+  test("changes a copy of a folder once read-only is switched off", () =>
+    visit("Lance", async (page) => {
+      const { root, expected } = fixture("mixed");
+      await press(page, "Open…");
+      await page.getByRole("dialog").locator("[type=file]").setInputFiles(root);
+      await row(page, TREE, "orders").waitFor();
+      await field(page, "Read-only").click();
+      await card(page, "Copy of the database").waitFor();
+      await createTable(page, "notes");
+      await row(page, TREE, "orders").click();
+      await press(page, "Drop table");
+      await press(page.getByRole("dialog"), "Drop table");
+      await row(page, TREE, "orders").waitFor({ state: "detached" });
+      await sees(card(page, "Copy of the database"), `${expected.tables.length} tables`);
+      await assertAccessible(page);
+      await field(page, "Read-only").click();
+      await row(page, TREE, "orders").waitFor();
+      assert.equal(await row(page, TREE, "notes").count(), 0);
+    }));
+
   test("opens a dropped folder", () =>
     visit("Lance", async (page) => {
       const { root, expected } = fixture("manifest");

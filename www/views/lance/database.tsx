@@ -27,6 +27,11 @@ function actionsFor({ icon }: LanceRow): Change["action"][] {
   return ["create-namespace", "create-table", ...(icon === "namespace" ? (["drop-namespace"] as const) : [])];
 }
 
+function titleOf(opened: Opened | undefined): string {
+  if (opened?.place.kind === "demo") return "Demo database";
+  return opened?.place.kind === "folder" && !opened.readOnly ? "Copy of the database" : "Database";
+}
+
 export function Database() {
   const [opened, setOpened] = useState<Opened>();
   const [selected, setSelected] = useState(DEMO_TABLE);
@@ -76,7 +81,7 @@ export function Database() {
   return (
     <div class="thirds">
       <Card
-        title={opened?.place.kind === "demo" ? "Demo database" : "Database"}
+        title={titleOf(opened)}
         hint={catalog && count(catalog.tables, "table")}
         actions={
           <>
@@ -101,16 +106,16 @@ export function Database() {
         )}
         {opened && (
           <footer>
-            {opened.place.kind === "folder" ? (
-              <span class="hint">
-                Read-only: a browser cannot lock a folder against LanceDB's own writes.
-              </span>
-            ) : (
-              <Toggle
-                label="Read-only"
-                checked={opened.readOnly}
-                onChange={(readOnly) => open(opened.place, !readOnly)}
-              />
+            <Toggle
+              label="Read-only"
+              checked={opened.readOnly}
+              onChange={(readOnly) => open(opened.place, !readOnly)}
+            />
+            {opened.place.kind === "folder" && (
+              <p class="hint">
+                Changes go to a copy in this tab, never to your folder: a browser cannot lock it against
+                LanceDB's own writes.
+              </p>
             )}
           </footer>
         )}
