@@ -20,6 +20,11 @@ type WriteOutcome = { Ok: unknown } | { Err: ErrorDetails };
 
 const INTERNAL_ERROR = { code: 18, error: "the server failed; its log has the cause" };
 
+function layoutText(layout: HandlerOptions["layout"]): string | undefined {
+  if (layout instanceof Uint8Array) return withCore((core) => core.decodeFile(layout));
+  return layout && typeof layout === "object" ? JSON.stringify(layout) : layout;
+}
+
 /** The options as the core reads them, with marks in place of what JSON cannot carry. */
 function coreOptions(options: HandlerOptions): string {
   const { storage, auth, vend, layout, onError } = options;
@@ -31,7 +36,7 @@ function coreOptions(options: HandlerOptions): string {
     storage: storage && true,
     auth: typeof auth === "function" ? "callback" : auth,
     vend: vend && true,
-    layout: layout && typeof layout === "object" ? JSON.stringify(layout) : layout,
+    layout: layoutText(layout),
   });
 }
 

@@ -46,7 +46,7 @@ export interface HandlerOptions {
   auth?: "open" | Token[] | ((request: Request) => MaybePromise<Grant | null | undefined | false>);
   /** Gives the `storage_options` that a client is sent along with a table's location. */
   vend?: (table: VendRequest, request: Request) => MaybePromise<Record<string, string> | null | undefined>;
-  /** A Lakekeeper storage layout that places new tables. */
+  /** A Lakekeeper storage layout that places new tables: an object, or a file's text or bytes. */
   layout?: object | string;
   /** Has clients commit table versions through the handler. */
   managedVersioning?: boolean;

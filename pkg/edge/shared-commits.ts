@@ -27,6 +27,7 @@ class Group<Write, Outcome> {
   end(result: Group<Write, Outcome>["result"]): void {
     this.result = result;
     this.abandoned ||= result === undefined;
+    // workerd warns when this wakes a cancelled request. Only polling would avoid that, and delay every write.
     for (const wake of this.#waiters.splice(0)) wake();
   }
 

@@ -281,6 +281,11 @@ describe("layouts", () => {
     assert.equal((await ok(post("table/top/declare"))).location, `${ROOT}/top.lance`);
   });
 
+  test("a layout may be a file's bytes", async () => {
+    const { location } = await withTable({ layout: Buffer.from(JSON.stringify(NAMED)) });
+    assert.match(location, new RegExp(`^${ROOT}/prod-${UUID}/items-${UUID}$`));
+  });
+
   test("an instance that was given no layout obeys the stored one", async () => {
     const { storage, location } = await withTable({ layout: NAMED });
     const second = await ok(catalog({ storage }).post("table/prod$second/declare"));
