@@ -64,3 +64,11 @@ test("rows and batches may be gzipped", async () => {
   assert.equal((await run("create-table", ["t", "--rows", "-"], '{"id":1}')).json().rows, 1);
   assert.equal((await run("batch", ["-"], '{"action":"createNamespace","request":{"id":["a"]}}')).status, 0);
 });
+
+test("describe writes a timestamp's type as a schema takes it", async () => {
+  const root = tempDir();
+  await lakepath(["lance", "create-table", root, "t", "--schema", "-"], {
+    input: '{"at":"timestamp[us, UTC]"}',
+  });
+  assert.match((await lakepath(["lance", "describe", root, "t"])).stdout, /at +timestamp\[us, UTC\]/);
+});

@@ -7,7 +7,8 @@ const LATEST_VERSIONS = 100;
 
 function typeName(column: Field): string {
   if (typeof column.type === "string") return column.type;
-  const { type, length, fields } = column.type;
+  const { type, length, fields, unit, timezone } = column.type;
+  if (unit) return `${type}[${unit}${timezone ? `, ${timezone}` : ""}]`;
   const inner = fields?.map((field) => (type === "struct" ? `${field.name}: ` : "") + typeName(field));
   return `${type}${inner ? `<${inner.join(", ")}>` : ""}${length && inner ? `[${length}]` : ""}`;
 }

@@ -9,7 +9,7 @@ type Description = Partial<Operations["describeTable"][1]> & { schema?: { fields
 
 interface Column {
   name: string;
-  type: { type: string; length?: number; fields?: Column[] };
+  type: { type: string; length?: number; fields?: Column[]; unit?: string; timezone?: string };
 }
 
 /** Compares ids so that a namespace comes right before what it holds. */
@@ -59,7 +59,10 @@ async function describeEither(client: NamespaceClient, id: string[]): Promise<De
   }
 }
 
-function typeName({ type, length, fields }: Column["type"]): string {
+function typeName({ type, length, fields, unit, timezone }: Column["type"]): string {
+  if (unit) return `${type}[${unit}${timezone ? `, ${timezone}` : ""}]`;
+  // The spec packs a decimal's precision and scale into `length`.
+  if (length && type.startsWith("decimal")) return `${type}(${Math.floor(length / 1000)}, ${length % 1000})`;
   const member = (field: Column) => `${type === "struct" ? `${field.name}: ` : ""}${typeName(field.type)}`;
   const inner = fields ? `<${fields.map(member).join(", ")}>` : "";
   return `${type}${inner}${length === undefined ? "" : `[${length}]`}`;
