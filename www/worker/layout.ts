@@ -58,7 +58,9 @@ export const layoutMethods = {
     shown?.close();
     shown = warehouse;
     const { diagnostics } = shown.applyAll(stepsFor(lines(names)));
-    return { ...treesOf(shown.contents()), diagnostics };
+    // A namespace's mistake is met again by each of its tables.
+    const distinct = new Map(diagnostics.map((diagnostic) => [diagnostic.message, diagnostic]));
+    return { ...treesOf(shown.contents()), diagnostics: [...distinct.values()] };
   },
 
   describeName: (row: CatalogRow) => describe(shown, row),

@@ -93,6 +93,13 @@ describe("the Layout view", await needs("chromium"), () => {
       assert.equal(await page.locator("main img").count(), 0);
     }));
 
+  test("tells a namespace's mistake once", () =>
+    visit(undefined, async (page) => {
+      await paste(page, "Table names", "a..b\na..c");
+      await sees(card(page, "Findings on your tables"), "has an empty part");
+      assert.equal(await page.getByText("has an empty part").count(), 1);
+    }));
+
   test("draws only the rows in view of a large tree", () =>
     visit(undefined, async (page) => {
       const names = Array.from({ length: 5000 }, (_, index) => `n${Math.floor(index / 100)}.t${index}`);
