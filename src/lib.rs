@@ -17,6 +17,7 @@ pub mod lint;
 pub mod namespace;
 pub mod report;
 pub mod routing;
+mod scan;
 pub mod scenario;
 pub mod snapshot;
 pub mod time;

@@ -3,10 +3,10 @@
 use super::index::Index;
 use super::listing::{Entry, Origin};
 use super::recent::Recent;
-use super::scan::same;
 use super::tree::{Id, Role, folder_names};
 use super::{Settings, Tally, uri};
 use crate::input::Source;
+use crate::scan::same;
 
 /// An unclaimed folder is followed no deeper than this, unless a name below says whose it is.
 const MAX_LEVELS: usize = 8;

@@ -29,7 +29,6 @@ mod partial;
 mod reason;
 mod recent;
 mod report;
-mod scan;
 mod tally;
 mod tree;
 mod uri;

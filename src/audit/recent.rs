@@ -2,9 +2,9 @@
 //! spells them, so that most are never decoded or copied.
 
 use super::listing::Entry;
-use super::scan::{find, starts_with};
 use super::tree::{Id, Role, Tree};
 use super::uri;
+use crate::scan::{find, starts_with};
 
 /// The start of some keys, and the folder that it stands for.
 #[derive(Default)]

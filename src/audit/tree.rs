@@ -1,8 +1,8 @@
 //! Folders as a tree, so that a key meets a location only on a `/` boundary.
 
-use super::scan::{find, same};
 use super::tally::Tally;
 use super::uri;
+use crate::scan::{find, same};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hasher};

@@ -28,10 +28,9 @@ mod variable;
 mod yaml;
 
 pub use node::{Array, Entry, Items, Node, Value};
-pub use secrets::{is_secret_key, mask_secrets};
+pub use secrets::{REDACTED, is_secret_key, mask_secrets};
 pub use source::{Parsed, Source};
 pub use syntax::Syntax;
-pub use variable::has_variable;
 
 /// The largest file that is read. A scenario of a million steps takes about 200 MB.
 pub const MAX_BYTES: usize = 512 << 20;

@@ -1,12 +1,5 @@
 //! Placeholders that a shell or a template fills in later.
 
-/// Whether the text holds a `${VAR}`, so that its final value is unknown.
-///
-/// `${name}` and `${uuid}` count too: a shell would replace them before Lakekeeper sees them.
-pub fn has_variable(text: &str) -> bool {
-    text.split_once("${").is_some_and(|(_, rest)| rest.contains('}'))
-}
-
 /// The length of the `${VAR}`, `$VAR`, `$(command)` or `{{ value }}` that starts the text.
 pub(super) fn variable_len(text: &[u8]) -> Option<usize> {
     // Compose files double the dollar to leave a variable to the shell.

@@ -46,8 +46,12 @@ enum Check {
     Storage(fn(&Profile, &Settings) -> Option<Finding>),
     /// On an accepted profile, and again whenever its layout changes.
     Layout(fn(&Profile, &Settings) -> Option<Finding>),
-    /// After a step.
+    /// After a step that creates a tabular. Large scenarios are nearly all such steps.
+    Create(fn(&Event) -> Option<Finding>),
+    /// After any other step.
     Step(fn(&Event) -> Option<Finding>),
+    /// After both kinds of step.
+    AnyStep(fn(&Event) -> Option<Finding>),
 }
 
 /// A step, its answer, and the warehouse after it.
@@ -108,7 +112,7 @@ pub fn check_profile(profile: &Profile, settings: &Settings, layout_only: bool) 
         Check::Storage(check) | Check::Layout(check) => {
             check(profile, settings).map(|finding| finding.of(lint))
         }
-        Check::Keys(_) | Check::Step(_) => None,
+        Check::Keys(_) | Check::Create(_) | Check::Step(_) | Check::AnyStep(_) => None,
     };
     profile::LINTS.iter().filter_map(run).collect()
 }
@@ -122,8 +126,10 @@ pub struct StepLinter {
 impl StepLinter {
     pub fn check(&mut self, event: &Event) -> Vec<Finding> {
         let mut findings = Vec::new();
+        let is_create = matches!(event.step, Step::Create(_));
         for (lint, reported) in steps::LINTS.iter().zip(&mut self.reported) {
-            if let Check::Step(check) = lint.check
+            if let (Check::Create(check), true) | (Check::Step(check), false) | (Check::AnyStep(check), _) =
+                (&lint.check, is_create)
                 && *reported < REPEATS
                 && let Some(finding) = check(event)
             {

@@ -4,6 +4,7 @@ use super::FORMAT_VERSION;
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::input::{Array, Entry, Node, Value, mask_secrets};
 use crate::layout::quoted;
+use crate::scan::same;
 use crate::warehouse::{Kind, Path};
 use crate::{Error, Result};
 use uuid::Uuid;
@@ -73,9 +74,10 @@ impl<'n, 'a> Fields<'n, 'a> {
 
     /// The value under `key`, unless it is absent or null.
     pub fn get(&mut self, key: &str) -> Option<&'n Node<'a>> {
-        let (index, entry) = self.node.entries().iter().enumerate().find(|(_, entry)| entry.key == key)?;
+        let entries = self.node.entries();
+        let index = entries.iter().position(|entry| same(entry.key.as_bytes(), key.as_bytes()))?;
         self.asked |= 1 << index.min(63);
-        Some(&entry.node).filter(|node| !matches!(node.value, Value::Null))
+        Some(&entries[index].node).filter(|node| !matches!(node.value, Value::Null))
     }
 
     /// The first key that nothing has asked for.

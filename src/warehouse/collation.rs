@@ -12,6 +12,19 @@ use std::sync::LazyLock;
 const PACKED: &[u8] = include_bytes!("collation.bin");
 static TABLE: LazyLock<Table> = LazyLock::new(Table::unpack);
 
+/// True for the commonest names that are their own keys: printable ASCII without capitals, and ideographs.
+pub fn is_own_key(name: &str) -> bool {
+    static IS_OWN: [bool; 256] = {
+        let (mut is_own, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            is_own[byte] = matches!(byte as u8, b' '..b'A' | b'['..=b'~' | 0x80..0xc0 | 0xe4..=0xe9);
+            byte += 1;
+        }
+        is_own
+    };
+    name.bytes().all(|byte| IS_OWN[usize::from(byte)])
+}
+
 /// Appends bytes that are equal exactly when the names are. Their order means nothing, and none is
 /// below 9, so a caller may join keys with a zero.
 pub fn push_sort_key(name: &str, key: &mut Vec<u8>) {
@@ -165,6 +178,7 @@ mod tests {
             let (name, mut slow) = (character.to_string(), Vec::new());
             push_character(&name, &mut slow);
             assert_eq!(key(&name), slow, "{character:?}");
+            assert!(!is_own_key(&name) || slow == name.as_bytes(), "{character:?}");
         }
         for rule in TABLE.rules.iter().filter(|rule| rule.first < 0x80) {
             assert!(matches!(TABLE.bytes(&rule.text), [_] | [_, 0xc2 | 0xce, ..]));

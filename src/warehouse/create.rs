@@ -1,6 +1,6 @@
 //! Creating tables, views and generic tables.
 
-use super::folders::{Conflict, Vacancy};
+use super::folders::{Conflict, Start, Vacancy};
 use super::names::{self, name_hash};
 use super::namespaces::malformed;
 use super::{
@@ -8,6 +8,7 @@ use super::{
     TabularId, Warehouse,
 };
 use crate::layout::{Location, Refusal, quoted, without_trailing_slashes};
+use crate::scan::find;
 use uuid::Uuid;
 
 /// A location's scheme and the rest.
@@ -35,7 +36,8 @@ impl Warehouse {
         let hash = name_hash(namespace, name);
         let namesake = self.named(hash, namespace, name);
         let replaced = namesake.filter(|&id| kind == Kind::Table && self.tabular(id).state == State::Staged);
-        let vacancy = self.vacancy(&location, replaced, new.location.is_some())?;
+        let start = if new.location.is_none() { self.start_in(namespace) } else { None };
+        let vacancy = self.vacancy(&location, start, replaced, new.location.is_some())?;
         if let Some(holder) = namesake.filter(|_| replaced.is_none()) {
             return Err(self.tabular_name_taken(holder, name, kind));
         }
@@ -110,16 +112,27 @@ impl Warehouse {
         Ok(location)
     }
 
+    /// Where the overlap check may begin for a location that [`Self::place_tabular`] gave.
+    fn start_in(&mut self, id: NamespaceId) -> Option<Start> {
+        let namespace = &mut self.namespaces[id as usize];
+        if namespace.start.is_none() && namespace.is_well_placed {
+            let folder = without_trailing_slashes(namespace.location.as_deref()?);
+            namespace.start = self.folders.start_at(split_location(folder).1);
+        }
+        namespace.start
+    }
+
     /// The overlap check. The tabular that is being replaced or relocated does not count.
     fn check_overlap<'a>(
         &mut self,
         location: &'a str,
+        start: Option<Start>,
         except: Option<TabularId>,
     ) -> Result<Vacancy<'a>, Conflict> {
         let released = except
             .map(|id| (self.tabular(id).folder, id))
             .filter(|&(folder, id)| self.folders.release(folder, id));
-        let vacancy = self.folders.check(split_location(location).1);
+        let vacancy = self.folders.check(split_location(location).1, start);
         if let Some((folder, id)) = released {
             self.folders.restore(folder, id);
         }
@@ -129,21 +142,22 @@ impl Warehouse {
     pub(super) fn vacancy<'a>(
         &mut self,
         location: &'a str,
+        start: Option<Start>,
         except: Option<TabularId>,
         is_explicit: bool,
     ) -> Result<Vacancy<'a>, Refusal> {
-        self.check_overlap(location, except)
+        self.check_overlap(location, start, except)
             .map_err(|conflict| self.location_taken(location, conflict, is_explicit))
     }
 
     /// The tabular that would keep a successor of `replaced` from getting this location.
     pub fn obstacle(&mut self, location: &str, replaced: TabularId) -> Option<TabularId> {
-        self.check_overlap(location, Some(replaced)).err().map(|conflict| conflict.holder)
+        self.check_overlap(location, None, Some(replaced)).err().map(|conflict| conflict.holder)
     }
 }
 
 pub(crate) fn check_new_name(kind: Kind, path: &[&str], name: &str) -> Result<(), Refusal> {
-    let has_plus = name.bytes().any(|byte| byte == b'+');
+    let has_plus = find(b'+', name.as_bytes()).is_some();
     match kind {
         Kind::GenericTable if name.is_empty() => Err(names::empty_refusal("InvalidName")),
         Kind::GenericTable if has_plus => Err(names::plus_refusal("InvalidName", name).field("name")),

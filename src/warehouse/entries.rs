@@ -1,6 +1,6 @@
 //! What the warehouse keeps of each namespace and tabular. Dropped entries stay, for their history.
 
-use super::folders::FolderId;
+use super::folders::{FolderId, Start};
 use super::step::Kind;
 use serde::Serialize;
 use uuid::Uuid;
@@ -45,6 +45,8 @@ pub struct Namespace {
     pub tabulars: Vec<TabularId>,
     /// Whether it has a location that is well-formed. The server takes any other for none.
     pub(super) is_well_placed: bool,
+    /// The folder of that location, once a tabular has had it made.
+    pub(super) start: Option<Start>,
     pub(super) protected_tabulars: u32,
     /// Its index in its parent's `children`.
     pub(super) slot: u32,

@@ -1,10 +1,10 @@
 //! What the server asks of a name, and how it compares and addresses names.
 
-use super::collation::push_sort_key;
+use super::collation::{is_own_key, push_sort_key};
 use super::id_table;
 use crate::layout::{Refusal, quoted};
+use crate::scan::{find, same};
 use std::borrow::Cow;
-use std::cell::RefCell;
 
 pub const MAX_DEPTH: usize = 5;
 pub const RESERVED: [&str; 3] = ["system", "examples", "information_schema"];
@@ -13,25 +13,22 @@ const SEPARATOR: char = '\u{1F}';
 
 /// Whether the server takes two names for the same.
 pub fn same_name(first: &str, second: &str) -> bool {
-    let key = |name: &str| {
-        let mut key = Vec::new();
-        push_sort_key(name, &mut key);
-        key
-    };
-    first == second || key(first) == key(second)
+    same(first.as_bytes(), second.as_bytes()) || sort_key(first) == sort_key(second)
+}
+
+fn sort_key(name: &str) -> Vec<u8> {
+    let mut key = Vec::with_capacity(name.len());
+    push_sort_key(name, &mut key);
+    key
 }
 
 /// Equal for names that are the same.
 pub(super) fn name_hash(scope: u32, name: &str) -> u32 {
-    thread_local! {
-        /// Every step hashes several names; this spares each an allocation.
-        static KEY: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    if is_own_key(name) {
+        id_table::hash(scope, name.as_bytes())
+    } else {
+        id_table::hash(scope, &sort_key(name))
     }
-    KEY.with_borrow_mut(|key| {
-        key.clear();
-        push_sort_key(name, key);
-        id_table::hash(scope, key)
-    })
 }
 
 /// `a.b`, for messages.
@@ -103,7 +100,7 @@ pub(super) fn check_property_keys<'a>(mut keys: impl Iterator<Item = &'a str>) -
 
 /// PostgreSQL cannot store or look up NUL, which the server reports as an outage.
 pub(super) fn check_storable(name: &str) -> Result<(), Refusal> {
-    if name.bytes().any(|byte| byte == 0) {
+    if find(0, name.as_bytes()).is_some() {
         return Err(Refusal::new(503, "CatalogBackendError", "the database takes no NUL character")
             .help("remove it from the name"));
     }

@@ -7,6 +7,7 @@ use super::{
     Accepted, Answer, Identifier, Kind, NamespaceId, Placement, State, Subject, Tabular, TabularId, Warehouse,
 };
 use crate::layout::{Refusal, quoted};
+use crate::scan::same;
 
 impl Warehouse {
     pub fn tabular(&self, id: TabularId) -> &Tabular {
@@ -108,7 +109,7 @@ impl Warehouse {
 
     pub(super) fn scheme_index(&mut self, scheme: &str) -> u16 {
         const MAX_SCHEMES: usize = 256;
-        let known = self.schemes.iter().position(|known| known == scheme);
+        let known = self.schemes.iter().position(|known| same(known.as_bytes(), scheme.as_bytes()));
         if known.is_none() && self.schemes.len() < MAX_SCHEMES {
             self.schemes.push(scheme.to_owned());
         }
@@ -244,7 +245,7 @@ impl Warehouse {
 
     fn relocate(&mut self, id: TabularId, location: &str) -> Result<(), Refusal> {
         let location = self.admit_tabular_location(location)?;
-        let vacancy = self.vacancy(&location, Some(id), true)?;
+        let vacancy = self.vacancy(&location, None, Some(id), true)?;
         self.folders.release(self.tabular(id).folder, id);
         let (folder, scheme) =
             (self.folders.claim(vacancy, id), self.scheme_index(split_location(&location).0));

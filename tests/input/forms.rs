@@ -1,6 +1,6 @@
 use crate::{documents, place, source};
 use lakepath::diagnostic::Span;
-use lakepath::input::{Syntax, Value, has_variable};
+use lakepath::input::{Syntax, Value};
 use serde_json::json;
 
 const BODY: &str = r#"{"storage-profile": {"bucket": "lake", "sts-enabled": false, "tabular": "{name}-é"}}"#;
@@ -155,7 +155,6 @@ fn variables_are_unknown_when_bare_and_text_inside_strings() {
         assert_eq!(document.get("bare").unwrap().value, Value::Unknown, "{text}");
         assert_eq!(document.get("text").unwrap().as_str(), Some("wh/${ENV}"), "{text}");
     }
-    assert!(has_variable("wh/${ENV}") && !has_variable("{name}-$") && !has_variable("}${"));
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! The indexed overlap check against the server's query, written out as a scan.
 
 use crate::support::{profile, seeded};
-use lakepath::warehouse::{Identifier, Kind, Settings, Step, Warehouse};
+use lakepath::warehouse::{Identifier, Kind, NewTabular, Settings, Step, Warehouse};
 use proptest::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
+use uuid::Uuid;
 
 fn like(pattern: &[char], text: &[char]) -> bool {
     match pattern {
@@ -59,6 +60,33 @@ fn agrees_with_a_scan(actions: &[(String, Option<usize>)]) -> Result<(), TestCas
     Ok(())
 }
 
+/// A table that the layout places skips lookups, so it must get the answer of one given that location.
+fn placed_agrees_with_given(template: &str, tables: &[(usize, String, u128)]) -> Result<(), TestCaseError> {
+    const PATHS: [&[&str]; 3] = [&["a"], &["a", "a"], &["a_"]];
+    let layout = json!({ "type": "full-hierarchy", "namespace": "{name}", "tabular": template });
+    let mut placed = Warehouse::new(profile(layout), Settings::default());
+    for path in PATHS {
+        placed.apply(&Step::create_namespace(path)).expect("its name is free");
+    }
+    let mut given = placed.clone();
+    for (namespace, name, uuid) in tables {
+        let (path, uuid) = (PATHS[*namespace], Uuid::from_u128(*uuid));
+        let id = placed.find_namespace(path).expect("it was created");
+        let location = placed.place_tabular(id, path, name, uuid).expect("the name is harmless");
+        let held: Vec<String> = placed.tabular_ids().map(|id| placed.tabular_location(id)).collect();
+        let error = |warehouse: &mut Warehouse, location| {
+            let identifier = Identifier { kind: Kind::Table, namespace: path.to_vec(), name };
+            let new = NewTabular { identifier, uuid: Some(uuid), location, staged: false };
+            warehouse.apply(&Step::Create(new)).err().map(|refusal| refusal.error.clone())
+        };
+        let answer = error(&mut placed, None);
+        prop_assert_eq!(&answer, &error(&mut given, Some(&location)), "{}", location);
+        let is_blocked = held.iter().any(|existing| blocks(existing, &location));
+        prop_assert_eq!(answer.as_deref() == Some("LocationAlreadyTaken"), is_blocked, "{}", location);
+    }
+    Ok(())
+}
+
 fn actions(piece: &'static str, count: usize) -> impl Strategy<Value = Vec<(String, Option<usize>)>> {
     let path = prop::collection::vec(piece, 1..4).prop_map(|segments| segments.join("/"));
     prop::collection::vec((path, prop::option::weighted(0.2, 0..1000_usize)), 1..count)
@@ -75,6 +103,14 @@ proptest! {
     #[test]
     fn with_uuids_that_are_not_new(actions in actions("[_%x]?(0199aaaa-0000-7000-8000-00000000000[01])?[_%x]{1,2}", 40)) {
         agrees_with_a_scan(&actions)?;
+    }
+
+    #[test]
+    fn with_locations_from_a_layout(
+        template in prop::sample::select(&["{name}", "{uuid}", "{name}-{uuid}", "{uuid}/{name}", "a/{name}{uuid}"]),
+        tables in prop::collection::vec((0..3_usize, "[a_ ]{1,2}", 0..6_u128), 1..30),
+    ) {
+        placed_agrees_with_given(template, &tables)?;
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::notes::{Output, Remark};
 use super::size::{parse_formatted_size, parse_size};
 use super::{Entry, Origin};
-use crate::audit::scan::find;
+use crate::scan::find;
 use crate::snapshot::{csv, timestamp};
 use crate::{Result, error};
 

@@ -4,7 +4,7 @@ use super::Entry;
 use super::columns::Columns;
 use super::notes::{Output, Remark};
 use super::size::parse_size;
-use crate::audit::scan::find;
+use crate::scan::find;
 use crate::snapshot::timestamp;
 
 pub enum Layout {

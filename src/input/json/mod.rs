@@ -1,6 +1,7 @@
 //! JSON, and its near relations: with comments, as a Python dict or as a JavaScript literal.
 
 mod scalar;
+mod strict;
 mod string;
 
 pub(super) use scalar::number_len;
@@ -9,6 +10,7 @@ use super::fault::{Fault, HCL, Read, TOO_DEEP, TOO_MANY};
 use super::forgiven::{Forgiven, Lapse};
 use super::{Array, Entry, MAX_DEPTH, MAX_VALUES, Node, Value};
 use crate::diagnostic::Span;
+use crate::scan::unquoted_len;
 use std::borrow::Cow;
 
 /// In a text longer than this, arrays longer than [`SHORT_ARRAY`] bytes are deferred.
@@ -83,6 +85,32 @@ impl<'a> Reader<'a> {
         Ok(Node { span: Span::new(start, self.at), value })
     }
 
+    /// As [`Self::value`], with no call for the commonest kind: a string right before a separator.
+    #[inline(always)]
+    fn member(&mut self) -> Read<Node<'a>> {
+        let start = self.at + usize::from(self.byte(self.at) == Some(b' '));
+        if let Some([b'"', inside @ ..]) = self.text.as_bytes().get(start..)
+            && let len = unquoted_len(inside)
+            && let Some([b'"', b',' | b'}' | b']', ..]) = inside.get(len..)
+            && let Some(text) = self.text.get(start + 1..start + 1 + len)
+            && self.values < MAX_VALUES
+        {
+            (self.at, self.values) = (start + len + 2, self.values + 1);
+            return Ok(Node { span: Span::new(start, self.at), value: Value::String(Cow::Borrowed(text)) });
+        }
+        self.value()
+    }
+
+    /// Steps over the next object or array, if it is strict JSON within the limits.
+    fn skip_strict(&mut self) -> bool {
+        let skipped = strict::skip(self.text.as_bytes(), self.at, MAX_DEPTH - self.depth);
+        let Some((end, values)) = skipped.filter(|(_, values)| self.values + values <= MAX_VALUES) else {
+            return false;
+        };
+        (self.at, self.values) = (end, self.values + values);
+        true
+    }
+
     fn nested(&mut self, close: u8) -> Read<Value<'a>> {
         if self.depth == MAX_DEPTH {
             return Err(self.fault(TOO_DEEP));
@@ -111,7 +139,7 @@ impl<'a> Reader<'a> {
                 Some(b'=') => return Err(self.fault(HCL)),
                 _ => return Err(self.unexpected(open, "expected `:` after the key")),
             }
-            let node = self.value()?;
+            let node = self.member()?;
             if self.building {
                 entries.push(Entry { key, key_span, node });
             }
@@ -142,12 +170,14 @@ impl<'a> Reader<'a> {
         let (mut items, mut len) = (Vec::new(), 0);
         let mut more = self.peek()? != Some(close);
         while more {
-            let item = self.value()?;
+            let item = if !self.building && self.skip_strict() { None } else { Some(self.member()?) };
             len += 1;
             if self.at - open > SHORT_ARRAY && self.text.len() > LARGE_TEXT {
                 self.building = false;
                 self.values = values;
-            } else if self.building {
+            } else if self.building
+                && let Some(item) = item
+            {
                 items.push(item);
             }
             more = self.separator(open, Some(close))?;

@@ -4,6 +4,7 @@ use super::Reader;
 use crate::diagnostic::Span;
 use crate::input::fault::{Fault, Read};
 use crate::input::forgiven::Lapse;
+use crate::scan::unquoted_len;
 use std::borrow::Cow;
 
 impl<'a> Reader<'a> {
@@ -11,7 +12,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub(super) fn string(&mut self) -> Read<Cow<'a, str>> {
         let start = self.at + 1;
-        let end = start + plain_len(self.text.as_bytes().get(start..).unwrap_or_default());
+        let end = start + unquoted_len(self.text.as_bytes().get(start..).unwrap_or_default());
         if self.byte(end) == Some(b'"') && self.byte(self.at) == Some(b'"') {
             self.at = end + 1;
             return Ok(Cow::Borrowed(&self.text[start..end]));
@@ -88,26 +89,6 @@ impl<'a> Reader<'a> {
         let digits = self.rest().get(offset..offset + len)?;
         digits.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))
     }
-}
-
-/// How many bytes come before a double quote, a backslash or a control character, or before the
-/// last few bytes of the text. Looks at eight at a time.
-#[inline(always)]
-fn plain_len(mut text: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 0xff;
-    let mut len = 0;
-    while let Some((chunk, rest)) = text.split_first_chunk::<8>() {
-        let word = u64::from_le_bytes(*chunk);
-        let quotes = (word ^ (ONES * b'"' as u64)).wrapping_sub(ONES);
-        let backslashes = (word ^ (ONES * b'\\' as u64)).wrapping_sub(ONES);
-        let controls = word.wrapping_sub(ONES * b' ' as u64);
-        let stops = (quotes | backslashes | controls) & !word & (ONES << 7);
-        if stops != 0 {
-            return len + stops.trailing_zeros() as usize / 8;
-        }
-        (text, len) = (rest, len + 8);
-    }
-    len
 }
 
 /// Rewrites an f-string's `{field}` as `${field}`, and its doubled braces as single ones.

@@ -10,7 +10,7 @@ use crate::diagnostic::Span;
 use std::ops::Range;
 use value::{Key, is_quoting};
 
-const REDACTED: &str = "REDACTED";
+pub const REDACTED: &str = "REDACTED";
 /// How a line of code ends in a notebook, which stores each as a JSON string.
 const CELL_LINE_END: &str = "\\n\",";
 

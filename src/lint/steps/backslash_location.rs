@@ -7,12 +7,12 @@ lint! {
     /// creates the new one above them. Purging it then deletes their files.
     ///
     /// Separate folders with `/`.
-    "backslash-location", Warning, Step(check)
+    "backslash-location", Warning, Create(check)
 }
 
 fn check(event: &Event) -> Option<Finding> {
     let (id, location) = event.created_tabular()?;
-    memchr::memchr(b'\\', location.as_bytes())?;
+    crate::scan::find(b'\\', location.as_bytes())?;
     let witness = event
         .witness()
         .namespace(&["a"])

@@ -8,7 +8,7 @@ lint! {
     /// then holds the whole warehouse: every later table is refused, and purging it deletes all files.
     ///
     /// Give the table a folder below the base, or leave the location out.
-    "base-as-location", Warning, Step(check)
+    "base-as-location", Warning, Create(check)
 }
 
 fn check(event: &Event) -> Option<Finding> {

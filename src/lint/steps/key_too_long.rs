@@ -8,7 +8,7 @@ lint! {
     /// triples every byte outside ASCII, so one CJK character takes nine.
     ///
     /// Shorten the names, or use `{uuid}` alone in a template.
-    "key-too-long", Warning, Step(check)
+    "key-too-long", Warning, Create(check)
 }
 
 const MAX_KEY_BYTES: usize = 1024;

@@ -9,7 +9,7 @@ lint! {
     /// `InvalidLocation`. lakepath counts storage as empty, and so accepts it.
     ///
     /// Put `{uuid}` in the tabular template, or wait for the purge.
-    "purge-pending", Warning, Step(check)
+    "purge-pending", Warning, Create(check)
 }
 
 fn check(event: &Event) -> Option<Finding> {

@@ -10,12 +10,12 @@ lint! {
     /// between two levels of a namespace. New views and all renames skip the check for `+`.
     ///
     /// Use another character. A table or view that is stuck can still be renamed.
-    "unreachable-name", Warning, Step(check)
+    "unreachable-name", Warning, AnyStep(check)
 }
 
 fn check(event: &Event) -> Option<Finding> {
     event.answer.as_ref().ok()?;
-    let has_plus = |name: &str| name.bytes().any(|byte| byte == b'+');
+    let has_plus = |name: &str| crate::scan::find(b'+', name.as_bytes()).is_some();
     let (field, name) = match event.step {
         Step::Create(new) if has_plus(new.identifier.name) => ("name", new.identifier.name),
         Step::Rename { to_name, .. } if has_plus(to_name) => ("to-name", *to_name),

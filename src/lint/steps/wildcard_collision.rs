@@ -10,7 +10,7 @@ lint! {
     /// `q1 x` when `q1-2020x` does, although they share no folder.
     ///
     /// With `{uuid}` in the tabular template nothing else can match.
-    "wildcard-collision", Warning, Step(check)
+    "wildcard-collision", Warning, Create(check)
 }
 
 const HELP: &str = "put {uuid} in the tabular template, or keep \"_\", spaces and characters outside ASCII out of the folder's name";

@@ -3,26 +3,28 @@
 //! Most new locations hold a stretch that no folder has yet, such as a serial number. That proves
 //! in a probe or two that their pattern matches nothing.
 
-const FIRST_WORDS: usize = 1 << 8;
+const FIRST_WORDS: usize = 1 << 7;
+/// With more of a word's 64 bits set on average, too many new grams would seem known.
+const MAX_BITS_SET: usize = 18;
 
 #[derive(Clone, Default)]
 pub struct GramFilter {
-    words: Vec<u32>,
+    words: Vec<u64>,
     bits_set: usize,
     names: usize,
 }
 
 impl GramFilter {
-    /// Takes in the names up to `count`. A filter that is a quarter full starts over, larger.
-    pub fn catch_up<'a>(&mut self, count: usize, name: &dyn Fn(usize) -> &'a str) {
+    /// Takes in the names up to `count`, of `expected` in all. A filter that is too full starts over, larger.
+    pub fn catch_up<'a>(&mut self, count: usize, expected: usize, name: &dyn Fn(usize) -> &'a str) {
         while self.names < count {
-            if self.bits_set >= self.words.len() * 8 {
-                *self =
-                    Self { words: vec![0; (self.words.len() * 4).max(FIRST_WORDS)], bits_set: 0, names: 0 };
+            if self.bits_set >= self.words.len() * MAX_BITS_SET {
+                let words = (self.words.len() * 4).max(expected.next_power_of_two()).max(FIRST_WORDS);
+                *self = Self { words: vec![0; words], bits_set: 0, names: 0 };
             }
-            each_place(name(self.names).as_bytes(), self.words.len(), |word, bit| {
-                self.bits_set += usize::from(self.words[word] & bit == 0);
-                self.words[word] |= bit;
+            each_place(name(self.names).as_bytes(), self.words.len(), |word, bits| {
+                self.bits_set += (bits & !self.words[word]).count_ones() as usize;
+                self.words[word] |= bits;
             });
             self.names += 1;
         }
@@ -30,25 +32,34 @@ impl GramFilter {
 
     /// True only if no name holds `text`.
     pub fn lacks(&self, text: &[u8]) -> bool {
-        let mut is_lacking = self.words.is_empty();
-        each_place(text, self.words.len(), |word, bit| {
-            is_lacking = is_lacking || self.words[word] & bit == 0
+        let mut missing = 0;
+        each_place(text, self.words.len(), |word, bits| {
+            missing |= bits & !self.words.get(word).unwrap_or(&0);
         });
-        is_lacking
+        missing != 0
     }
 }
 
-/// Visits the word and bit of each gram. `words` is a power of two.
+/// Visits the word and bits of each gram. `words` is a power of two.
 #[inline(always)]
-fn each_place(text: &[u8], words: usize, mut visit: impl FnMut(usize, u32)) {
-    let mut window = 0_u64;
-    for (index, &byte) in text.iter().enumerate() {
+fn each_place(text: &[u8], words: usize, mut visit: impl FnMut(usize, u64)) {
+    let mut visit_gram = |gram: u64| {
+        let hash = gram.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let hash = (hash ^ hash >> 32).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let bits =
+            1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63) | 1 << (hash >> 40 & 63);
+        visit((hash >> 16) as usize & words.wrapping_sub(1), bits);
+    };
+    let (mut window, mut length) = (0_u64, 0);
+    for &byte in text {
         window = window << 8 | u64::from(byte);
-        for (length, gram) in [(6, window & 0xFFFF_FFFF_FFFF), (8, window)] {
-            if index + 1 >= length {
-                let hash = ((gram ^ gram >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
-                visit((hash >> 5) as usize & words.wrapping_sub(1), 1 << (hash & 31));
-            }
+        // In a pattern these two are nearly always wildcards, so no gram that holds one would be asked for.
+        length = if byte == b'%' || byte == b'_' { 0 } else { length + 1 };
+        if length >= 6 {
+            visit_gram(window & 0xFFFF_FFFF_FFFF);
+        }
+        if length >= 8 {
+            visit_gram(window);
         }
     }
 }

@@ -10,13 +10,14 @@ mod sieve;
 mod tree;
 mod uuids;
 
-pub use tree::FolderId;
+pub use tree::{FolderId, Start};
 
+use crate::scan::find;
 use grams::GramFilter;
 use pattern::Pattern;
 use sieve::Sieve;
 use tree::{Position, Tree};
-use uuids::UuidIndex;
+use uuids::{UuidIndex, UuidText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -35,7 +36,10 @@ pub struct Conflict {
 }
 
 /// An address that no tabular stands in the way of.
-pub struct Vacancy<'a>(Position<'a>);
+pub struct Vacancy<'a> {
+    position: Position<'a>,
+    greatest_uuid: Option<&'a UuidText>,
+}
 
 #[derive(Clone, Default)]
 pub struct Folders {
@@ -52,9 +56,24 @@ impl Folders {
         self.tree.reserve(more);
     }
 
+    /// `None` while no folder has this address.
+    pub fn start_at(&mut self, address: &str) -> Option<Start> {
+        self.tree.start_at(address)
+    }
+
+    fn locate<'a>(&mut self, address: &'a str, start: Option<Start>) -> Vacancy<'a> {
+        let position = self.tree.enter(address, start);
+        let rest = position.missing.unwrap_or_default();
+        let greatest_uuid = self.uuids.new_greatest(rest);
+        // A name with a new UUID needs no lookup, which in a large warehouse would miss the processor's caches.
+        let is_new = greatest_uuid.is_some() && find(b'/', rest.as_bytes()).is_none();
+        Vacancy { position: if is_new { position } else { self.tree.descend(position) }, greatest_uuid }
+    }
+
     /// `address` is a location without scheme and trailing slash.
-    pub fn check<'a>(&mut self, address: &'a str) -> Result<Vacancy<'a>, Conflict> {
-        let position = self.tree.descend(address);
+    pub fn check<'a>(&mut self, address: &'a str, start: Option<Start>) -> Result<Vacancy<'a>, Conflict> {
+        let vacancy = self.locate(address, start);
+        let position = &vacancy.position;
         let conflict = |holder: u32, relation: Relation| Err(Conflict { holder, relation });
         if let Some((folder, holder)) = position.held {
             return conflict(
@@ -67,9 +86,12 @@ impl Folders {
         if let Some(holder) = inner.and_then(|folder| self.tree.holder_longer_than(folder, 0)) {
             return conflict(holder, Relation::Inner);
         }
+        if vacancy.greatest_uuid.is_some() {
+            return Ok(vacancy);
+        }
         match self.wildcard_match(address) {
             Some(holder) => conflict(holder, Relation::Wildcard),
-            None => Ok(Vacancy(position)),
+            None => Ok(vacancy),
         }
     }
 
@@ -84,22 +106,28 @@ impl Folders {
         }
         let (tree, pattern) = (&self.tree, Pattern::new(address));
         match pattern.has_run() {
-            true => self.every_folder.find(tree, &pattern, length, tree.len(), &|nth| nth as FolderId),
+            true => self
+                .every_folder
+                .find(tree, &pattern, length, (tree.len(), tree.capacity()), &|nth| nth as FolderId),
             false => self
                 .parent_folders
-                .find(tree, &pattern, length, tree.parents().len(), &|nth| tree.parents()[nth]),
+                .find(tree, &pattern, length, (tree.parents().len(), 0), &|nth| tree.parents()[nth]),
         }
     }
 
     pub fn claim(&mut self, vacancy: Vacancy, holder: u32) -> FolderId {
-        let folder = self.tree.create(vacancy.0);
+        if let Some(uuid) = vacancy.greatest_uuid {
+            self.uuids.raise_greatest(uuid);
+        }
+        let folder = self.tree.create(vacancy.position);
         self.tree.hold(folder, holder);
         folder
     }
 
     /// Records a location that already exists, whatever it overlaps.
     pub fn adopt(&mut self, address: &str, holder: u32) -> FolderId {
-        self.claim(Vacancy(self.tree.descend(address)), holder)
+        let vacancy = self.locate(address, None);
+        self.claim(vacancy, holder)
     }
 
     /// False if the folder is not that tabular's.
@@ -135,10 +163,10 @@ impl PatternIndex {
         tree: &Tree,
         pattern: &Pattern,
         length: u16,
-        count: usize,
+        (count, expected): (usize, usize),
         nth: &dyn Fn(usize) -> FolderId,
     ) -> Option<u32> {
-        self.grams.catch_up(count, &|index| tree.segment(nth(index)));
+        self.grams.catch_up(count, expected, &|index| tree.segment(nth(index)));
         if pattern.literals().rev().any(|literal| self.grams.lacks(literal)) {
             return None;
         }

@@ -1,7 +1,7 @@
 //! The folders of all locations, as a tree that shares their common prefixes.
 
+use crate::scan::{find, same};
 use crate::warehouse::id_table::{IdTable, hash};
-use memchr::arch::all::is_equal;
 
 pub type FolderId = u32;
 
@@ -28,15 +28,24 @@ pub struct Tree {
     folders: Vec<Folder>,
     segments: String,
     by_segment: IdTable,
+    /// The folders from this one on join `by_segment` with the next lookup, which may never come.
+    indexed: FolderId,
     parents: Vec<FolderId>,
     longest: u16,
+}
+
+/// A folder that some addresses are known to begin with, which spares them the way down to it.
+#[derive(Clone, Copy, Debug)]
+pub struct Start {
+    folder: FolderId,
+    bytes: u32,
 }
 
 /// How far an address leads through the existing folders.
 pub struct Position<'a> {
     deepest: FolderId,
     /// The segments that have no folder yet.
-    missing: Option<&'a str>,
+    pub missing: Option<&'a str>,
     /// The outermost folder on the way that is held, and its holder.
     pub held: Option<(FolderId, u32)>,
 }
@@ -54,7 +63,7 @@ pub fn length(address: &str) -> u16 {
 
 #[inline(always)]
 fn split_first(path: &str) -> (&str, Option<&str>) {
-    match memchr::memchr(b'/', path.as_bytes()) {
+    match find(b'/', path.as_bytes()) {
         Some(slash) => (&path[..slash], Some(&path[slash + 1..])),
         None => (path, None),
     }
@@ -112,13 +121,41 @@ impl Tree {
         text.pop();
     }
 
-    pub fn descend<'a>(&self, address: &'a str) -> Position<'a> {
-        let mut position = Position { deepest: NONE, missing: Some(address), held: None };
+    pub fn start_at(&mut self, address: &str) -> Option<Start> {
+        let folder = self.descend(self.enter(address, None)).exact()?;
+        Some(Start { folder, bytes: address.len() as u32 })
+    }
+
+    /// The position that `address` has before any lookup.
+    pub fn enter<'a>(&self, address: &'a str, start: Option<Start>) -> Position<'a> {
+        let Some(Start { folder, bytes }) = start else {
+            return Position { deepest: NONE, missing: Some(address), held: None };
+        };
+        let mut position =
+            Position { deepest: folder, missing: address.get(bytes as usize + 1..), held: None };
+        let mut outer = folder;
+        while let Some(entry) = self.folders.get(outer as usize) {
+            if entry.holder != NONE {
+                position.held = Some((outer, entry.holder));
+            }
+            outer = entry.parent;
+        }
+        position
+    }
+
+    fn index_new_folders(&mut self) {
+        while let Some(entry) = self.folders.get(self.indexed as usize) {
+            self.by_segment.insert(hash(entry.parent, self.segment(self.indexed).as_bytes()), self.indexed);
+            self.indexed += 1;
+        }
+    }
+
+    pub fn descend<'a>(&mut self, mut position: Position<'a>) -> Position<'a> {
+        self.index_new_folders();
         while let Some((segment, rest)) = position.missing.map(split_first) {
             let parent = position.deepest;
             let is_match = |folder| {
-                self.at(folder).parent == parent
-                    && is_equal(self.segment(folder).as_bytes(), segment.as_bytes())
+                self.at(folder).parent == parent && same(self.segment(folder).as_bytes(), segment.as_bytes())
             };
             let Some(folder) = self.by_segment.find(hash(parent, segment.as_bytes()), is_match) else {
                 break;
@@ -153,7 +190,7 @@ impl Tree {
                 is_parent: false,
             });
             self.segments.push_str(segment);
-            self.by_segment.insert(hash(parent, segment.as_bytes()), folder);
+
             (parent, missing) = (folder, rest);
         }
         parent
