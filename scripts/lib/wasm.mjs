@@ -28,7 +28,9 @@ const WASM_OPT = [
 function releaseEnvironment() {
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
   // Panics name their source file, which must not tell where the module was built.
-  const flags = ["-Ctarget-feature=+simd128", `--remap-path-prefix=${cargoHome}=cargo`];
+  const remap = `--remap-path-prefix=${cargoHome}=cargo`;
+  // LLVM inlines a function marked #[inline] six times as readily as any other, even when optimising for size.
+  const flags = ["-Ctarget-feature=+simd128", "-Cllvm-args=-inlinehint-threshold=50", remap];
   return { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") };
 }
 
