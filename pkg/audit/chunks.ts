@@ -1,5 +1,6 @@
 // Bytes as a stream of chunks, whatever they came as.
 import { invalidInput, LakepathError, messageOf } from "../core/error.js";
+import { checkFileSize } from "../core/limits.js";
 
 /** A chunk is valid only until the next one is asked for. */
 export type Chunks = AsyncIterable<Uint8Array>;
@@ -10,7 +11,6 @@ export type Content =
 export type Gunzip = (packed: Chunks) => Chunks;
 
 const CHUNK_BYTES = 1 << 20;
-const MAX_WHOLE_BYTES = 512 << 20;
 
 export function isContent(value: unknown): value is Content {
   if (typeof value !== "object" || value === null) return typeof value === "string";
@@ -99,12 +99,13 @@ function joined(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
 
 /** All of a file that may be gzipped. */
 export async function readWhole(name: string, content: Content): Promise<Uint8Array> {
+  if (content instanceof Uint8Array) checkFileSize(name, content.length);
   if (content instanceof Uint8Array && content[0] !== 0x1f) return content;
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of unpacked(name, chunksOf(content), webGunzip)) {
     size += chunk.length;
-    if (size > MAX_WHOLE_BYTES) throw invalidInput(`${name} is over the limit of 512 MiB`);
+    checkFileSize(name, size);
     parts.push(new Uint8Array(chunk));
   }
   return joined(parts);

@@ -1,9 +1,8 @@
 import { createReadStream } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { invalidInput, type LakepathError, messageOf } from "../core/error.js";
+import { MAX_FILE_BYTES } from "../core/limits.js";
 import { withCore } from "../core/wasm.js";
-
-const MAX_FILE_BYTES = 512 * 1024 * 1024;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file",

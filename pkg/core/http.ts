@@ -1,4 +1,4 @@
-import { LakepathError, messageOf, storageFailure } from "./error.js";
+import { LakepathError, messageOf, storageFailure, unsupported } from "./error.js";
 
 export interface HttpOptions {
   fetch?: typeof fetch;
@@ -22,7 +22,7 @@ async function readBody(response: Response, origin: string): Promise<Uint8Array>
   const reader = response.body?.getReader();
   for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
     size += next.value.length;
-    if (size > MAX_BODY_BYTES) throw storageFailure(`the reply from ${origin} is over the limit of 1 GiB`);
+    if (size > MAX_BODY_BYTES) throw unsupported(`the reply from ${origin} is over the limit of 1 GiB`);
     chunks.push(next.value);
   }
   const body = new Uint8Array(size);

@@ -1,5 +1,7 @@
 /** The writer of the form that `src/lance_format/rows/wire.rs` reads and describes. */
 
+import { checkRowsSize } from "../core/limits.js";
+
 const MAGIC = [0, 114, 111, 119, 115];
 const Tag = {
   endRow: 0,
@@ -169,6 +171,7 @@ export class RowWriter {
     const start = this.#length;
     this.#length += size;
     if (this.#length > this.#bytes.length) {
+      checkRowsSize(this.#length);
       const grown = new Uint8Array(Math.max(this.#length, this.#bytes.length * 2));
       grown.set(this.#bytes.subarray(0, start));
       this.#bytes = grown;

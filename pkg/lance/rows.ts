@@ -1,6 +1,7 @@
 /** Turns rows and schemas into bytes for the core, which makes every decision about them. */
 
 import { invalidInput } from "../core/error.js";
+import { checkRowsSize } from "../core/limits.js";
 import { type ArrowSchema, type ArrowTable, arrowColumns, isArrowTable, schemaJson } from "./rows-arrow.js";
 import { RowWriter } from "./rows-wire.js";
 
@@ -63,6 +64,7 @@ function encodeObjects(rows: Iterable<unknown>): Uint8Array {
 
 export function encodeRows(data: Rows): Uint8Array {
   const bytes = asBytes(data);
+  checkRowsSize(bytes?.length ?? 0);
   if (bytes) return bytes;
   if (isArrowTable(data)) return encodeTable(data);
   if (isObject(data) && Symbol.iterator in data) return encodeObjects(data);

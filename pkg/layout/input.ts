@@ -1,5 +1,6 @@
 import type { Documents } from "#bindings";
 import { invalidInput } from "../core/error.js";
+import { checkFileSize } from "../core/limits.js";
 import { release, withCore } from "../core/wasm.js";
 
 /** Text or bytes in any form that lakepath reads, or a value to take as JSON. */
@@ -39,8 +40,11 @@ export function withDocuments<T>(inputs: Input[], use: (documents: Documents) =>
   return withCore((core) => {
     const documents = new core.Documents();
     try {
-      for (const input of inputs)
-        documents.add(input instanceof NamedInput ? input.file : "", toBytes(input));
+      for (const input of inputs) {
+        const [file, bytes] = [input instanceof NamedInput ? input.file : "", toBytes(input)];
+        checkFileSize(file, bytes.length);
+        documents.add(file, bytes);
+      }
       return use(documents);
     } finally {
       release(documents);

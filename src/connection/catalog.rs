@@ -2,6 +2,7 @@
 
 use super::{Backend, Connection, about, object, split};
 use crate::io::Io;
+use crate::io::limits::ListingSize;
 use crate::namespace::Action;
 use crate::routing::{Fields, names, snake_case};
 use crate::{Result, error};
@@ -17,9 +18,17 @@ pub(super) struct Pager {
     pages: usize,
     /// An earlier token, renewed each time the page count doubles, which finds a cycle of any length.
     landmark: Option<String>,
+    pub size: ListingSize,
 }
 
 impl Pager {
+    /// Takes the tables' names out of a page.
+    pub fn tables(&mut self, page: &mut Value) -> Result<Vec<String>> {
+        let names: Vec<String> = texts(items(page, "tables")?).collect();
+        names.iter().try_for_each(|name| self.size.add(name))?;
+        Ok(names)
+    }
+
     /// Whether another page follows this one.
     pub fn advance(&mut self, page: &Value) -> Result<bool> {
         self.token = page_token(page)?.map(Into::into);
@@ -46,7 +55,7 @@ pub(super) fn items(page: &mut Value, key: &str) -> Result<Vec<Value>> {
     }
 }
 
-pub(super) fn texts(items: Vec<Value>) -> impl Iterator<Item = String> {
+fn texts(items: Vec<Value>) -> impl Iterator<Item = String> {
     items.into_iter().filter_map(|item| if let Value::String(text) = item { Some(text) } else { None })
 }
 
@@ -133,7 +142,7 @@ impl Connection {
         loop {
             let request = object(vec![("id", id.into()), ("page_token", pager.token.clone().into())]);
             let mut page = self.ask_by_route(io, Action::ListTables, &request).await?;
-            names.extend(texts(items(&mut page, "tables")?));
+            names.extend(pager.tables(&mut page)?);
             if !pager.advance(&page)? {
                 return Ok(names);
             }

@@ -125,7 +125,9 @@ impl<'a> History<'a> {
             let request = vec![("descending", true.into()), ("page_token", pager.token.clone().into())];
             let mut page = self.ask(Action::ListTableVersions, request).await?;
             for version in items(&mut page, "versions")? {
-                keys.push(manifest_key(&version)?);
+                let key = manifest_key(&version)?;
+                pager.size.add(&key)?;
+                keys.push(key);
             }
             if !pager.advance(&page)? {
                 keys.reverse();

@@ -1,6 +1,6 @@
 //! The dialect of `db://`, in which ids are not encoded and rows pass through the server.
 
-use super::catalog::{Pager, items, texts};
+use super::catalog::{Pager, items};
 use super::create::check_same_columns;
 use super::write::Mode;
 use super::{Table, object, split};
@@ -107,7 +107,7 @@ impl<'a> Remote<'a> {
         loop {
             let wanted = (limit < usize::MAX).then(|| limit - names.len());
             let mut page = self.send(io, Ok(root_page_call(wanted, pager.token.as_deref()))).await?;
-            names.extend(texts(items(&mut page, "tables")?));
+            names.extend(pager.tables(&mut page)?);
             if names.len() >= limit || !pager.advance(&page)? {
                 names.truncate(limit);
                 return Ok(names);

@@ -3,6 +3,7 @@
 //! The body is the user's file as it is, with arguments in the query. Or it is an envelope: a JSON
 //! object that holds the file under `profile` or `scenario`, beside the arguments.
 
+use super::limits::Limits;
 use super::reply::{self, Answer, require_method};
 use super::{Call, no_such_path};
 use crate::diagnostic::Diagnostic;
@@ -34,7 +35,7 @@ struct Question<'a> {
     body: &'a [u8],
     /// From the query or the envelope, each under its proper spelling.
     arguments: Value,
-    max_profiles: usize,
+    limits: Limits,
 }
 
 impl<'a> Question<'a> {
@@ -53,7 +54,7 @@ impl<'a> Question<'a> {
         for name in names.split(' ') {
             arguments[name] = fields.get(name).clone();
         }
-        Ok(Self { body, arguments, max_profiles: call.limits.profiles })
+        Ok(Self { body, arguments, limits: call.limits })
     }
 
     fn required(&self, name: &str) -> Result<&Value> {
@@ -81,7 +82,7 @@ impl<'a> Question<'a> {
 
     /// A file in which every profile gets a report.
     fn file_of_many(&self, name: &str) -> Result<Document> {
-        let (file, limit) = (self.file(name)?, self.max_profiles);
+        let (file, limit) = (self.file(name)?, self.limits.profiles);
         if report::count_profiles(&file)? > limit {
             return Err(error!(InvalidInput, "a request may hold at most {limit} {name}s"));
         }
@@ -132,7 +133,8 @@ fn move_namespace(question: &Question) -> Result<HttpResponse> {
 
 fn simulate(question: &Question) -> Result<HttpResponse> {
     let snapshot = question.second_file("snapshot")?;
-    Ok(reply::json(200, &report::simulate(&question.file_of_many("scenario")?, snapshot.as_ref(), false)?))
+    let (scenario, limit_mib) = (question.file_of_many("scenario")?, question.limits.answers_mib());
+    Ok(reply::json(200, &report::simulate_within(&scenario, snapshot.as_ref(), false, limit_mib)?))
 }
 
 fn route(question: &Question) -> Result<HttpResponse> {

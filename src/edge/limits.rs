@@ -17,6 +17,10 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// For all the answers of a simulation: sixteen times the body, and at least 16 MiB.
+    pub(super) fn answers_mib(self) -> usize {
+        (self.body_bytes >> 16).clamp(16, 1024)
+    }
     pub(super) fn new(options: Fields) -> Result<Self> {
         let given = Fields::new(options.get("limits"), "bodyBytes depth pageSize profiles writesPerCommit")?;
         let limit = |name: &str, default: usize| match given.count(name)? {

@@ -59,7 +59,10 @@ fn any_form(text: &str, layers: u32) -> Read<Found<'_>> {
             Err(fault) if text.contains(",\n") || text.contains(",\r") => Err(fault),
             Err(fault) => yaml::read(text).or(Err(fault)),
         },
-        _ if text.len() > MAX_SEARCHED => yaml::read(text),
+        _ if text.len() > MAX_SEARCHED => yaml::read(text).map_err(|fault| match starts_like_yaml(line) {
+            true => fault,
+            false => Fault::at(text, start, "a file over the limit of 8 MiB must be plain JSON or YAML"),
+        }),
         _ if markdown::has_fence(text) => markdown::read(text, layers),
         _ if starts_like_yaml(line) => match yaml::read(text) {
             Ok(found) if !is_captioned_json(&found) => Ok(found),

@@ -4,6 +4,7 @@
 //! [`Operation::step`] gives either a batch of [`Request`]s, which the caller answers in any order
 //! or in parallel, or the result.
 
+pub(crate) mod limits;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod memory;
 mod operation;

@@ -1,5 +1,6 @@
 //! The five storage methods, on one folder of one adapter.
 
+use super::limits::ListingSize;
 use super::port::wrong_reply;
 use super::{Io, Object, Page, Properties, Reply, Request, Task};
 use crate::{Result, error};
@@ -102,10 +103,13 @@ impl Store {
     pub fn list_all<'a>(&'a self, io: &'a Io, prefix: &'a str, delimiter: bool) -> Task<'a, Result<Page>> {
         Box::pin(async move {
             let mut all = Page::default();
-            let mut after: Option<String> = None;
+            let (mut after, mut size) = (None::<String>, ListingSize::default());
             loop {
                 let page = self.list(io, prefix, delimiter, after.as_deref(), None).await?;
                 let last = page.objects.last().map(|object| &object.key).max(page.prefixes.last()).cloned();
+                for key in page.objects.iter().map(|object| &object.key).chain(&page.prefixes) {
+                    size.add(key).map_err(|error| error.within(&self.full_key(prefix)))?;
+                }
                 all.objects.extend(page.objects);
                 all.prefixes.extend(page.prefixes);
                 if !page.more {

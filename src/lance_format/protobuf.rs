@@ -7,6 +7,8 @@ use super::bytes::{Cursor, corrupt};
 use crate::Result;
 use crate::io::Properties;
 
+const MAX_ENTRIES: usize = 2_000_000;
+
 /// An encoded message whose top level is well formed.
 #[derive(Clone, Copy, Default)]
 pub struct Message<'a>(&'a [u8]);
@@ -20,6 +22,17 @@ struct Entry<'a> {
 enum Value<'a> {
     Int(u64),
     Bytes(&'a [u8]),
+}
+
+/// An entry of two bytes can take a hundred once decoded, so a small file could fill the memory.
+pub fn check_count(entries: usize) -> Result<()> {
+    if entries > MAX_ENTRIES {
+        return Err(crate::error!(
+            Unsupported,
+            "its metadata is over the limit of 2 million entries of one kind"
+        ));
+    }
+    Ok(())
 }
 
 fn read_varint(cursor: &mut Cursor) -> Result<u64> {
@@ -114,6 +127,7 @@ impl<'a> Message<'a> {
         for entry in self.entries() {
             if let (true, Value::Bytes(bytes)) = (entry.number == number, entry.value) {
                 messages.push(Self::parse(bytes)?);
+                check_count(messages.len())?;
             }
         }
         Ok(messages)

@@ -10,6 +10,8 @@ use uuid::Uuid;
 
 /// The most that a table may take in memory, in MiB.
 const DECODED_LIMIT: u64 = 256;
+/// The most that its data files may take, in MiB.
+const STORED_LIMIT: u64 = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StringTable {
@@ -27,13 +29,7 @@ pub async fn read_strings(
     names: &[&str],
 ) -> Result<StringTable> {
     let keys: Vec<String> = manifest.fragments.iter().flat_map(Fragment::keys).collect();
-    if manifest.fragments.iter().any(Fragment::has_foreign_files) {
-        return Err(unsupported("reading rows that are stored outside their table's folder")
-            .within(&table.full_key("")));
-    }
-    if let Some(key) = keys.iter().find(|key| key.split(['/', '\\']).any(|segment| segment == "..")) {
-        return Err(corrupt("its manifest names a file outside the table").within(&table.full_key(key)));
-    }
+    check_files(table, manifest, &keys)?;
     let gets: Vec<Task<Result<Option<Vec<u8>>>>> =
         keys.iter().map(|key| Box::pin(table.get(io, key, None)) as Task<_>).collect();
     let mut files = Vec::new();
@@ -49,6 +45,31 @@ pub async fn read_strings(
         files.push(bytes?.ok_or_else(missing)?);
     }
     decode_strings(manifest, &files, names, &table.full_key(""))
+}
+
+/// Refuses, before anything is fetched, files that lie elsewhere or would not fit in memory.
+fn check_files(table: &Store, manifest: &Manifest, keys: &[String]) -> Result<()> {
+    if manifest.fragments.iter().any(Fragment::has_foreign_files) {
+        return Err(unsupported("reading rows that are stored outside their table's folder")
+            .within(&table.full_key("")));
+    }
+    if let Some(key) = keys.iter().find(|key| key.split(['/', '\\']).any(|segment| segment == "..")) {
+        return Err(corrupt("its manifest names a file outside the table").within(&table.full_key(key)));
+    }
+    let mut in_order = keys.to_vec();
+    in_order.sort_unstable();
+    if let Some(pair) = in_order.windows(2).find(|pair| pair[0] == pair[1]) {
+        return Err(corrupt("its manifest names it twice").within(&table.full_key(&pair[0])));
+    }
+    let files = manifest.fragments.iter().flat_map(|fragment| &fragment.files);
+    if files.fold(0_u64, |bytes, file| bytes.saturating_add(file.size)) > STORED_LIMIT << 20 {
+        return Err(error!(
+            Unsupported,
+            "{}: its files are over the limit of {STORED_LIMIT} MiB",
+            table.full_key("")
+        ));
+    }
+    Ok(())
 }
 
 /// [`read_strings`] on files already fetched: each fragment's data files, then its deletion file.

@@ -39,4 +39,5 @@ pub use paths::preview_paths;
 pub use preflight::{Registration, preflight};
 pub use preview::{MoveReport, Preview, move_namespace, preview};
 pub use session::{Progress, Session};
+pub(crate) use simulate::simulate_within;
 pub use simulate::{ScenarioReport, clean_scenario, simulate};

@@ -33,6 +33,21 @@ pub struct Progress {
     pub failed_expectations: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub titles: Option<Vec<String>>,
+    #[serde(skip)]
+    pub(super) answers: AnswerSize,
+}
+
+/// A short step can have a long answer, so a small file could otherwise fill the memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct AnswerSize {
+    pub bytes: usize,
+    pub limit_mib: usize,
+}
+
+impl Default for AnswerSize {
+    fn default() -> Self {
+        Self { bytes: 0, limit_mib: 1024 }
+    }
 }
 
 impl Progress {
@@ -198,6 +213,14 @@ impl Session {
         }
         let (outcome, number) = (Outcome::from(answer), Some(self.warehouse.steps_applied()));
         progress.judge(&outcome, expect, site, number)?;
+        progress.answers.bytes += outcome.bytes();
+        let AnswerSize { bytes, limit_mib } = progress.answers;
+        if bytes >> 20 >= limit_mib {
+            return Err(invalid(
+                node.span,
+                format!("the answers up to this step are over the limit of {limit_mib} MiB"),
+            ));
+        }
         progress.steps.push(outcome);
         let unknown_key = self.check_keys(fields).map(|diagnostic| document.locate(diagnostic));
         for diagnostic in findings.into_iter().map(|finding| site.place(finding)).chain(unknown_key) {

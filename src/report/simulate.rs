@@ -4,7 +4,7 @@ use super::Document;
 use super::contents::Contents;
 use super::discover::{Form, Found, each_profile};
 use super::opened::{Fragments, Opened, forgiven};
-use super::session::{Progress, Session, steps_of};
+use super::session::{AnswerSize, Progress, Session, steps_of};
 use crate::Result;
 use crate::diagnostic::Diagnostic;
 use crate::input::Parsed;
@@ -38,11 +38,23 @@ impl std::ops::Deref for ScenarioReport {
 
 /// With `from`, each scenario starts from that snapshot. `describe` adds step titles and the final contents.
 pub fn simulate(document: &Document, from: Option<&Document>, describe: bool) -> Result<Vec<ScenarioReport>> {
+    simulate_within(document, from, describe, AnswerSize::default().limit_mib)
+}
+
+/// As [`simulate`], with a lower limit on the size of all answers together.
+pub(crate) fn simulate_within(
+    document: &Document,
+    from: Option<&Document>,
+    describe: bool,
+    limit_mib: usize,
+) -> Result<Vec<ScenarioReport>> {
     let start = from.map(|from| Opened::single(from, None)).transpose()?;
     document.read(|parsed| {
         let mut reports: Vec<ScenarioReport> = Vec::new();
         each_profile(parsed, &mut |found| {
-            reports.push(run_scenario(&found, start.as_ref(), document, parsed, describe)?);
+            let answers = reports.last().map_or(AnswerSize { bytes: 0, limit_mib }, |report| report.answers);
+            let progress = Progress { titles: describe.then(Vec::new), answers, ..Progress::default() };
+            reports.push(run_scenario(&found, start.as_ref(), document, parsed, progress)?);
             Ok(())
         })?;
         if let Some(first) = reports.first_mut() {
@@ -57,7 +69,7 @@ fn run_scenario(
     start: Option<&Opened>,
     document: &Document,
     parsed: &Parsed,
-    describe: bool,
+    mut progress: Progress,
 ) -> Result<ScenarioReport> {
     if start.is_none() && found.form == Form::NoProfile && !found.holder.is_some_and(Snapshot::is_one) {
         return Err(invalid(
@@ -68,11 +80,7 @@ fn run_scenario(
     let site = found.site(document, parsed);
     let own = Opened::new(found, site, Fragments::Refused)?;
     let opened = start.unwrap_or(&own);
-    let mut progress = Progress {
-        diagnostics: opened.diagnostics.clone(),
-        titles: describe.then(Vec::new),
-        ..Progress::default()
-    };
+    progress.diagnostics.clone_from(&opened.diagnostics);
     if let (Some(Ok(stored)), Ok(ignored)) = (start.map(|start| &start.profile), &own.profile)
         && !stored.changes(ignored).is_empty()
     {
@@ -107,8 +115,8 @@ fn run_scenario(
     if let Ok(warehouse) = warehouse {
         let mut session = Session::new(warehouse);
         session.run_all(steps, document, parsed, &mut progress)?;
-        contents =
-            (describe && session.warehouse.entries_made() <= MAX_ENTRIES_DRAWN).then(|| session.contents());
+        contents = (progress.titles.is_some() && session.warehouse.entries_made() <= MAX_ENTRIES_DRAWN)
+            .then(|| session.contents());
     }
     Ok(ScenarioReport {
         name: own.name,

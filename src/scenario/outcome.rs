@@ -52,6 +52,16 @@ impl Outcome {
         }
     }
 
+    /// Roughly the length of its JSON.
+    pub fn bytes(&self) -> usize {
+        const KEYS: usize = 16;
+        const DETAILS: usize = 256;
+        match self.refusal() {
+            Some(refusal) => 2 * refusal.message.len() + DETAILS * (1 + refusal.plan.len()),
+            None => KEYS + self.location().map_or(0, str::len),
+        }
+    }
+
     /// How the outcome differs from `expect`, if it does. A key that `expect` leaves out is not compared.
     pub fn difference(&self, expect: &Node) -> Result<Option<String>> {
         let mut fields = Fields::of(expect)?;

@@ -17,6 +17,7 @@ pub(super) use cell::Cell;
 
 use super::arrow::{ArrowRows, Ipc, write_stream};
 use super::column::{Budget, ROW_OVERHEAD};
+use super::data_type::MAX_DIMENSION;
 use super::file::FileWriter;
 use super::{Field, FileFormat, NewFragment, Schema};
 use crate::{Code, Error, Result, error};
@@ -42,7 +43,7 @@ pub(super) fn unwritable(column: &str, type_name: &str) -> Error {
     error!(
         Schema,
         "column \"{column}\" has type {type_name}; lakepath writes booleans, integers, floats, strings, binary, \
-         dates, timestamps and fixed-size float vectors"
+         dates, timestamps and fixed-size vectors of up to {MAX_DIMENSION} floats"
     )
 }
 

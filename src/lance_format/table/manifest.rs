@@ -4,7 +4,7 @@ use super::{Fragment, features};
 use crate::Result;
 use crate::io::Properties;
 use crate::lance_format::bytes::{Cursor, corrupt, uint};
-use crate::lance_format::protobuf::{Builder, Message, message};
+use crate::lance_format::protobuf::{Builder, Message, check_count, message};
 use crate::lance_format::{FileFormat, Schema};
 
 /// After the manifest's position: the version file's format, 0.2, and the magic.
@@ -145,8 +145,12 @@ impl Manifest {
             transaction: read_section(file, transaction).unwrap_or_default().to_vec(),
             uninterpreted: manifest.without(INTERPRETED),
         };
+        let mut files = 0;
         for fragment in manifest.messages(FRAGMENTS)? {
-            decoded.fragments.push(Fragment::decode(fragment)?);
+            let fragment = Fragment::decode(fragment)?;
+            files += fragment.files.len();
+            check_count(files)?;
+            decoded.fragments.push(fragment);
         }
         for base in manifest.messages(BASE_PATHS)? {
             decoded.base_paths.push(BasePath::decode(base)?);

@@ -219,6 +219,7 @@ impl Endpoint {
 
 /// An empty body counts as an empty object.
 pub fn parse_reply(body: &[u8]) -> Result<Value> {
+    crate::io::limits::check_json_size(body)?;
     let text = String::from_utf8_lossy(body);
     serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
         .map_err(|cause| error!(Storage, "the server's answer is not JSON: {cause}"))

@@ -168,6 +168,9 @@ impl<'a> Client<'a> {
             }
             Err(failure) => return Err(failure),
         };
+        if let Err(excess) = crate::io::limits::check_json_size(&response.body) {
+            return Ok(Err(Refusal::unusable(excess.message())));
+        }
         let reply: Value = serde_json::from_str(&String::from_utf8_lossy(&response.body)).unwrap_or_default();
         Ok(match response.status {
             200..=299 if reply.is_object() => Ok(reply),

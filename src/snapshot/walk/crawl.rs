@@ -194,7 +194,9 @@ impl Crawl {
 
     fn add_namespace(&mut self, item: &Value, namespace: Namespace) -> Step {
         let path = path_of(item).filter(|path| (1..=MAX_DEPTH).contains(&path.len()));
-        let path = path.ok_or_else(|| Refusal::unusable("the reply holds a malformed namespace"))?;
+        let path = path.ok_or_else(|| {
+            Refusal::unusable("the reply holds a malformed namespace, or one over the limit of 64 levels")
+        })?;
         let index = self.snapshot.namespaces.len();
         if self.seen.insert(format!("namespace/{}", path.join("\0")), index).is_some() {
             return Ok(());

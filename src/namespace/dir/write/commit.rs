@@ -119,7 +119,8 @@ impl Plan<'_> {
     /// Writes the draft as the next version. False if another writer took that number.
     async fn write(&mut self) -> Result<bool> {
         let (io, namespace) = (self.io, self.namespace);
-        let mut next = self.draft.encode(Stamp::new(io))?;
+        let mut next =
+            self.draft.encode(Stamp::new(io)).map_err(|error| error.within(&namespace.table.full_key("")))?;
         let data = std::mem::take(&mut next.data);
         let published = match self.stage(next.data_key.as_ref().map(|key| (key, data))).await {
             Ok(()) => publish(io, &namespace.table, &next.key, &next.bytes).await,
