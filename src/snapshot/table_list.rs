@@ -36,7 +36,7 @@ struct Columns {
 pub fn read_table_list(text: &str) -> Result<Vec<ListedTable>> {
     let mut rest = text.trim_start_matches('\u{feff}');
     let columns = find_columns(rest).ok_or_else(|| {
-        error!(InvalidInput, "expected a CSV of tables: a header \"name,location\", then a row per table")
+        error!(InvalidInput, "expected a CSV of tables: a header \"name,location\", then a row per table. As a catalog, a file from lakepath snapshot does too")
     })?;
     let (mut tables, mut cells, mut line) = (Vec::new(), Vec::new(), 1);
     for row in 0.. {

@@ -1,6 +1,7 @@
 //! Step 1 of a profile's checks: the fields of each storage type, and what the server can deserialise.
 
 use super::StorageType;
+use crate::input::{REDACTED, is_secret_key, mask_secrets};
 use crate::layout::url::Url;
 use crate::layout::{Layout, Refusal, is_unknown, quoted};
 use serde_json::{Map, Value};
@@ -190,6 +191,15 @@ fn checked(key: &str, shape: Shape, value: &Value) -> Result<Value, Refusal> {
     match (shape, text) {
         _ if !fits => Err(Refusal::unprocessable(key, format!("\"{key}\" must be {}", expected(shape)))),
         (Address, Some(text)) => Ok(without_secrets(text).into()),
+        // An address pasted where a prefix belongs would carry its password into every location.
+        (Text, Some(text)) if text.contains("://") => Ok(mask_secrets(text).into()),
+        (Tags, None) => {
+            let mut tags = value.clone();
+            for (_, tag) in tags.as_object_mut().into_iter().flatten().filter(|(key, _)| is_secret_key(key)) {
+                *tag = REDACTED.into();
+            }
+            Ok(tags)
+        }
         _ => Ok(value.clone()),
     }
 }

@@ -63,6 +63,8 @@ pub struct Profile {
     fields: Fields,
     /// Trimmed; empty if there is none.
     prefix: String,
+    /// What the prefix is a folder of.
+    container: String,
     /// Without a trailing slash.
     base: String,
     layout: Option<Layout>,
@@ -82,7 +84,8 @@ impl Profile {
             StorageType::OneLake => azure::check_onelake(&fields, context),
         }?;
         let layout = Layout::from_json(fields.value("storage-layout")).ok();
-        let profile = Self { storage, fields, prefix, base, layout };
+        let mut profile = Self { storage, fields, prefix, container: String::new(), base, layout };
+        profile.container = profile.name_container();
         if !context.skip_probe {
             profile.probe()?;
         }
@@ -133,11 +136,6 @@ impl Profile {
 
     pub fn layout(&self) -> &Layout {
         self.layout.as_ref().unwrap_or(&Layout::Default)
-    }
-
-    /// Whether the profile has a `storage-layout` of its own.
-    pub fn names_layout(&self) -> bool {
-        self.layout.is_some()
     }
 
     /// The keys that the server reads. It holds no credential.

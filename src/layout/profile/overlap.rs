@@ -2,6 +2,7 @@
 
 use super::{Profile, StorageType, azure, s3};
 use crate::layout::{Refusal, is_unknown};
+use crate::scan::same;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {
@@ -14,15 +15,16 @@ pub enum Overlap {
 impl Profile {
     /// `None` if the two keep to their own folders, or a variable leaves that open.
     pub fn overlap(&self, other: &Self) -> Option<Overlap> {
+        // `check` asks this of every pair of its profiles, so the usual answer comes cheaply.
+        if !same(self.container.as_bytes(), other.container.as_bytes()) {
+            return None;
+        }
         let contains = |outer: &str, inner: &str| {
             outer.is_empty()
                 || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         let is_nested = contains(&self.prefix, &other.prefix) || contains(&other.prefix, &self.prefix);
-        if !is_nested
-            || self.container() != other.container()
-            || is_unknown(&self.prefix) && is_unknown(&other.prefix)
-        {
+        if !is_nested || is_unknown(&self.prefix) && is_unknown(&other.prefix) {
             return None;
         }
         let differs = |key: &&'static str| self.stored(key) != other.stored(key);
@@ -55,17 +57,17 @@ impl Profile {
             .help(help)
     }
 
-    /// What the prefix is a folder of.
-    fn container(&self) -> [String; 3] {
+    pub(super) fn name_container(&self) -> String {
         let stored = |key: &str| self.stored(key);
-        match self.storage {
+        let parts = match self.storage {
             StorageType::S3 | StorageType::Stackit => ["s3".to_owned(), stored("bucket"), String::new()],
             StorageType::Gcs => ["gs".to_owned(), stored("bucket"), String::new()],
             StorageType::Adls => ["abfss".to_owned(), stored("filesystem"), stored("account-name")],
             StorageType::OneLake => {
                 [stored("workspace-id"), stored("lakehouse-id"), stored("top-level-folder")]
             }
-        }
+        };
+        parts.join("\0")
     }
 
     /// A field as the server stores and compares it; empty if absent.

@@ -32,12 +32,10 @@ fn unknown_keys(object: &Value, path: &str, known: &[&str]) -> Vec<Finding> {
         let (field, message) =
             (format!("{path}{key}"), format!("Lakekeeper ignores the key {}", quoted(key)));
         match known.iter().find(|known| object.get(**known).is_none() && is_near(key, known)) {
-            Some(meant) => Finding::new(
-                &field,
-                message,
-                &format!("it reads \"{meant}\", and without it uses the default"),
-            )
-            .edit(format!("Rename to \"{meant}\""), Edit::RenameKey((*meant).to_owned())),
+            Some(meant) => {
+                Finding::new(&field, message, &format!("it reads \"{meant}\", which is missing here"))
+                    .edit(format!("Rename to \"{meant}\""), Edit::RenameKey((*meant).to_owned()))
+            }
             None => Finding::new(&field, message, "remove it, or check its spelling"),
         }
     };

@@ -147,6 +147,14 @@ test("a password in the endpoint reaches no report", () => {
   assert.ok(!JSON.stringify([check(update), check(update, { previous: profile(null) })]).includes(SECRET));
 });
 
+test("a password in the prefix, and a tag that names a secret, reach no report", () => {
+  const tags = { "api-token": SECRET, team: "sales" };
+  const given = profile(null, { "key-prefix": `s3://bob:${SECRET}@lake/wh`, "sts-session-tags": tags });
+  const report = check(given);
+  assert.ok(!JSON.stringify(report).includes(SECRET));
+  assert.equal(report.profiles[0]["storage-profile"]["sts-session-tags"].team, "sales");
+});
+
 test("fixes keep the file's syntax", () => {
   const broken = { "storage-profile": profile(hierarchy("{name}"), { "key-prefix": undefined }) };
   const json = JSON.stringify(broken);

@@ -49,8 +49,9 @@ impl DirectoryNamespace {
         let mut operations = Vec::new();
         for operation in request.list("operations")?.iter().map(Fields) {
             let name = operation.required_text("action")?;
-            let action =
-                Action::named(name).ok_or_else(|| error!(InvalidInput, "there is no action \"{name}\""))?;
+            let action = Action::named(name).ok_or_else(|| {
+                error!(InvalidInput, "there is no action \"{name}\"; name one such as \"declareTable\"")
+            })?;
             operations.push((action, operation.get("request").unwrap_or(&Value::Null)));
         }
         let results = self.commit(io, &changes(io, &operations)?, request.flag("atomic", true)?).await?;

@@ -147,7 +147,7 @@ impl Plan<'_> {
             (count, _) => {
                 return Err(error!(
                     NamespaceNotEmpty,
-                    "namespace {id} is not empty: it has {count} below it"
+                    "namespace {id} is not empty: its tables and namespaces number {count}"
                 ));
             }
         }
