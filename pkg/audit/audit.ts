@@ -1,4 +1,6 @@
 import { invalidInput } from "../core/error.js";
+import { checkFileSize } from "../core/limits.js";
+import { knownOptions } from "../core/options.js";
 import { askCore } from "../core/wasm.js";
 import { type Content, isContent, readWhole } from "./chunks.js";
 import type { AuditReport, PathOwner } from "./report.js";
@@ -9,7 +11,7 @@ import {
   type CatalogFile,
   settingsJson,
 } from "./session.js";
-import type { Snapshot, StorageAccess } from "./snapshot.js";
+import { type Snapshot, STORAGE_ACCESS, type StorageAccess } from "./snapshot.js";
 import { type Listing, openListing } from "./sources.js";
 
 export interface AuditOptions extends AuditSettings, StorageAccess {
@@ -22,14 +24,27 @@ export interface AuditOptions extends AuditSettings, StorageAccess {
   onProgress?: (progress: AuditProgress) => void;
 }
 
-function bytesOf(catalog: Snapshot | string | Uint8Array): Uint8Array {
+const AUDIT_OPTIONS = [
+  "catalog",
+  "listing",
+  "parts",
+  "base",
+  "warehouseBase",
+  "asOf",
+  "utcOffsetMinutes",
+  "maxFolders",
+  "onProgress",
+  ...STORAGE_ACCESS,
+] as const;
+
+function bytesOf(catalog: Snapshot | string | Uint8Array | undefined): Uint8Array {
   if (catalog instanceof Uint8Array) return catalog;
   if (!catalog && catalog !== "") throw invalidInput("the catalog is a snapshot or a name,location CSV");
   return new TextEncoder().encode(typeof catalog === "string" ? catalog : JSON.stringify(catalog));
 }
 
 async function run<T>(options: AuditOptions, finish: (session: AuditSession) => T): Promise<T> {
-  const { catalog, listing = [], parts = [] } = options ?? {};
+  const { catalog, listing = [], parts = [] } = knownOptions(options, AUDIT_OPTIONS);
   const listings = Array.isArray(listing) ? listing : [listing];
   if (listings.length + parts.length === 0) throw invalidInput("an audit needs { catalog, listing }");
   const name = (catalog as File | undefined)?.name ?? "catalog";
@@ -65,11 +80,14 @@ export interface WhichOptions {
 }
 
 /** Names the table that owns a path. Without a catalog, says what the path alone tells. */
-export function which(
-  path: string,
-  { catalog, catalogName = "catalog", base }: WhichOptions = {},
-): PathOwner {
+export function which(path: string, options: WhichOptions = {}): PathOwner {
+  const {
+    catalog,
+    catalogName = "catalog",
+    base,
+  } = knownOptions(options, ["catalog", "catalogName", "base"]);
   if (typeof path !== "string") throw invalidInput("which needs a path");
   const bytes = catalog === undefined ? undefined : bytesOf(catalog);
+  checkFileSize(catalogName, bytes?.length ?? 0);
   return askCore((core) => core.whichPath(path, bytes, catalogName, settingsJson({ base })));
 }

@@ -2,5 +2,6 @@ export { type AuditOptions, audit, auditPart, type WhichOptions, which } from ".
 export { auditCsv } from "./csv.js";
 export type * from "./report.js";
 export type { AuditProgress, AuditSettings } from "./session.js";
-export * from "./snapshot.js";
+export type * from "./snapshot.js";
+export { snapshot, snapshotLance } from "./snapshot.js";
 export type { Listing, ListingContent } from "./sources.js";

@@ -1,6 +1,7 @@
 import type { StorageAdapter, StorageResolver } from "../adapters/adapter.js";
 import { drive } from "../core/driver.js";
 import { storageFailure } from "../core/error.js";
+import { knownOptions } from "../core/options.js";
 import { Stores } from "../core/stores.js";
 
 export type TabularKind = "table" | "view" | "generic-table";
@@ -57,6 +58,21 @@ export interface SnapshotOptions {
   fetch?: typeof fetch;
 }
 
+const SNAPSHOT_OPTIONS = [
+  "warehouse",
+  "project",
+  "token",
+  "clientId",
+  "clientSecret",
+  "tokenUrl",
+  "scope",
+  "concurrency",
+  "pageSize",
+  "onProgress",
+  "signal",
+  "fetch",
+] as const;
+
 /** A browser does not say why a request failed, and the usual cause is one setting of the server. */
 function explainingCors(send: typeof fetch): typeof fetch {
   const origin = "navigator" in globalThis && !("Deno" in globalThis) && globalThis.location?.origin;
@@ -76,7 +92,7 @@ function explainingCors(send: typeof fetch): typeof fetch {
 
 /** Reads a live Lakekeeper warehouse, or any Iceberg REST catalog, with GET requests only. */
 export async function snapshot(url: string, options: SnapshotOptions = {}): Promise<Snapshot> {
-  const { onProgress, signal, fetch: send = fetch, ...settings } = options;
+  const { onProgress, signal, fetch: send = fetch, ...settings } = knownOptions(options, SNAPSHOT_OPTIONS);
   const progress = ([done, known]: [number, number]): void => void onProgress?.({ done, known });
   const { value } = await drive<Snapshot>(
     (core, seed) => core.takeSnapshot(JSON.stringify({ ...settings, url: String(url) }), seed),
@@ -93,9 +109,12 @@ export interface StorageAccess {
   signal?: AbortSignal;
 }
 
+/** @internal */
+export const STORAGE_ACCESS = ["storage", "storageOptions", "signal"] as const;
+
 /** Reads a Lance database's tables and what its clones depend on. `root` is a URI or an absolute path. */
 export async function snapshotLance(root: string, options: StorageAccess = {}): Promise<Snapshot> {
-  const { storage, storageOptions = {}, signal } = options;
+  const { storage, storageOptions = {}, signal } = knownOptions(options, STORAGE_ACCESS);
   const { value } = await drive<Snapshot>(
     (core, seed) => core.takeLanceSnapshot(String(root), JSON.stringify(storageOptions), seed),
     { stores: new Stores(storage), signal },

@@ -1,6 +1,7 @@
 import { drive } from "../core/driver.js";
 import { type ErrorDetails, invalidInput, LakepathError } from "../core/error.js";
 import type { Callback } from "../core/host.js";
+import { layoutText } from "../core/options.js";
 import { withCore } from "../core/wasm.js";
 import { readBody } from "./body.js";
 import { GuardedStores } from "./guarded-stores.js";
@@ -19,11 +20,6 @@ export type Handler = (request: Request, env?: unknown, context?: RequestContext
 type WriteOutcome = { Ok: unknown } | { Err: ErrorDetails };
 
 const INTERNAL_ERROR = { code: 18, error: "the server failed; its log has the cause" };
-
-function layoutText(layout: HandlerOptions["layout"]): string | undefined {
-  if (layout instanceof Uint8Array) return withCore((core) => core.decodeFile(layout));
-  return layout && typeof layout === "object" ? JSON.stringify(layout) : layout;
-}
 
 /** The options as the core reads them, with marks in place of what JSON cannot carry. */
 function coreOptions(options: HandlerOptions): string {

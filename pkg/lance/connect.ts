@@ -1,10 +1,11 @@
 import type { MaybePromise } from "../adapters/adapter.js";
 import { invalidInput } from "../core/error.js";
 import type { Host } from "../core/host.js";
+import { layoutText, optionsObject } from "../core/options.js";
 import { Stores } from "../core/stores.js";
 import { Connection } from "./connection.js";
 import { type NamespaceImplementation, namespaceCallback, registeredFactory } from "./foreign.js";
-import { Link, type Mode, noMore, optionsObject, type Result, type Work } from "./link.js";
+import { Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { ConnectionOptions, ConnectNamespaceOptions, Properties } from "./options.js";
 import { Session, storesOf } from "./session.js";
 
@@ -60,6 +61,7 @@ function start<M extends Mode>(
   callbacks?: Host["callbacks"],
 ): Result<M, Connection<M>> {
   const { storage: _storage, fetch: _fetch, ...options } = given;
+  if (options.layout instanceof Uint8Array) options.layout = layoutText(options.layout);
   const root = "uri" in target ? target.uri : target.properties.root;
   const config = { ...target, ...surroundings(root, given), options };
   const link = new Link(mode, config, { ...hostFor(given), callbacks });

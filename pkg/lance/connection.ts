@@ -1,7 +1,8 @@
 import { then } from "../core/async.js";
 import { invalidInput } from "../core/error.js";
+import { optionsObject } from "../core/options.js";
 import { type NamespaceClient, namespaceClient } from "./client.js";
-import { type Call, type Link, type Mode, noMore, optionsObject, type Result, type Work } from "./link.js";
+import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type {
   CloneTableOptions,
   CreateNamespaceOptions,

@@ -41,12 +41,6 @@ export function noMore(method: string, extra: unknown[]): void {
     throw invalidInput(`${method} got too many arguments`);
 }
 
-export function optionsObject<T extends object>(options: T | null | undefined): Partial<T> {
-  if (typeof (options ?? {}) !== "object" || Array.isArray(options))
-    throw invalidInput("the options must be an object");
-  return options ?? {};
-}
-
 let links = 0;
 
 /** What a connection, its tables and its namespace client share: the way to the core's connection. */

@@ -1,5 +1,6 @@
+import { optionsObject } from "../core/options.js";
 import { askCore } from "../core/wasm.js";
-import { optionsObject, toJson } from "./link.js";
+import { toJson } from "./link.js";
 import type { ConnectionOptions, Properties } from "./options.js";
 
 /** A fork in LanceDB's routing. */

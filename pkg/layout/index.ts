@@ -1,6 +1,23 @@
 export { builtInScenarios } from "./built-in.js";
 export { type Input, named } from "./input.js";
-export * from "./questions.js";
+export {
+  applyFix,
+  type CheckOptions,
+  check,
+  compare,
+  explain,
+  move,
+  type PreviewOptions,
+  preflight,
+  preview,
+  previewPaths,
+  readScenario,
+  type SimulateOptions,
+  sameName,
+  simulate,
+  type WarehouseChoice,
+  withoutSecrets,
+} from "./questions.js";
 export type * from "./reports.js";
 export type * from "./scenario.js";
 export { Warehouse } from "./warehouse.js";

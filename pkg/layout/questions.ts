@@ -1,5 +1,6 @@
 import type { TabularKind } from "../audit/snapshot.js";
 import type { Fix } from "../core/diagnostic.js";
+import { knownOptions } from "../core/options.js";
 import { askCore, release, withCore } from "../core/wasm.js";
 import { askDocuments, type Input, withDocuments } from "./input.js";
 import type {
@@ -20,6 +21,11 @@ export interface WarehouseChoice {
   warehouse?: string;
 }
 
+/** @internal */
+export function chosenWarehouse(options: WarehouseChoice | undefined): string | undefined {
+  return knownOptions(options, ["warehouse"]).warehouse;
+}
+
 export interface CheckOptions extends WarehouseChoice {
   /** The stored profile or snapshot that each profile is to replace. */
   previous?: Input;
@@ -29,10 +35,15 @@ export interface CheckOptions extends WarehouseChoice {
 
 /** Would Lakekeeper accept these profiles, and should you? Several are checked against each other too. */
 export function check(input: Input | Input[], options: CheckOptions = {}): CheckReport {
+  const {
+    previous,
+    separately = false,
+    warehouse,
+  } = knownOptions(options, ["previous", "separately", "warehouse"]);
   const inputs = Array.isArray(input) && input.length > 0 ? input : [input];
-  const previous = options.previous === undefined ? [] : [options.previous];
-  const profiles = askDocuments<[ProfileReport, ...ProfileReport[]]>([...previous, ...inputs], (documents) =>
-    documents.check(previous.length > 0, options.warehouse, options.separately ?? false),
+  const stored = previous === undefined ? [] : [previous];
+  const profiles = askDocuments<[ProfileReport, ...ProfileReport[]]>([...stored, ...inputs], (documents) =>
+    documents.check(stored.length > 0, warehouse, separately),
   );
   const { result } = profiles.find((profile) => profile.result.error) ?? profiles[0];
   return { result, diagnostics: profiles.flatMap((profile) => profile.diagnostics), profiles };
@@ -44,6 +55,11 @@ export interface PreviewOptions extends WarehouseChoice {
   uuid?: string;
 }
 
+/** @internal */
+export function previewRequest(namespace: NamespacePath, name?: string, options?: PreviewOptions): object {
+  return { ...knownOptions(options, ["kind", "uuid", "warehouse"]), namespace, name };
+}
+
 /** Where a namespace, or a table in it, would live. In a snapshot, where an existing one does. */
 export function preview(
   input: Input,
@@ -51,7 +67,7 @@ export function preview(
   name?: string,
   options: PreviewOptions = {},
 ): Preview {
-  return askDocuments([input, { ...options, namespace, name }], (documents) => documents.preview());
+  return askDocuments([input, previewRequest(namespace, name, options)], (documents) => documents.preview());
 }
 
 /**
@@ -63,7 +79,7 @@ export function previewPaths(
   names: string | Uint8Array,
   options: WarehouseChoice = {},
 ): string {
-  return withDocuments([input, names], (documents) => documents.previewPaths(options.warehouse));
+  return withDocuments([input, names], (documents) => documents.previewPaths(chosenWarehouse(options)));
 }
 
 /** May this namespace be renamed or moved? On a bare profile, it and the new parent are taken to exist. */
@@ -73,7 +89,8 @@ export function move(
   to: NamespacePath,
   options: WarehouseChoice & { force?: boolean } = {},
 ): MoveReport {
-  return askDocuments([input, { ...options, namespace: from, to }], (documents) => documents.moveNamespace());
+  const request = { ...knownOptions(options, ["force", "warehouse"]), namespace: from, to };
+  return askDocuments([input, request], (documents) => documents.moveNamespace());
 }
 
 /** The same tables, such as `"a.b.orders"`, and the same moves under two layouts. */
@@ -82,9 +99,8 @@ export function compare(
   second: Input,
   options: WarehouseChoice & { names?: string[] } = {},
 ): Comparison {
-  return askDocuments([first, second], (documents) =>
-    documents.compare(options.names?.join("\n") ?? "", options.warehouse),
-  );
+  const { names, warehouse } = knownOptions(options, ["names", "warehouse"]);
+  return askDocuments([first, second], (documents) => documents.compare(names?.join("\n") ?? "", warehouse));
 }
 
 export interface SimulateOptions {
@@ -105,9 +121,10 @@ function appendResults(results: StepResult[], lines: string): void {
 
 /** Lakekeeper's answer to every step of every scenario in the input. */
 export function simulate(input: Input, options: SimulateOptions = {}): ScenarioReport[] {
-  const inputs = options.from === undefined ? [input] : [input, options.from];
+  const { from, describe = false } = knownOptions(options, ["from", "describe"]);
+  const inputs = from === undefined ? [input] : [input, from];
   return withDocuments(inputs, (documents) => {
-    const pieces = documents.simulate(options.describe ?? false);
+    const pieces = documents.simulate(describe);
     try {
       const reports: ScenarioReport[] = [];
       for (let head = pieces.nextReport(); head; head = pieces.nextReport()) {
@@ -126,7 +143,7 @@ export function simulate(input: Input, options: SimulateOptions = {}): ScenarioR
 
 /** For each row of a `name,location` CSV: can that table be registered in `target` where it is? */
 export function preflight(target: Input, tables: Input, options: WarehouseChoice = {}): Registration[] {
-  return askDocuments([target, tables], (documents) => documents.preflight(options.warehouse));
+  return askDocuments([target, tables], (documents) => documents.preflight(chosenWarehouse(options)));
 }
 
 /** A diagnostic code's documentation, or without a code that of all. */

@@ -3,7 +3,13 @@ import type { Diagnostic } from "../core/diagnostic.js";
 import { invalidInput } from "../core/error.js";
 import { askCore, release, withCore } from "../core/wasm.js";
 import { type Input, toBytes, withDocuments } from "./input.js";
-import { type PreviewOptions, readScenario, type WarehouseChoice } from "./questions.js";
+import {
+  chosenWarehouse,
+  type PreviewOptions,
+  previewRequest,
+  readScenario,
+  type WarehouseChoice,
+} from "./questions.js";
 import type { Contents, MoveRule, Preview, Progress, StepResult } from "./reports.js";
 import type {
   NamespaceOptions,
@@ -32,7 +38,7 @@ export class Warehouse {
       this.diagnostics = [...input.diagnostics];
       return;
     }
-    this.#simulation = withDocuments([input], (documents) => documents.open(options.warehouse));
+    this.#simulation = withDocuments([input], (documents) => documents.open(chosenWarehouse(options)));
     [this.#origin, this.#applied] = [toBytes(input).slice(), []];
     this.opening = askCore(() => this.#core.opening());
     this.diagnostics = [...this.opening.diagnostics];
@@ -105,7 +111,7 @@ export class Warehouse {
 
   /** Where a namespace or table is, or would be. Nothing is created. */
   preview(namespace: NamespacePath, name?: string, options?: PreviewOptions): Preview {
-    return askCore(() => this.#core.preview(toBytes({ ...options, namespace, name })));
+    return askCore(() => this.#core.preview(toBytes(previewRequest(namespace, name, options))));
   }
 
   contents(): Contents {

@@ -252,6 +252,13 @@ test("bare memory:// holds child tables, and a layout places them", async () => 
   );
 });
 
+test("a layout may be a file's bytes", async () => {
+  const layout = Buffer.from('type: tabular-only\ntabular: "t-{uuid}"');
+  const db = await connect("memory://", { manifestEnabled: true, layout });
+  await db.createNamespace(["prod"]);
+  assert.match((await db.createTable("items", ROWS, ["prod"])).location, /\/t-[\da-f-]{36}$/);
+});
+
 test("a clone's source is dropped only after the clone, or by force", async () => {
   const db = await connect("memory://db");
   const clone = async () => db.cloneTable("copy", (await db.createTable("a-source", ROWS)).location);

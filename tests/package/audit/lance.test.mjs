@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { audit, snapshotLance } from "lakepath";
@@ -54,4 +54,16 @@ test("the command finds a leftover folder in a Lance database, and writes nothin
 
 test("a folder that is no Lance database is refused, not called unclaimed", async () => {
   await assert.rejects(snapshotLance(tempDir({ "photos/0.jpg": "" })), /no Lance database/);
+});
+
+test("which takes a local database's file by the path that the shell completes", async () => {
+  const { root, expected } = fixture("mixed");
+  const [{ id, location }] = expected.tables;
+  const [cwd, database] = [dirname(root), basename(root)];
+  const run = await lakepath(["which", join(database, location), "--catalog", database, "--json"], { cwd });
+  assert.equal(run.json().name, id.join("/"));
+});
+
+test("an audit refuses a misspelt option", async () => {
+  await assert.rejects(audit({ catalog: "", listing: "", warehousebase: "s3://lake" }), /"warehousebase"/);
 });

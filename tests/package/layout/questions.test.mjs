@@ -241,3 +241,18 @@ test("a huge name in a template that repeats it is refused, not rendered", () =>
   const warehouse = new Warehouse({ "storage-profile": profile(layout), "storage-validation": "skipped" });
   assert.equal(warehouse.preview("a", "x".repeat(1_000_000)).error, "InternalParseLocationError");
 });
+
+test("a misspelt option is refused, not ignored", () => {
+  const given = profile(null);
+  for (const call of [
+    () => check(given, { previus: given }),
+    () => preview(given, "a", "t", { uid: UUID }),
+    () => move(given, "a", "b", { forc: true }),
+    () => compare(given, given, { name: ["a.t"] }),
+    () => simulate({ "storage-profile": given }, { form: given }),
+    () => new Warehouse(given, { name: "a" }),
+  ]) {
+    assert.throws(call, { code: "InvalidInput", message: /there is no option "\w+"; use / });
+  }
+  assert.deepEqual(check(given, null), check(given));
+});

@@ -4,7 +4,7 @@ import type { AuditReport } from "../../../audit/report.js";
 import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
 import { invalidInput } from "../../../core/error.js";
 import type { Command, Invocation } from "../../command.js";
-import { jsonLine, Terminal } from "../../terminal.js";
+import { counted, jsonLine, Terminal } from "../../terminal.js";
 import {
   CATALOG_OPTIONS,
   nodeGunzip,
@@ -14,7 +14,7 @@ import {
   wholeNumber,
 } from "./inputs.js";
 import { ProgressBar } from "./progress.js";
-import { count, printCaveats, printReport, printWarnings } from "./summary.js";
+import { printCaveats, printReport, printWarnings } from "./summary.js";
 import { readAll } from "./threads.js";
 
 const FINDINGS: Record<string, (report: AuditReport) => boolean> = {
@@ -65,7 +65,7 @@ async function runAudit(invocation: Invocation): Promise<AuditReport> {
     const sum = (key: "objects" | "bytesRead"): number =>
       byThread.reduce((total, each) => total + each[key], 0);
     const total = byThread[0]?.bytesTotal;
-    bar.update(total && sum("bytesRead") / total, () => count(sum("objects"), "object"));
+    bar.update(total && sum("bytesRead") / total, () => counted(sum("objects"), "object"));
   };
   const options = {
     ...settings,

@@ -8,13 +8,13 @@ import type { CatalogFile } from "../../../audit/session.js";
 import { type StorageAccess, snapshotLance } from "../../../audit/snapshot.js";
 import { type FileSource, openUri, type Source } from "../../../audit/sources.js";
 import { invalidInput } from "../../../core/error.js";
+import { MAX_FILE_BYTES } from "../../../core/limits.js";
 import { fileSystem } from "../../../node/index.js";
 import type { Invocation, Option } from "../../command.js";
 import { displayName, readChunks, readInput, unreadable } from "../../files.js";
 import { CONNECT_OPTIONS, readPairs } from "../lance/open.js";
 
 const CHUNK_BYTES = 256 << 10;
-const MAX_CATALOG_BYTES = 512 << 20;
 
 export const CATALOG_OPTIONS: Record<string, Option> = {
   catalog: {
@@ -38,7 +38,7 @@ export function wholeNumber(invocation: Invocation, name: string): number | unde
 
 const isUri = (text: string): boolean => /^[a-z][\w+.-]+:\/\//i.test(text);
 
-function statOf(path: string): Stats | undefined {
+export function statOf(path: string): Stats | undefined {
   try {
     return path === "-" ? undefined : statSync(path);
   } catch {
@@ -65,7 +65,7 @@ export async function readCatalog(path: string, access: StorageAccess): Promise<
     return { name: "the Lance database", bytes: Buffer.from(JSON.stringify(snapshot)) };
   }
   // One read of a known size needs half the memory that gathering chunks does.
-  const bytes = stats?.isFile() && stats.size <= MAX_CATALOG_BYTES ? readLocal(path) : await readInput(path);
+  const bytes = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readLocal(path) : await readInput(path);
   return { name: displayName(path), bytes: await readWhole(displayName(path), bytes) };
 }
 

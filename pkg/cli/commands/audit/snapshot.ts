@@ -2,10 +2,9 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { type Snapshot, snapshot } from "../../../audit/snapshot.js";
 import { invalidInput, messageOf } from "../../../core/error.js";
 import type { Command } from "../../command.js";
-import { jsonLine, plain, Terminal } from "../../terminal.js";
+import { counted, jsonLine, plain, Terminal } from "../../terminal.js";
 import { wholeNumber } from "./inputs.js";
 import { ProgressBar } from "./progress.js";
-import { count } from "./summary.js";
 
 const UNREAD_SHOWN = 20;
 
@@ -34,8 +33,8 @@ function save(path: string, text: string): void {
 function printOutcome({ namespaces, tabulars, unread, "storage-profile": profile }: Snapshot): void {
   const errors = new Terminal(process.stderr);
   const deleted = tabulars.filter(({ state }) => state !== "live").length;
-  const live = count(tabulars.length - deleted, "tabular");
-  errors.print(`Read ${count(namespaces.length, "namespace")}, ${live} and ${deleted} soft-deleted.`);
+  const live = counted(tabulars.length - deleted, "tabular");
+  errors.print(`Read ${counted(namespaces.length, "namespace")}, ${live} and ${deleted} soft-deleted.`);
   if (!profile)
     errors.print("Without Lakekeeper's management API there is no storage profile in the snapshot.");
   if (unread.length > 0) errors.print(`${errors.paint("yellow", "warning")}: the snapshot is incomplete`);

@@ -1,16 +1,10 @@
 // An audit's report as text.
 import type { AuditReport, Tally } from "../../../audit/report.js";
 import type { TabularState } from "../../../audit/snapshot.js";
-import { plain, type Terminal } from "../../terminal.js";
+import { counted, grouped, plain, type Terminal } from "../../terminal.js";
 
 const ROWS = 10;
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-
-const grouped = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
-
-export function count(value: number, noun: string): string {
-  return `${grouped(value)} ${noun}${value === 1 ? "" : "s"}`;
-}
 
 function size(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
@@ -51,32 +45,32 @@ export function printCaveats(terminal: Terminal, report: AuditReport): void {
 
 export function printWarnings(terminal: Terminal, { warnings, listing }: AuditReport, all: boolean): void {
   printSection(terminal, all, {
-    title: `${count(listing["unreadable-lines"], "unreadable line")}, not in the totals`,
+    title: `${counted(listing["unreadable-lines"], "unreadable line")}, not in the totals`,
     rows: listing.unreadable,
     cells: ({ file, line, cause, text }) => [`${file}, line ${line}:`, cause, text],
   });
   const notes = [...warnings];
   if (listing["old-versions"] > 0)
-    notes.push(`The totals include ${count(listing["old-versions"], "old version")}.`);
+    notes.push(`The totals include ${counted(listing["old-versions"], "old version")}.`);
   if (listing["delete-markers"] > 0)
-    notes.push(`The totals leave out ${count(listing["delete-markers"], "delete marker")}.`);
+    notes.push(`The totals leave out ${counted(listing["delete-markers"], "delete marker")}.`);
   printSection(terminal, true, { title: "Notes", rows: notes, cells: (note) => [note] });
 }
 
 function printTotals(terminal: Terminal, report: AuditReport): void {
   const { totals, summary, tabulars } = report;
   const tabularsThatAre = (wanted: string): string =>
-    count(tabulars.filter(({ state }) => state === wanted).length, "tabular");
-  terminal.print(terminal.paint("bold", `${count(totals.objects, "object")}, ${size(totals.bytes)}`));
+    counted(tabulars.filter(({ state }) => state === wanted).length, "tabular");
+  terminal.print(terminal.paint("bold", `${counted(totals.objects, "object")}, ${size(totals.bytes)}`));
   const rows: [TabularState | "unknown" | "unclaimed", string][] = [
     ["live", tabularsThatAre("live")],
     ["soft-deleted", tabularsThatAre("soft-deleted")],
-    ["unknown", count(report.unknown.length, "place")],
-    ["unclaimed", count(report.unclaimed.length, "place")],
+    ["unknown", counted(report.unknown.length, "place")],
+    ["unclaimed", counted(report.unclaimed.length, "place")],
   ];
   const cells = rows.map(([name, of]) => [
     name,
-    count(summary[name].objects, "object"),
+    counted(summary[name].objects, "object"),
     size(summary[name].bytes),
     of,
   ]);

@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import { which } from "../../../audit/audit.js";
 import type { PathOwner } from "../../../audit/report.js";
 import { invalidInput } from "../../../core/error.js";
 import type { Command } from "../../command.js";
 import { readInput } from "../../files.js";
 import type { Terminal } from "../../terminal.js";
-import { CATALOG_OPTIONS, readCatalog, storageAccess } from "./inputs.js";
+import { CATALOG_OPTIONS, readCatalog, statOf, storageAccess } from "./inputs.js";
 
 function headline({ name, kind, state, role, layout }: PathOwner, hasCatalog: boolean): string {
   const owner = name && `${state === "live" ? "" : `${state} `}${kind?.replace("-", " ")} ${name}`;
@@ -49,7 +50,13 @@ export const whichCommand: Command = {
     const path = given === "-" ? new TextDecoder().decode(await readInput("-")).trim() : given;
     if (path.includes("\n")) throw invalidInput("which takes one path; lakepath audit takes a list of them");
     const catalog = catalogPath ? await readCatalog(catalogPath, storageAccess(invocation)) : undefined;
-    const owner = which(path, { catalog: catalog?.bytes, catalogName: catalog?.name, base: option("base") });
+    // Beside a database on this machine, a path that exists means that very file.
+    const isLocal = option("base") === undefined && statOf(catalogPath ?? "-")?.isDirectory() && statOf(path);
+    const owner = which(isLocal ? resolve(path) : path, {
+      catalog: catalog?.bytes,
+      catalogName: catalog?.name,
+      base: option("base"),
+    });
     if (json) terminal.printJson(owner);
     else printOwner(terminal, owner, catalog !== undefined);
     return 0;
