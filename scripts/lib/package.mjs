@@ -29,6 +29,7 @@ async function bundle() {
     outdir: DIST,
     bundle: true,
     splitting: true,
+    inject: ["pkg/entries/shared.ts"],
     format: "esm",
     target: "es2023",
     alias: { "#bindings": join(BUILD, "lakepath.js") },
