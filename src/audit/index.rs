@@ -49,8 +49,8 @@ impl Index {
     pub fn new(catalog: Catalog, settings: &Settings) -> Result<Self> {
         let base = settings.base.as_deref().map(|base| absolute(base, None)).transpose()?;
         let mut index = Self {
+            tree: Tree::new(catalog.snapshot.tabulars.len() + catalog.snapshot.namespaces.len()),
             catalog,
-            tree: Tree::new(),
             known: 0,
             claims: Vec::new(),
             base: String::new(),

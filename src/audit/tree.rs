@@ -60,8 +60,9 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn new() -> Self {
-        Self { nodes: vec![Node::default()], names: Vec::new(), children: HashTable::new() }
+    /// With room for that many folders, since every regrowth hashes all names again.
+    pub fn new(folders: usize) -> Self {
+        Self { nodes: vec![Node::default()], names: Vec::new(), children: HashTable::with_capacity(folders) }
     }
 
     #[inline(always)]

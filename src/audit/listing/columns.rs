@@ -3,7 +3,7 @@
 use super::notes::{Output, Remark};
 use super::size::{parse_formatted_size, parse_size};
 use super::{Entry, Origin};
-use crate::scan::find;
+use crate::scan::{find, find_many};
 use crate::snapshot::{csv, timestamp};
 use crate::{Result, error};
 
@@ -27,6 +27,12 @@ const HEADINGS: [(Column, &[&str]); 6] = [
     (Column::IsLatest, &["islatest"]),
     (Column::IsDeleteMarker, &["isdeletemarker"]),
 ];
+
+/// A row's cells, by [`Column`].
+type Cells<'a> = [Option<&'a [u8]>; HEADINGS.len() + 1];
+
+/// An inventory's time is at most its seventh column.
+const MAX_QUOTED_COLUMNS: usize = 8;
 
 pub struct Columns {
     /// Up to the last one that is needed.
@@ -104,25 +110,51 @@ impl Columns {
         read
     }
 
-    fn read_row(&self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
-        let mut entry = Entry { is_encoded: self.is_inventory, ..Entry::default() };
-        let (mut size, mut time, mut is_old, mut is_marker) = (&line[..0], &line[..0], false, false);
-        let mut key_has_quotes = false;
-        let mut rest = Some(line);
+    /// Splits a row as inventories write it, every cell in quotes and none with a quote inside. One
+    /// search finds all its quotes, where [`Self::split`] waits for each cell's end to look for the next.
+    #[inline(always)]
+    fn split_quoted<'a>(&self, line: &'a [u8], cells: &mut Cells<'a>) -> Option<()> {
+        let mut quotes = [0; 2 * MAX_QUOTED_COLUMNS];
+        let quotes = quotes.get_mut(..2 * self.columns.len()).filter(|_| line.first() == Some(&b'"'))?;
+        find_many(b'"', line, quotes).then_some(())?;
+        let mut start = 0;
+        for (&column, &[open, close]) in self.columns.iter().zip(quotes.as_chunks().0) {
+            if open != start || line.get(close + 1).is_some_and(|&next| next != self.separator) {
+                return None;
+            }
+            (cells[column as usize], start) = (line.get(open + 1..close), close + 2);
+        }
+        Some(())
+    }
+
+    /// Splits any row, and says whether its key holds doubled quotes.
+    #[inline(never)]
+    fn split<'a>(&self, line: &'a [u8], cells: &mut Cells<'a>) -> std::result::Result<bool, &'static str> {
+        let (mut rest, mut key_has_quotes) = (Some(line), false);
         for &column in &self.columns {
             let cell = Cell::split(rest.ok_or("the row has too few columns")?, self.separator);
             let Cell { text, has_quotes, next } = cell.ok_or("a quote is never closed")?;
-            rest = next;
-            match column {
-                Column::Bucket => entry.origin = Origin::Bucket(text),
-                Column::Key => (entry.key, key_has_quotes) = (text, has_quotes),
-                Column::Size => size = text,
-                Column::Modified => time = text,
-                Column::IsLatest => is_old = text.eq_ignore_ascii_case(b"false"),
-                Column::IsDeleteMarker => is_marker = text.eq_ignore_ascii_case(b"true"),
-                Column::Other => {}
-            }
+            (cells[column as usize], rest) = (Some(text), next);
+            key_has_quotes |= has_quotes && column == Column::Key;
         }
+        Ok(key_has_quotes)
+    }
+
+    fn read_row(&self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
+        let mut cells = Cells::default();
+        let key_has_quotes = self.split_quoted(line, &mut cells).is_none() && self.split(line, &mut cells)?;
+        let text = |column: Column| cells[column as usize].unwrap_or_default();
+        let says = |column: Column, word: &[u8]| {
+            cells[column as usize].is_some_and(|cell| cell.eq_ignore_ascii_case(word))
+        };
+        let (size, time) = (text(Column::Size), text(Column::Modified));
+        let (is_old, is_marker) = (says(Column::IsLatest, b"false"), says(Column::IsDeleteMarker, b"true"));
+        let mut entry = Entry {
+            origin: cells[Column::Bucket as usize].map_or(Origin::Unstated, Origin::Bucket),
+            key: text(Column::Key),
+            is_encoded: self.is_inventory,
+            ..Entry::default()
+        };
         if entry.key.is_empty() {
             return Err("the row has no key");
         }
@@ -139,8 +171,12 @@ impl Columns {
         };
         out.sink.notes.old_versions += u64::from(is_old);
         entry.modified = out.time(time);
-        let unquoted = key_has_quotes.then(|| String::from_utf8_lossy(entry.key).replace("\"\"", "\""));
-        out.entry(&Entry { key: unquoted.as_ref().map_or(entry.key, String::as_bytes), ..entry });
+        if key_has_quotes {
+            let unquoted = String::from_utf8_lossy(entry.key).replace("\"\"", "\"");
+            out.entry(&Entry { key: unquoted.as_bytes(), ..entry });
+        } else {
+            out.entry(&entry);
+        }
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::Entry;
 use super::columns::Columns;
 use super::notes::{Output, Remark};
 use super::size::parse_size;
-use crate::scan::find;
+use crate::scan::find_far;
 use crate::snapshot::timestamp;
 
 pub enum Layout {
@@ -47,7 +47,7 @@ impl Lines {
     /// Reads the whole lines of `text`, and says how many bytes they took.
     pub fn read(&mut self, text: &[u8], is_last: bool, out: &mut Output) -> usize {
         let mut rest = text;
-        while let Some(end) = find(self.line_end, rest) {
+        while let Some(end) = find_far(self.line_end, rest) {
             self.read_line(&rest[..end], out);
             out.progress.line += 1;
             rest = &rest[end + 1..];

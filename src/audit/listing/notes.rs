@@ -106,6 +106,7 @@ impl Output<'_, '_> {
     }
 
     /// A blank time is no time. One that cannot be read does not cost the object its place in the totals.
+    #[inline(always)]
     pub fn time(&mut self, text: &[u8]) -> Option<i64> {
         match timestamp::parse(text) {
             Some((ms, true)) => return Some(ms),

@@ -1,12 +1,32 @@
 //! Sizes in bytes, as tools and spreadsheets write them.
 
 /// Plain digits. Fifteen of them reach far past any object and stay exact in JavaScript.
-pub fn parse_size(mut digits: &[u8]) -> Option<u64> {
-    let (count, mut size) = (digits.len(), 0);
-    while let ([digit @ b'0'..=b'9', rest @ ..], ..=15) = (digits, count) {
-        (size, digits) = (size * 10 + (*digit - b'0') as u64, rest);
+#[inline(always)]
+pub fn parse_size(digits: &[u8]) -> Option<u64> {
+    match digits.split_last_chunk::<8>() {
+        None | Some(([], _)) => up_to_eight(digits),
+        Some((high, low)) if high.len() < 8 => Some(up_to_eight(high)? * 100_000_000 + up_to_eight(low)?),
+        Some(_) => None,
     }
-    (count > 0 && digits.is_empty()).then_some(size)
+}
+
+/// Reads the digits all at once: a loop's length would differ from one object to the next, and be mispredicted.
+fn up_to_eight(digits: &[u8]) -> Option<u64> {
+    const ONES: u64 = u64::MAX / 0xff;
+    let count = digits.len();
+    let word = match (digits.first_chunk(), digits.last_chunk()) {
+        (Some(&first), Some(&last)) => {
+            u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (count - 4))
+        }
+        _ => digits.iter().rev().fold(0, |word, &digit| word << 8 | u64::from(digit)),
+    };
+    let values = (word ^ (ONES * 0x30)).checked_shl(64 - 8 * count as u32)?;
+    if (values.wrapping_add(ONES * (0x80 - 10)) | values) & (ONES << 7) != 0 {
+        return None;
+    }
+    let twos = (values * 10 + (values >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours & 0xffff) * 10_000 + (fours >> 32))
 }
 
 /// Also `1536.0`, `1,536`, `1.536`, `1 536` and `1.536E+03`. A size is whole, so three digits after
@@ -37,6 +57,20 @@ pub fn parse_formatted_size(text: &[u8]) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn reads_digits_of_every_length_and_nothing_else() {
+        for text in
+            (0..=16).flat_map(|count| ["9081726354455463", "9999999999999999"].map(|all| &all[..count]))
+        {
+            assert_eq!(parse_size(text.as_bytes()), text.parse().ok().filter(|_| text.len() < 16), "{text}");
+            for (place, byte) in (0..text.len()).flat_map(|place| b"/: \0\xb5".map(|byte| (place, byte))) {
+                let mut spoilt = text.as_bytes().to_vec();
+                spoilt[place] = byte;
+                assert_eq!(parse_size(&spoilt), None, "{spoilt:?}");
+            }
+        }
+    }
 
     #[test]
     fn reads_whole_numbers_however_they_are_formatted() {

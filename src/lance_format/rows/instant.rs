@@ -22,11 +22,11 @@ impl Text<'_> {
     }
 
     fn days(&mut self) -> Option<i64> {
-        let year = self.number(4, 9999)?;
-        let month = self.skip(b"-").and_then(|_| self.number(2, 12))?;
-        let day = self.skip(b"-").and_then(|_| self.number(2, 31))?;
-        let days = days_from_date(year, month, day);
-        (month > 0 && day > 0 && days < days_from_date(year + month / 12, month % 12 + 1, 1)).then_some(days)
+        let year = self.number(4, 9999)? as u32;
+        let month = self.skip(b"-").and_then(|_| self.number(2, 12))? as u32;
+        let day = self.skip(b"-").and_then(|_| self.number(2, 31))? as u32;
+        let next_month = days_from_date(year + month / 12, month % 12 + 1, 1);
+        (month > 0 && day > 0).then(|| days_from_date(year, month, day)).filter(|&days| days < next_month)
     }
 
     /// Seconds from midnight UTC, and nanoseconds.
