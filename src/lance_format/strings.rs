@@ -38,9 +38,8 @@ struct Coded {
 impl Plain {
     fn new(bytes: Vec<u8>, ends: Vec<u32>) -> Result<Self> {
         let text = String::from_utf8(bytes).map_err(|_| corrupt("a string is not UTF-8"))?;
-        for &end in &ends {
-            ensure(text.is_char_boundary(end as usize), "a string is not UTF-8")?;
-        }
+        let is_whole = text.is_ascii() || ends.iter().all(|&end| text.is_char_boundary(end as usize));
+        ensure(is_whole, "a string is not UTF-8")?;
         Ok(Self { text, ends })
     }
 
@@ -144,8 +143,22 @@ impl Strings {
         plain.text.get(plain.start(row)..*plain.ends.get(row)? as usize)
     }
 
+    /// The rows' codes, unless they have been expanded.
+    fn only_coded(&self) -> Option<&Coded> {
+        self.coded.as_deref().filter(|_| self.plain.get().is_none())
+    }
+
+    /// Whether any row holds `byte`.
+    pub fn holds(&self, byte: u8) -> bool {
+        self.only_coded().is_none_or(|coded| coded.symbols.may_give(&coded.codes.bytes, byte))
+            && memchr::memchr(byte, self.text().as_bytes()).is_some()
+    }
+
     /// The first row that equals `value`.
     pub fn position(&self, value: &str) -> Option<usize> {
+        if let Some(coded) = self.only_coded() {
+            return coded.symbols.position(coded.codes.view(), &self.nulls, value.as_bytes());
+        }
         let Plain { text, ends } = self.plain();
         let (text, value, mut start) = (text.as_bytes(), value.as_bytes(), 0);
         for (row, &end) in ends.iter().enumerate() {

@@ -102,13 +102,9 @@ fn flags(metadata: &Properties, name: &str) -> Result<u64> {
     flags.ok_or_else(|| error!(Unsupported, "the catalog needs a newer lakepath: {name} is \"{text}\""))
 }
 
-fn has_percent(keys: &Strings) -> bool {
-    memchr::memchr(b'%', keys.text().as_bytes()).is_some()
-}
-
 /// Flags escaped ids only once an id needs it, since the flag locks older releases of Lance out.
 pub fn flag_escapes(columns: &Columns, metadata: &mut Properties) {
-    if has_percent(&columns[0]) {
+    if columns[0].holds(b'%') {
         for name in [READER_FLAGS, WRITER_FLAGS] {
             metadata.insert(name.to_owned(), ESCAPED_IDS.to_string());
         }
@@ -131,7 +127,7 @@ impl Catalog {
         let read = read_strings(io, table, &manifest, &COLUMNS).await?;
         let mut columns =
             Columns::try_from(read.columns).map_err(|_| error!(Corrupt, "{name}: a column is missing"))?;
-        if !escaped && has_percent(&columns[0]) {
+        if !escaped && columns[0].holds(b'%') {
             let literal = std::mem::take(&mut columns[0]);
             literal
                 .iter()
