@@ -30,6 +30,19 @@ export async function time(work, { runs = 9, warmup = 1 } = {}) {
   return median(times.slice(warmup));
 }
 
+/**
+ * The median wall times of several works in milliseconds. They take turns, so that a busy spell hits them alike.
+ * @param {(() => unknown)[]} works
+ * @param {{ runs: number, warmup: number }} options
+ */
+export async function timeInTurns(works, { runs, warmup }) {
+  const times = works.map(() => /** @type {number[]} */ ([]));
+  for (let run = 0; run < warmup + runs; run++) {
+    for (const [index, work] of works.entries()) times[index]?.push(await time(work, { runs: 1, warmup: 0 }));
+  }
+  return times.map((each) => median(each.slice(warmup)));
+}
+
 /** @param {number} value */
 const figure = (value) => Number(value.toPrecision(3)).toLocaleString("en-US", { maximumFractionDigits: 6 });
 

@@ -9,7 +9,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { simulate, Warehouse } from "lakepath";
 import { CLI, tempFile } from "../tests/support/index.mjs";
-import { report, time } from "./measure.mjs";
+import { report, time, timeInTurns } from "./measure.mjs";
 
 const NAMESPACES = 1000;
 const TABLES = Number(process.env.LAKEPATH_BENCH_TABLES ?? 1_000_000);
@@ -43,17 +43,14 @@ function steps(tables) {
  * @param {string} template
  * @param {number} tables
  */
-async function measure(template, tables) {
+function prepare(template, tables) {
   const text = JSON.stringify({ "storage-profile": profile(template), steps: steps(tables) });
   const bytes = Buffer.from(text);
   const run = () => {
     const [result] = simulate(bytes);
     assert.deepEqual([result?.passed, result?.steps.length], [true, NAMESPACES + tables]);
   };
-  return {
-    lakepath: await time(run, { runs: 3, warmup: 1 }),
-    parse: await time(() => JSON.parse(text), { runs: 3, warmup: 1 }),
-  };
+  return { run, parse: () => JSON.parse(text) };
 }
 
 /** Comes first: the module's memory never shrinks. */
@@ -85,18 +82,22 @@ report({
   target: { atMost: 400 },
 });
 for (const template of ["{name}-{uuid}", "{name}"]) {
-  const [small, large] = [await measure(template, TABLES / 10), await measure(template, TABLES)];
-  const common = { unit: "ms", lakepath: large.lakepath };
+  const [small, large] = [prepare(template, TABLES / 10), prepare(template, TABLES)];
+  const [lakepath, parse, tenth] = await timeInTurns([large.run, large.parse, small.run], {
+    runs: 5,
+    warmup: 1,
+  });
+  const common = { unit: "ms", lakepath };
   report({
     work: `Simulate a million creates, ${template}`,
     ...common,
-    peer: ["JSON.parse", large.parse],
+    peer: ["JSON.parse", parse],
     target: { atMostTimes: 3 },
   });
   report({
     work: `Simulate ten times the input, ${template}`,
     ...common,
-    peer: ["itself", small.lakepath],
+    peer: ["itself", tenth],
     target: { atMostTimes: 13 },
   });
 }

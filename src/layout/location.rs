@@ -54,7 +54,11 @@ pub(super) fn check_appended(text: &str, known: usize) -> Result<(), &'static st
     check_segments(added.strip_prefix('/').unwrap_or(added))
 }
 
+#[inline]
 pub fn without_trailing_slashes(location: &str) -> &str {
+    if location.as_bytes().last() != Some(&b'/') {
+        return location;
+    }
     let slashes = location.bytes().rev().take_while(|&byte| byte == b'/').count();
     &location[..location.len() - slashes]
 }

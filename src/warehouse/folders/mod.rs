@@ -1,11 +1,12 @@
 //! Which folders tabulars hold, and the server's overlap check on them, without a scan.
 //!
 //! Folders form a tree keyed by path segment, which settles equal, outer and inner locations by
-//! lookups. The server also reads a new location as an unescaped SQL `LIKE` pattern; three lazily
-//! built indexes, [`uuids`], [`grams`] and [`sieve`], find what such a pattern matches.
+//! lookups. The server also reads a new location as an unescaped SQL `LIKE` pattern; [`uuids`] and
+//! [`patterns`] find what such a pattern matches.
 
 mod grams;
 mod pattern;
+mod patterns;
 mod sieve;
 mod tree;
 mod uuids;
@@ -13,9 +14,9 @@ mod uuids;
 pub use tree::{FolderId, Start};
 
 use crate::scan::find;
-use grams::GramFilter;
+
 use pattern::Pattern;
-use sieve::Sieve;
+use patterns::{Among, PatternIndex};
 use tree::{Position, Tree};
 use uuids::{UuidIndex, UuidText};
 
@@ -104,14 +105,10 @@ impl Folders {
         if length >= self.tree.longest() {
             return None;
         }
-        let (tree, pattern) = (&self.tree, Pattern::new(address));
+        let pattern = Pattern::new(address);
         match pattern.has_run() {
-            true => self
-                .every_folder
-                .find(tree, &pattern, length, (tree.len(), tree.capacity()), &|nth| nth as FolderId),
-            false => self
-                .parent_folders
-                .find(tree, &pattern, length, (tree.parents().len(), 0), &|nth| tree.parents()[nth]),
+            true => self.every_folder.find(&self.tree, Among::All, &pattern, length),
+            false => self.parent_folders.find(&self.tree, Among::Parents, &pattern, length),
         }
     }
 
@@ -147,40 +144,5 @@ impl Folders {
     /// Whether any tabular's location lies below the folder.
     pub fn has_tabulars_below(&self, folder: FolderId) -> bool {
         self.tree.has_held_child(folder)
-    }
-}
-
-/// Finds the folders of a growing list that match a pattern. Each part catches up when it is needed.
-#[derive(Clone, Default)]
-struct PatternIndex {
-    grams: GramFilter,
-    sieve: Sieve,
-}
-
-impl PatternIndex {
-    fn find(
-        &mut self,
-        tree: &Tree,
-        pattern: &Pattern,
-        length: u16,
-        (count, expected): (usize, usize),
-        nth: &dyn Fn(usize) -> FolderId,
-    ) -> Option<u32> {
-        self.grams.catch_up(count, expected, &|index| tree.segment(nth(index)));
-        if pattern.literals().rev().any(|literal| self.grams.lacks(literal)) {
-            return None;
-        }
-        let mut address = String::new();
-        for folder in (self.sieve.len()..count).map(nth) {
-            address.clear();
-            tree.push_address(folder, &mut address);
-            self.sieve.add(folder, address.as_bytes());
-        }
-        self.sieve.find(pattern, &mut |folder| {
-            let holder = tree.holder_longer_than(folder, length)?;
-            address.clear();
-            tree.push_address(folder, &mut address);
-            pattern.matches(&address).then_some(holder)
-        })
     }
 }

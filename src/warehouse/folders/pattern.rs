@@ -1,8 +1,8 @@
 //! A location read as PostgreSQL's `LIKE` reads it: `_` is any character, `%` any run, `\` an escape.
 
 /// UTF-8 never holds these two bytes, so they can stand for the wildcards.
-const ANY: u8 = 0xFE;
-const RUN: u8 = 0xFF;
+pub const ANY: u8 = 0xFE;
+pub const RUN: u8 = 0xFF;
 
 pub struct Pattern(Vec<u8>);
 
@@ -22,18 +22,36 @@ impl Pattern {
         Self(tokens)
     }
 
+    pub fn tokens(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn has_run(&self) -> bool {
         self.0.contains(&RUN)
     }
 
     /// The stretches of text that every match holds, each within one path segment.
-    pub fn literals(&self) -> impl DoubleEndedIterator<Item = &[u8]> {
+    pub fn literals(&self) -> impl Iterator<Item = &[u8]> {
         self.0.split(|&token| token >= ANY || token == b'/')
     }
 
     /// The last two bytes of every match, unless a wildcard is among them.
     pub fn ending(&self) -> Option<[u8; 2]> {
         self.0.last_chunk().copied().filter(|ending: &[u8; 2]| ending.iter().all(|&token| token < ANY))
+    }
+
+    /// False only if no match starts with `address`.
+    pub fn may_start_with(&self, address: &str) -> bool {
+        let (mut tokens, mut at) = (self.0.iter(), 0);
+        while let Some(byte) = address.as_bytes().get(at) {
+            at = match tokens.next() {
+                Some(&RUN) => return true,
+                Some(&ANY) => address.ceil_char_boundary(at + 1),
+                literal if literal == Some(byte) => at + 1,
+                _ => return false,
+            };
+        }
+        true
     }
 
     /// Whether the whole of `address` matches.

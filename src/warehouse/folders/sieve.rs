@@ -10,18 +10,21 @@ const FEATURES: usize = 512;
 /// A query tests only its rarest features: more would rule out little.
 const FEATURES_TESTED: usize = 12;
 
+const TILE_FOLDERS: usize = 256;
+
+type Bitmap = [u64; TILE_FOLDERS / 64];
+
 #[derive(Clone, Default)]
 struct Group {
     folders: Vec<FolderId>,
-    /// One bitmap after another, each `stride` words long.
-    bitmaps: Vec<u64>,
-    stride: usize,
+    /// For each run of [`TILE_FOLDERS`] folders, every feature's bitmap. Adding a folder then touches little memory.
+    tiles: Vec<Vec<Bitmap>>,
 }
 
 #[derive(Clone, Default)]
 pub struct Sieve {
     groups: Vec<Group>,
-    /// How often each feature has been seen.
+    /// How often each feature has been seen, in a sample of the folders.
     frequency: Vec<u32>,
     len: usize,
 }
@@ -31,7 +34,8 @@ fn group_of([first, second]: [u8; 2]) -> usize {
 }
 
 /// `%` is left out: in a pattern it is nearly always a wildcard, so its features would only be noise.
-fn each_feature(text: &[u8], visit: &mut dyn FnMut(usize)) {
+#[inline(always)]
+fn each_feature(text: &[u8], mut visit: impl FnMut(usize)) {
     let feature = |gram: u32| (gram.wrapping_mul(0x9E37_79B1) >> 23) as usize % FEATURES;
     let mut gram = 0_u32;
     for &byte in text {
@@ -54,15 +58,17 @@ impl Sieve {
         self.groups.resize(GROUPS, Group::default());
         self.frequency.resize(FEATURES, 0);
         let group = &mut self.groups[group_of(address.last_chunk().copied().unwrap_or_default())];
-        let slot = group.folders.len();
-        if slot == group.stride * 64 {
-            group.widen();
+        let slot = group.folders.len() % TILE_FOLDERS;
+        if slot == 0 {
+            group.tiles.push(vec![Bitmap::default(); FEATURES]);
         }
         group.folders.push(folder);
-        each_feature(address, &mut |feature| {
-            group.bitmaps[feature * group.stride + slot / 64] |= 1 << (slot % 64);
-            self.frequency[feature] = self.frequency[feature].saturating_add(1);
-        });
+        if let Some(tile) = group.tiles.last_mut().and_then(|tile| tile.first_chunk_mut::<FEATURES>()) {
+            each_feature(address, |feature| tile[feature][slot / 64] |= 1 << (slot % 64));
+        }
+        if self.len < TILE_FOLDERS || self.len.is_multiple_of(17) {
+            each_feature(address, |feature| self.frequency[feature] += 1);
+        }
         self.len += 1;
     }
 
@@ -77,7 +83,7 @@ impl Sieve {
     fn rarest_features(&self, pattern: &Pattern) -> Vec<usize> {
         let mut rarest: Vec<usize> = Vec::with_capacity(FEATURES_TESTED + 1);
         for literal in pattern.literals() {
-            each_feature(literal, &mut |feature| {
+            each_feature(literal, |feature| {
                 let rank = rarest.partition_point(|&other| self.frequency[other] < self.frequency[feature]);
                 if rank < FEATURES_TESTED && !rarest.contains(&feature) {
                     rarest.insert(rank, feature);
@@ -90,21 +96,12 @@ impl Sieve {
 }
 
 impl Group {
-    fn widen(&mut self) {
-        let stride = self.stride + self.stride / 2 + 1;
-        let mut bitmaps = vec![0; FEATURES * stride];
-        for feature in 0..FEATURES {
-            bitmaps[feature * stride..][..self.stride]
-                .copy_from_slice(&self.bitmaps[feature * self.stride..][..self.stride]);
-        }
-        (self.bitmaps, self.stride) = (bitmaps, stride);
-    }
-
     fn find(&self, features: &[usize], confirm: &mut dyn FnMut(FolderId) -> Option<u32>) -> Option<u32> {
         for (word, folders) in self.folders.chunks(64).enumerate() {
             let mut candidates = u64::MAX >> (64 - folders.len());
-            for feature in features {
-                candidates &= self.bitmaps[feature * self.stride + word];
+            let tile = &self.tiles[word * 64 / TILE_FOLDERS];
+            for &feature in features {
+                candidates &= tile[feature][word % (TILE_FOLDERS / 64)];
                 if candidates == 0 {
                     break;
                 }

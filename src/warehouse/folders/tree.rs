@@ -32,6 +32,8 @@ pub struct Tree {
     indexed: FolderId,
     parents: Vec<FolderId>,
     longest: u16,
+    /// The folders without a parent are linked as siblings too, from this one, and stay linked.
+    newest_root: Option<FolderId>,
 }
 
 /// A folder that some addresses are known to begin with, which spares them the way down to it.
@@ -179,7 +181,7 @@ impl Tree {
             self.folders.push(Folder {
                 parent,
                 first_child: NONE,
-                next: NONE,
+                next: if parent == NONE { self.newest_root.replace(folder).unwrap_or(NONE) } else { NONE },
                 previous: NONE,
                 holder: NONE,
                 segment_start: self.segments.len() as u32,
@@ -198,6 +200,18 @@ impl Tree {
 
     fn is_empty(&self, folder: FolderId) -> bool {
         self.at(folder).holder == NONE && !self.has_held_child(folder)
+    }
+
+    pub fn newest_root(&self) -> Option<FolderId> {
+        self.newest_root
+    }
+
+    pub fn next_sibling(&self, folder: FolderId) -> Option<FolderId> {
+        Some(self.at(folder).next).filter(|&next| next != NONE)
+    }
+
+    pub fn first_held_child(&self, folder: FolderId) -> Option<FolderId> {
+        Some(self.at(folder).first_child).filter(|&child| child != NONE)
     }
 
     pub fn has_held_child(&self, folder: FolderId) -> bool {
