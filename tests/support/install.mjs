@@ -8,7 +8,7 @@ import { succeed } from "./processes.mjs";
 export const WASM = join(ROOT, "dist", "lakepath.wasm");
 
 /** The most bytes allowed for the gzipped module and for the installed package with its dependencies. */
-export const BUDGETS = { wasm: 660_000, installed: 5_000_000 };
+export const BUDGETS = { wasm: 630_000, installed: 5_000_000 };
 
 /** What the gzipped module should weigh. It does not yet, so its budget only keeps it from growing. */
 export const WASM_TARGET_SIZE = 400_000;
