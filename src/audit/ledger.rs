@@ -26,6 +26,15 @@ pub struct Ledger {
     path: Vec<u8>,
 }
 
+/// How much of a path decides its node.
+enum Decided {
+    /// This many bytes, whatever follows.
+    By(usize),
+    /// This many bytes, unless a later folder's name holds a UUID.
+    ButForUuids(usize),
+    ByAllOfIt,
+}
+
 impl Ledger {
     pub fn new(index: Index, settings: &Settings) -> Self {
         Self {
@@ -59,12 +68,14 @@ impl Ledger {
 
     #[inline(never)]
     fn look_up(&mut self, entry: &Entry) -> Id {
-        if let Some(node) = self.recent.table_of(entry, &self.index.tree) {
+        if let Some(node) =
+            self.recent.unclaimed_folder_of(entry).or_else(|| self.recent.table_of(entry, &self.index.tree))
+        {
             return node;
         }
         let mut path = std::mem::take(&mut self.path);
         let key_start = self.spell(entry, &mut path);
-        let (node, settled) = self.place(&path);
+        let (node, decided) = self.place(&path);
         // The part of the key that stands for the path's first `length` bytes.
         let spelling = |length: usize| {
             let after_start = length.checked_sub(key_start?)?;
@@ -76,8 +87,15 @@ impl Ledger {
             )
         };
         // An empty prefix would match a full URI too.
-        if let Some(text) = settled.and_then(spelling).filter(|text| !text.is_empty()) {
-            self.recent.settled.set(text, node);
+        let shortcut = match decided {
+            Decided::By(length) => Some((length, &mut self.recent.settled)),
+            Decided::ButForUuids(length) => Some((length, &mut self.recent.unclaimed)),
+            Decided::ByAllOfIt => None,
+        };
+        if let Some((length, prefix)) = shortcut
+            && let Some(text) = spelling(length).filter(|text| !text.is_empty())
+        {
+            prefix.set(text, node);
         }
         if self.recent.warehouse.node_for(entry.key).is_none()
             && let Some((base, length)) = self.warehouse_above(node, key_start.unwrap_or(0))
@@ -153,32 +171,34 @@ impl Ledger {
         base.clone()
     }
 
-    /// The node for `path`, and the length of a prefix that settles it whatever follows.
-    fn place(&mut self, path: &[u8]) -> (Id, Option<usize>) {
+    fn place(&mut self, path: &[u8]) -> (Id, Decided) {
         let descent = self.index.descend(path);
         let reached = &self.index.tree.nodes[descent.node];
         match descent.owner {
             Some(owner) if matches!(self.index.tree.nodes[owner].role, Role::SharedWritePath(_)) => {
-                (self.index.writer_of(owner, path).unwrap_or(owner), None)
+                (self.index.writer_of(owner, path).unwrap_or(owner), Decided::ByAllOfIt)
             }
-            Some(owner) => (owner, (!reached.has_known_children).then_some(descent.length)),
+            Some(owner) if reached.has_known_children => (owner, Decided::ByAllOfIt),
+            Some(owner) => (owner, Decided::By(descent.length)),
             None if reached.is_in_warehouse => self.place_in_warehouse(descent.node, path, descent.length),
             None => self.place_outside(descent.node, path, descent.length),
         }
     }
 
     /// What lies outside the warehouse is told apart only by its first folder.
-    fn place_outside(&mut self, known: Id, path: &[u8], start: usize) -> (Id, Option<usize>) {
+    fn place_outside(&mut self, known: Id, path: &[u8], start: usize) -> (Id, Decided) {
         match folder_names(path, start).next() {
-            Some(name) => (self.child(known, name, start), Some(start + name.len())),
-            None if path[start..].contains(&b'\\') => (self.child(known, &path[start..], start), None),
-            None => (known, None),
+            Some(name) => (self.child(known, name, start), Decided::By(start + name.len())),
+            None if path[start..].contains(&b'\\') => {
+                (self.child(known, &path[start..], start), Decided::ByAllOfIt)
+            }
+            None => (known, Decided::ByAllOfIt),
         }
     }
 
     /// Follows the path down to what looks like a table's own folder. Only the report decides which of
     /// these folders go together, since a later object may show that one of them is in use.
-    fn place_in_warehouse(&mut self, known: Id, path: &[u8], start: usize) -> (Id, Option<usize>) {
+    fn place_in_warehouse(&mut self, known: Id, path: &[u8], start: usize) -> (Id, Decided) {
         let (mut end, mut kept, mut is_inside_table, mut is_settled) = (start, start, false, false);
         for (level, name) in folder_names(path, start).enumerate() {
             end += name.len();
@@ -203,12 +223,17 @@ impl Ledger {
         if kept == start {
             return (
                 if start == path.len() { known } else { self.child(known, &path[start..], start) },
-                None,
+                Decided::ByAllOfIt,
             );
         }
         let node =
             folder_names(&path[..kept], start).fold(known, |parent, name| self.child(parent, name, kept));
-        (node, is_settled.then_some(kept))
+        match folder_names(path, kept).next() {
+            _ if is_settled => (node, Decided::By(kept)),
+            // This is the folder that showed the ones above it to be a table's.
+            Some(name) => (node, Decided::ButForUuids(kept + name.len())),
+            None => (node, Decided::ByAllOfIt),
+        }
     }
 
     /// Finds or adds a folder that the catalog does not name. Once the tree is full, gives one node

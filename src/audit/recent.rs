@@ -3,7 +3,7 @@
 
 use super::listing::Entry;
 use super::tree::{Id, Role, Tree};
-use super::uri;
+use super::{uri, uuids};
 use crate::scan::{find, starts_with};
 
 /// The start of some keys, and the folder that it stands for.
@@ -35,7 +35,9 @@ pub struct Recent {
     pub start: Option<String>,
     /// Listings mostly come folder by folder: every key with this prefix is counted under its node.
     pub settled: Prefix,
-    /// For those that do not, the way down to the warehouse is still the same.
+    /// The same for a folder that no table claims, unless a UUID further down says whose it is.
+    pub unclaimed: Prefix,
+    /// For keys in no order, the way down to the warehouse is still the same.
     pub warehouse: Prefix,
     decoded: Vec<u8>,
 }
@@ -43,6 +45,14 @@ pub struct Recent {
 impl Recent {
     pub fn new(origin: &[u8], is_encoded: bool) -> Self {
         Self { origin: origin.to_vec(), is_encoded, ..Self::default() }
+    }
+
+    pub fn unclaimed_folder_of(&self, entry: &Entry) -> Option<Id> {
+        let node = self.unclaimed.node_for(entry.key)?;
+        let rest = &entry.key[self.unclaimed.text.len()..];
+        let (folders, file) = rest.split_at(memchr::memrchr(b'/', rest).unwrap_or(0));
+        // An encoded slash would make a folder of what looks like the file's name.
+        (folders.len() < uuids::LENGTH && find(b'%', file).is_none()).then_some(node)
     }
 
     /// The usual case: the key lies in the warehouse, in a table that has nothing nested in it.

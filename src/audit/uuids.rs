@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-const LENGTH: usize = uuid::fmt::Hyphenated::LENGTH;
+pub const LENGTH: usize = uuid::fmt::Hyphenated::LENGTH;
 
 /// Every hyphenated UUID in `name`.
 pub fn find_all(name: &[u8]) -> impl Iterator<Item = Uuid> {

@@ -135,6 +135,19 @@ proptest! {
     }
 
     #[test]
+    fn no_key_is_placed_differently_for_the_keys_before_it(keys in vec("wh/(a/|data/){1,3}(U/|U%2F|k%3D1/)?(f|U)", 1..12)) {
+        let catalog = snapshot(json!([soft_deleted("t", U1)]), json!({}));
+        let row = |key: &String| format!("\"lake\",\"{}\",\"1\",\"2026-01-01T00:00:00Z\"\n", key.replace('U', U1));
+        let mut merged = start(&catalog, &Settings::default());
+        for key in &keys {
+            let mut alone = start(&catalog, &Settings::default());
+            read(&mut alone, row(key).as_bytes(), usize::MAX).unwrap();
+            merged.merge(&alone.partial()).unwrap();
+        }
+        prop_assert_eq!(finish(&merged), audit(&catalog, keys.iter().map(row).collect::<String>()));
+    }
+
+    #[test]
     fn parts_in_any_order_merge_to_the_whole(folders in folders(), cut: Index) {
         let (catalog, _, objects) = warehouse(&folders);
         let (first, second) = objects.split_at(cut.index(objects.len()));
