@@ -11,6 +11,7 @@ pub mod edge;
 pub mod error;
 pub mod input;
 pub mod io;
+mod json;
 pub mod lance_format;
 pub mod layout;
 pub mod lint;

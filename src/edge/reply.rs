@@ -88,7 +88,7 @@ fn error_response(status: u16, error: &Error) -> HttpResponse {
 }
 
 pub fn json(status: u16, body: &impl Serialize) -> HttpResponse {
-    json_bytes(status, serde_json::to_vec(body).unwrap_or_default())
+    json_bytes(status, crate::json::to_bytes(body))
 }
 
 fn json_bytes(status: u16, body: Vec<u8>) -> HttpResponse {

@@ -19,8 +19,7 @@ impl From<Error> for JsValue {
 }
 
 fn to_json(value: &impl Serialize) -> String {
-    // Only a map with keys that are not text fails to serialise, and the crate has none.
-    serde_json::to_string(value).unwrap_or_default()
+    String::from_utf8(crate::json::to_bytes(value)).unwrap_or_default()
 }
 
 fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
