@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { invalidInput, type LakepathError, messageOf } from "../core/error.js";
-import { MAX_FILE_BYTES } from "../core/limits.js";
+import { checkFileSize, fileTooLarge, MAX_FILE_BYTES } from "../core/limits.js";
 import { withCore } from "../core/wasm.js";
 
 const CAUSES: Record<string, string> = {
@@ -32,10 +32,6 @@ export function unreadable(path: string, thrown: unknown): LakepathError {
   return invalidInput(`cannot read ${displayName(path)}: ${CAUSES[code ?? ""] ?? message}`);
 }
 
-function tooLarge(path: string): LakepathError {
-  return invalidInput(`${displayName(path)} is over the limit of 512 MiB`);
-}
-
 /** A file's chunks, or standard input's for `-`. */
 export async function* readChunks(path: string): AsyncGenerator<Uint8Array> {
   if (path === "-" && process.stdin.readableEnded) throw invalidInput("only one input can be standard input");
@@ -52,7 +48,7 @@ export async function readInput(path: string): Promise<Uint8Array> {
   let size = 0;
   for await (const chunk of readChunks(path)) {
     size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw tooLarge(path);
+    checkFileSize(displayName(path), size);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -65,7 +61,7 @@ export async function readUnpacked(path: string): Promise<Uint8Array> {
   try {
     return gunzipSync(bytes, { maxOutputLength: MAX_FILE_BYTES });
   } catch (thrown) {
-    throw thrown instanceof RangeError ? tooLarge(path) : unreadable(path, thrown);
+    throw thrown instanceof RangeError ? fileTooLarge(displayName(path)) : unreadable(path, thrown);
   }
 }
 

@@ -1,11 +1,15 @@
 // The core holds these limits too. Checking them here spares the copy into its memory, which could fail first.
-import { invalidInput } from "./error.js";
+import { invalidInput, type LakepathError } from "./error.js";
 
 export const MAX_FILE_BYTES = 512 * 2 ** 20;
 const MAX_ROWS_BYTES = 2 ** 30;
 
+export function fileTooLarge(name: string): LakepathError {
+  return invalidInput(`${name || "the input"} is over the limit of 512 MiB`);
+}
+
 export function checkFileSize(name: string, bytes: number): void {
-  if (bytes > MAX_FILE_BYTES) throw invalidInput(`${name || "the input"} is over the limit of 512 MiB`);
+  if (bytes > MAX_FILE_BYTES) throw fileTooLarge(name);
 }
 
 export function checkRowsSize(bytes: number): void {

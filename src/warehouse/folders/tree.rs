@@ -215,7 +215,7 @@ impl Tree {
     }
 
     pub fn has_held_child(&self, folder: FolderId) -> bool {
-        self.at(folder).first_child != NONE
+        self.first_held_child(folder).is_some()
     }
 
     /// Of two tabulars at one location, which only another catalog allows, the first stays the holder.

@@ -1,7 +1,7 @@
 import { preflight, type Registration } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { printRemark } from "../../diagnostics.js";
-import { counted, plain, type Terminal } from "../../terminal.js";
+import { counted, grouped, plain, type Terminal } from "../../terminal.js";
 import { load, verdict, WAREHOUSE_OPTION } from "./shared.js";
 
 function printRegistration(terminal: Terminal, { name, location, line, result }: Registration): void {
@@ -36,7 +36,7 @@ export const preflightCommand: Command = {
     }
     if (!json)
       terminal.print(
-        `\n${accepted.toLocaleString("en")} of ${counted(registrations.length, "table")} can be registered in place`,
+        `\n${grouped(accepted)} of ${counted(registrations.length, "table")} can be registered in place`,
       );
     return accepted === registrations.length ? 0 : 1;
   },

@@ -2,7 +2,7 @@ import { invalidInput } from "../../../core/error.js";
 import { builtInScenarios, type Input, named, type ScenarioReport, simulate } from "../../../layout/index.js";
 import type { Command } from "../../command.js";
 import { printRemark } from "../../diagnostics.js";
-import { counted, jsonLine, plain, type Terminal, width } from "../../terminal.js";
+import { counted, grouped, jsonLine, plain, type Terminal, width } from "../../terminal.js";
 import { printFolderTree } from "./folder-tree.js";
 import { load, loadOptional, printDiagnostics, printPlan, scenarioText, verdict } from "./shared.js";
 
@@ -77,10 +77,8 @@ function printReports(terminal: Terminal, reports: ScenarioReport[], verbose: bo
     ),
   ];
   if (expectations > 0)
-    parts.push(
-      `${(expectations - failed).toLocaleString("en")} of ${counted(expectations, "expectation")} met`,
-    );
-  if (refused > 0 || expectations === 0) parts.push(`${refused.toLocaleString("en")} refused`);
+    parts.push(`${grouped(expectations - failed)} of ${counted(expectations, "expectation")} met`);
+  if (refused > 0 || expectations === 0) parts.push(`${grouped(refused)} refused`);
   terminal.print(
     `${inFull ? "" : "\n"}${terminal.paint(failed + refused > 0 ? "red" : "green", parts.join(", "))}`,
   );
