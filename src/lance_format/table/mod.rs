@@ -10,4 +10,4 @@ mod versions;
 pub use commit::Stamp;
 pub use fragment::{DataFile, DeletionFile, Fragment, NewFragment};
 pub use manifest::{BasePath, Manifest};
-pub use versions::{Naming, VersionFile, latest_version, list_versions, read_manifest};
+pub use versions::{Naming, VersionFile, latest_version, list_versions, read_manifest, remove_version_hint};

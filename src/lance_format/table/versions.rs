@@ -6,6 +6,7 @@ use crate::io::{Io, Object, Store};
 use std::collections::BinaryHeap;
 
 const FOLDER: &str = "_versions/";
+const HINT: &str = "_versions/latest_version_hint.json";
 const V2_DIGITS: usize = 20;
 /// Room for a few staged or temporary files that sort before the newest version.
 const FIRST_PAGE: u32 = 4;
@@ -74,6 +75,19 @@ pub async fn list_versions(io: &Io, table: &Store) -> Result<Vec<VersionFile>> {
 pub async fn read_manifest(io: &Io, table: &Store, key: &str) -> Result<Option<Manifest>> {
     let Some(bytes) = table.get(io, key, None).await? else { return Ok(None) };
     Manifest::decode(&bytes).map(Some).map_err(|error| error.within(&table.full_key(key)))
+}
+
+/// Removes LanceDB's note of the latest version, if there is one. Call it before every commit, and make no
+/// commit if it fails. It can share a batch with the commit's other requests.
+///
+/// On a disk or S3 Express, a LanceDB handle that is at the hinted version looks only for the next number. Once
+/// that is pruned, it commits there and loses its write. Without a hint it lists. Removing the hint first
+/// is safe wherever the writer dies, which rewriting it afterwards is not.
+pub async fn remove_version_hint(io: &Io, table: &Store) -> Result<()> {
+    match table.head(io, HINT).await? {
+        Some(_) => table.delete(io, &[HINT.to_owned()]).await,
+        None => Ok(()),
+    }
 }
 
 #[cfg(test)]
