@@ -6,6 +6,7 @@
 
 pub mod audit;
 pub mod connection;
+mod csv;
 pub mod diagnostic;
 pub mod edge;
 pub mod error;

@@ -2,9 +2,9 @@
 //! library's own cost a call or more per use, and `==` on slices goes byte by byte.
 
 #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
-pub use portable::{find, find_far, find_many, same, unquoted_len};
+pub use portable::{find, same, unquoted_len};
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-pub use vectors::{find, find_far, find_many, same, unquoted_len};
+pub use vectors::{find, same, unquoted_len};
 
 #[inline(always)]
 pub fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
@@ -13,12 +13,7 @@ pub fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
 
 #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
 mod portable {
-    pub use memchr::{memchr as find, memchr as find_far};
-
-    pub fn find_many(needle: u8, text: &[u8], found: &mut [usize]) -> bool {
-        let mut places = memchr::memchr_iter(needle, text);
-        found.iter_mut().all(|slot| places.next().map(|at| *slot = at).is_some())
-    }
+    pub use memchr::memchr as find;
 
     pub fn same(left: &[u8], right: &[u8]) -> bool {
         left == right
@@ -35,8 +30,6 @@ mod vectors {
     use core::arch::wasm32::{
         u8x16_bitmask, u8x16_eq, u8x16_lt, u8x16_splat, u64x2, v128, v128_any_true, v128_or, v128_xor,
     };
-
-    const WIDE: usize = 64;
 
     /// Compiles to one load, and needs no `unsafe`.
     #[inline(always)]
@@ -58,44 +51,6 @@ mod vectors {
         let Some(block) = text.last_chunk() else { return text.iter().position(|&byte| byte == needle) };
         let found = u8x16_bitmask(u8x16_eq(load(block), needles));
         (found != 0).then_some(text.len() - block.len() + found.trailing_zeros() as usize)
-    }
-
-    /// A bit for each byte that equals those of `needles`.
-    #[inline(always)]
-    fn marks_of(needles: v128, [a, b, c, d]: &[[u8; 16]; 4]) -> u64 {
-        let bits = |block| u64::from(u8x16_bitmask(u8x16_eq(load(block), needles)));
-        bits(a) | bits(b) << 16 | bits(c) << 32 | bits(d) << 48
-    }
-
-    /// As [`find`], for a byte that is seldom among the first few dozen.
-    #[inline(always)]
-    pub fn find_far(needle: u8, text: &[u8]) -> Option<usize> {
-        let (wide, _) = text.as_chunks().0.as_chunks();
-        for (index, blocks) in wide.iter().enumerate() {
-            let marks = marks_of(u8x16_splat(needle), blocks);
-            if marks != 0 {
-                return Some(index * WIDE + marks.trailing_zeros() as usize);
-            }
-        }
-        find(needle, &text[wide.len() * WIDE..]).map(|at| wide.len() * WIDE + at)
-    }
-
-    /// Fills `found` with the first places of `needle`, or gives false. It may give up on a short text.
-    #[inline(always)]
-    pub fn find_many(needle: u8, text: &[u8], found: &mut [usize]) -> bool {
-        let Some(last) = text.len().checked_sub(WIDE) else { return false };
-        let (needles, mut start, mut count) = (u8x16_splat(needle), 0, 0);
-        while start < text.len() {
-            let from = start.min(last);
-            let Some(blocks) = text[from..].as_chunks().0.first_chunk() else { return false };
-            let mut marks = marks_of(needles, blocks) >> (start - from);
-            while marks != 0 && count < found.len() {
-                found[count] = start + marks.trailing_zeros() as usize;
-                (marks, count) = (marks & (marks - 1), count + 1);
-            }
-            start += WIDE;
-        }
-        count == found.len()
     }
 
     /// How many bytes come before a double quote, a backslash or a control character, or before the

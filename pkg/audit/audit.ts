@@ -3,7 +3,7 @@ import { checkFileSize } from "../core/limits.js";
 import { knownOptions } from "../core/options.js";
 import { askCore } from "../core/wasm.js";
 import { type Content, isContent, readWhole } from "./chunks.js";
-import type { AuditReport, PathOwner } from "./report.js";
+import type { AuditReport, PathMention, PathOwner } from "./report.js";
 import {
   type AuditProgress,
   AuditSession,
@@ -17,7 +17,7 @@ import { type Listing, openListing } from "./sources.js";
 export interface AuditOptions extends AuditSettings, StorageAccess {
   /** A snapshot, or the content of a snapshot file or of a `name,location` CSV. */
   catalog: Snapshot | Content;
-  /** Several are added up. An S3 Inventory is its `manifest.json` together with the files it names. */
+  /** Several are added up. An S3 Inventory is its `manifest.json` together with the files it names. Without any, only overlaps are found. */
   listing?: Listing | Listing[];
   /** Results of `auditPart` to add. */
   parts?: Uint8Array[];
@@ -46,7 +46,9 @@ function bytesOf(catalog: Snapshot | string | Uint8Array | undefined): Uint8Arra
 async function run<T>(options: AuditOptions, finish: (session: AuditSession) => T): Promise<T> {
   const { catalog, listing = [], parts = [] } = knownOptions(options, AUDIT_OPTIONS);
   const listings = Array.isArray(listing) ? listing : [listing];
-  if (listings.length + parts.length === 0) throw invalidInput("an audit needs { catalog, listing }");
+  // An empty list, or a key without a value, is a listing that went missing.
+  if (listings.length + parts.length === 0 && ("listing" in options || "parts" in options))
+    throw invalidInput("an audit needs { catalog, listing }, or only { catalog } for its overlaps");
   const name = (catalog as File | undefined)?.name ?? "catalog";
   const file: CatalogFile = {
     name,
@@ -79,15 +81,24 @@ export interface WhichOptions {
   base?: string;
 }
 
-/** Names the table that owns a path. Without a catalog, says what the path alone tells. */
-export function which(path: string, options: WhichOptions = {}): PathOwner {
+function askWhich<T>(method: "whichPath" | "whichInLog", text: string, options: WhichOptions): T {
   const {
     catalog,
     catalogName = "catalog",
     base,
   } = knownOptions(options, ["catalog", "catalogName", "base"]);
-  if (typeof path !== "string") throw invalidInput("which needs a path");
+  if (typeof text !== "string") throw invalidInput("which needs a path");
   const bytes = catalog === undefined ? undefined : bytesOf(catalog);
   checkFileSize(catalogName, bytes?.length ?? 0);
-  return askCore((core) => core.whichPath(path, bytes, catalogName, settingsJson({ base })));
+  return askCore((core) => core[method](text, bytes, catalogName, settingsJson({ base })));
+}
+
+/** Names the table that owns a path. Without a catalog, says what the path alone tells. */
+export function which(path: string, options: WhichOptions = {}): PathOwner {
+  return askWhich("whichPath", path, options);
+}
+
+/** `which` for each distinct path that a log mentions. */
+export function whichInLog(log: string, options: WhichOptions = {}): PathMention[] {
+  return askWhich("whichInLog", log, options);
 }

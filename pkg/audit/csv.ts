@@ -1,9 +1,10 @@
+import { plain } from "../core/text.js";
 import type { AuditReport, Tally } from "./report.js";
 
-/** A spreadsheet runs a cell that starts like a formula, and a terminal obeys control characters. */
+/** A spreadsheet runs a cell that starts like a formula, and a terminal obeys control characters and direction marks. */
 function cell(value: string | number | null): string {
   if (typeof value !== "string") return String(value ?? "");
-  const visible = value.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+  const visible = plain(value);
   // Where the list separator is a semicolon, one in the text starts a cell too.
   const inert = visible.replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
   return /[",; ]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
@@ -16,14 +17,23 @@ function row(state: string, name: string, location: string | null, tally: Tally,
 /** A row for each tabular and each unclaimed or unknown folder. Objects and bytes add up to the listing's. */
 export function auditCsv(report: AuditReport): string {
   const overlapping = new Set(report.overlaps.flat());
-  const caveat = report["catalog-complete"] ? "" : "the catalog is incomplete";
+  const isPartial = report.listing.partial || report.listing["unreadable-lines"] > 0;
+  const caveats = [!report["catalog-complete"] && "the catalog is incomplete.", ...report.caveats];
+  const caveat = caveats.filter(Boolean).join(" ");
+  const partial = isPartial && "the listing is incomplete";
   return [
     "state,name,location,objects,bytes,newest,note\r\n",
     ...report.tabulars.map((tabular) => {
-      const notes = [tabular.empty && "no files", overlapping.has(tabular.name) && "overlaps another"];
+      const notes = [
+        tabular.empty && "no files",
+        overlapping.has(tabular.name) && "overlaps another",
+        partial,
+      ];
       return row(tabular.state, tabular.name, tabular.location, tabular, notes.filter(Boolean).join(", "));
     }),
     ...report.unclaimed.map((folder) => row("unclaimed", "", folder.prefix, folder, caveat)),
-    ...report.unknown.map((folder) => row("unknown", "", folder.prefix, folder, folder.explanation)),
+    ...report.unknown.map((folder) =>
+      row("unknown", "", folder.prefix, folder, [folder.explanation, partial].filter(Boolean).join(", ")),
+    ),
   ].join("");
 }

@@ -1,4 +1,4 @@
-export { type AuditOptions, audit, auditPart, type WhichOptions, which } from "./audit.js";
+export { type AuditOptions, audit, auditPart, type WhichOptions, which, whichInLog } from "./audit.js";
 export { auditCsv } from "./csv.js";
 export type * from "./report.js";
 export type { AuditProgress, AuditSettings } from "./session.js";

@@ -101,3 +101,9 @@ export interface PathOwner {
   /** How to ask Lakekeeper, if the owner is not known. */
   search: string | null;
 }
+
+export interface PathMention extends PathOwner {
+  path: string;
+  /** Where it is first mentioned, counted from 1. */
+  line: number;
+}

@@ -64,6 +64,7 @@ const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
 export class AuditSession {
   readonly #auditor: Auditor;
   readonly #options: SessionOptions;
+  #hasListing = false;
   #bytesRead = 0;
   #bytesTotal: number | undefined;
   #turnStart = Date.now();
@@ -95,6 +96,7 @@ export class AuditSession {
 
   /** Reads whatever may be a manifest, and gives what is left to read, in any order and on any thread. */
   async plan(sources: Source[]): Promise<Task[]> {
+    this.#hasListing ||= sources.length > 0;
     const waiting = new Set(sources);
     const tasks: Task[] = [];
     for (const source of waiting) {
@@ -126,6 +128,7 @@ export class AuditSession {
   }
 
   merge(part: Uint8Array): void {
+    this.#hasListing = true;
     withCore(() => this.#auditor.merge(part));
   }
 
@@ -135,7 +138,7 @@ export class AuditSession {
     function* rows(): Generator<string> {
       for (let text = next(); text !== undefined; text = next()) yield text;
     }
-    return { rest: JSON.parse(withCore(() => this.#auditor.report())), rows: rows() };
+    return { rest: JSON.parse(withCore(() => this.#auditor.report(this.#hasListing))), rows: rows() };
   }
 
   report(): AuditReport {

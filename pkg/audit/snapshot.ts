@@ -18,6 +18,9 @@ export interface SnapshotTabular {
   protected?: boolean;
   "write.data.path"?: string;
   "write.metadata.path"?: string;
+  /** Older names of `write.data.path`, where they name other folders. */
+  "write.object-storage.path"?: string;
+  "write.folder-storage.path"?: string;
   /** The current metadata file, where it lies outside the folders above. */
   "metadata-location"?: string;
   "expires-at"?: string;

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { invalidInput, type LakepathError, messageOf } from "../core/error.js";
+import { invalidInput, type LakepathError, messageOf, storageFailure } from "../core/error.js";
 import { checkFileSize, fileTooLarge, MAX_FILE_BYTES } from "../core/limits.js";
 import { withCore } from "../core/wasm.js";
 
@@ -30,6 +30,14 @@ export function unreadable(path: string, thrown: unknown): LakepathError {
     return invalidInput("this takes a file, not a URL; pipe curl's output to - instead");
   const { code, message } = thrown as NodeJS.ErrnoException;
   return invalidInput(`cannot read ${displayName(path)}: ${CAUSES[code ?? ""] ?? message}`);
+}
+
+/** A wrong path is the user's to put right; a full or failing disk is not. */
+export function unwritable(path: string, thrown: unknown): LakepathError {
+  const isPath = ["ENOENT", "ENOTDIR", "EISDIR", "EACCES"].includes(
+    (thrown as NodeJS.ErrnoException).code ?? "",
+  );
+  return (isPath ? invalidInput : storageFailure)(`cannot write ${path}: ${messageOf(thrown)}`);
 }
 
 /** A file's chunks, or standard input's for `-`. */

@@ -86,7 +86,7 @@ async function run(args: string[], terminal: Terminal): Promise<ExitStatus> {
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   // The reader left early, as `| head` does.
   if (error.code === "EPIPE") process.exit();
-  throw error;
+  process.stderr.write(`error: cannot write the output: ${plain(error.message)}\n`, () => process.exit(3));
 });
 
 const args = process.argv.slice(2);
@@ -95,8 +95,12 @@ try {
   process.exitCode = await run(args, terminal);
 } catch (thrown) {
   if (!(thrown instanceof LakepathError)) throw thrown;
-  if (args.includes("--json"))
-    terminal.printJson({ error: thrown.code, message: thrown.message, diagnostic: thrown.diagnostic });
+  try {
+    if (args.includes("--json"))
+      terminal.printJson({ error: thrown.code, message: thrown.message, diagnostic: thrown.diagnostic });
+  } catch {
+    // The output may be what failed. Standard error says so below.
+  }
   const errors = new Terminal(process.stderr);
   if (thrown.diagnostic?.span) printDiagnostic(errors, { ...thrown.diagnostic, message: thrown.message });
   else {

@@ -1,14 +1,13 @@
+import { once } from "node:events";
+import { fstatSync, writeFileSync } from "node:fs";
+import { messageOf, storageFailure } from "../core/error.js";
+import { plain } from "../core/text.js";
+
+export { plain };
+
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
 
 export type Style = keyof typeof STYLES;
-
-/** Users' text with everything that could steer a terminal or reorder a line spelled out. */
-export function plain(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
-}
 
 /** JSON that is safe on a terminal: `JSON.stringify` leaves C1 controls and direction overrides raw. */
 export function jsonLine(value: unknown): string {
@@ -24,12 +23,17 @@ export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+type Output = NodeJS.WriteStream & { fd: number };
+
 export class Terminal {
-  readonly #stream: NodeJS.WriteStream;
+  readonly #stream: Output;
+  readonly #isFile: boolean;
   readonly #colour: boolean;
 
-  constructor(stream: NodeJS.WriteStream) {
+  constructor(stream: Output) {
     this.#stream = stream;
+    const stats = fstatSync(stream.fd);
+    this.#isFile = stats.isFile() || (stats.isCharacterDevice() && !stream.isTTY);
     this.#colour = stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   }
 
@@ -45,7 +49,19 @@ export class Terminal {
 
   /** Part of a line. */
   write(text: string): void {
-    this.#stream.write(text);
+    if (!this.#isFile) return void this.#stream.write(text);
+    try {
+      // Node's own stream takes a short write, as on a disk that has just filled up, for a whole one.
+      writeFileSync(this.#stream.fd, text);
+    } catch (thrown) {
+      if (this.#stream !== process.stderr)
+        throw storageFailure(`cannot write the output: ${messageOf(thrown)}`);
+    }
+  }
+
+  /** Waits until a slow reader has taken what was written. */
+  async drained(): Promise<void> {
+    if (this.#stream.writableNeedDrain) await once(this.#stream, "drain");
   }
 
   printJson(value: unknown): void {

@@ -12,6 +12,10 @@ export function checkFileSize(name: string, bytes: number): void {
   if (bytes > MAX_FILE_BYTES) throw fileTooLarge(name);
 }
 
+export function checkBatchSize(operations: number): void {
+  if (operations > 10_000) throw invalidInput("a batch has at most 10000 operations");
+}
+
 export function checkRowsSize(bytes: number): void {
   if (bytes > MAX_ROWS_BYTES)
     throw invalidInput("the rows are larger than the limit of 1 GiB; add them in parts");

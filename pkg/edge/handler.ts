@@ -1,3 +1,4 @@
+import { then } from "../core/async.js";
 import { drive } from "../core/driver.js";
 import { type ErrorDetails, invalidInput, LakepathError } from "../core/error.js";
 import type { Callback } from "../core/host.js";
@@ -6,7 +7,7 @@ import { withCore } from "../core/wasm.js";
 import { readBody } from "./body.js";
 import { GuardedStores } from "./guarded-stores.js";
 import { openApiDocument } from "./openapi.js";
-import type { HandlerOptions, VendRequest } from "./options.js";
+import type { Grant, HandlerOptions, VendRequest } from "./options.js";
 import { SharedCommits } from "./shared-commits.js";
 
 /** A Worker's `ctx`. With it, a commit is finished even if the client that led it goes away. */
@@ -40,6 +41,26 @@ function logError(error: LakepathError): void {
   console.error(`lakepath: ${JSON.stringify(error.message)}`);
 }
 
+/** Passes grants through, and warns of the first that looks like a failed look-up of a tenant. */
+function grantWatcher(isOff: boolean): <T extends Grant | null | undefined | false>(grant: T) => T {
+  let hasWarned = isOff;
+  return (grant) => {
+    if (
+      !hasWarned &&
+      grant &&
+      "namespace" in Object(grant) &&
+      !grant.namespace?.length &&
+      grant.namespace !== null
+    ) {
+      hasWarned = true;
+      console.warn(
+        'lakepath: a grant has an empty "namespace", which gives its caller the whole catalog. Set requireNamespace: true to refuse such grants, and write namespace: "all" where that is meant.',
+      );
+    }
+    return grant;
+  };
+}
+
 /**
  * The layout API and, given a `root`, a Lance REST Namespace under `/v1`. Make one handler and keep it:
  * it caches the catalog and gathers concurrent writes into one commit.
@@ -51,6 +72,8 @@ export function createHandler(options: HandlerOptions = {}): Handler {
   const { bodyBytes, writesPerCommit } = service;
   const { storage, auth, vend, onError = logError } = options;
   const stores = new GuardedStores(storage);
+  const watch = grantWatcher(options.requireNamespace === true);
+  if (Array.isArray(auth)) auth.forEach(watch);
 
   const commits = new SharedCommits<unknown, WriteOutcome>(writesPerCommit, async (writes) => {
     const json = JSON.stringify(writes);
@@ -58,7 +81,7 @@ export function createHandler(options: HandlerOptions = {}): Handler {
   });
 
   const callbacksFor = (request: Request): Record<string, Callback> => ({
-    auth: () => typeof auth === "function" && auth(request),
+    auth: () => typeof auth === "function" && then(auth(request), watch),
     vend: (table: VendRequest) => vend?.(table, request),
     openapi: openApiDocument,
     report: async (cause: ErrorDetails) => {

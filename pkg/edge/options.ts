@@ -6,8 +6,8 @@ export type Access = "read" | "write";
 
 export interface Grant {
   access: Access;
-  /** Confines the caller to this namespace and all below it. */
-  namespace?: string[];
+  /** Confines the caller to this namespace and all below it. "all" is the whole catalog. */
+  namespace?: string[] | "all";
 }
 
 /** Clients send it as `Authorization: Bearer TOKEN` or as `x-api-key`. */
@@ -44,6 +44,8 @@ export interface HandlerOptions {
   storageOptions?: Record<string, string>;
   /** Required with `root`. A function answers with nothing for a stranger; the body is already read. */
   auth?: "open" | Token[] | ((request: Request) => MaybePromise<Grant | null | undefined | false>);
+  /** Refuses a grant whose `namespace` is missing or empty, which otherwise means the whole catalog. */
+  requireNamespace?: boolean;
   /** Gives the `storage_options` that a client is sent along with a table's location. */
   vend?: (table: VendRequest, request: Request) => MaybePromise<Record<string, string> | null | undefined>;
   /** A Lakekeeper storage layout that places new tables: an object, or a file's text or bytes. */

@@ -1,3 +1,4 @@
+import { checkBatchSize } from "../core/limits.js";
 import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { Properties } from "./options.js";
 
@@ -47,7 +48,7 @@ export interface Operations {
     About<{ load_detailed_metadata?: boolean; check_declared?: boolean }>,
     Located & { version?: number; is_only_declared?: boolean },
   ];
-  tableExists: [About, Model];
+  tableExists: [About<{ version?: number }>, Model];
   registerTable: [About<{ location: string; properties?: Properties }>, Located];
   deregisterTable: [About, Model<{ location?: string }>];
   renameTable: [About<{ new_table_name: string; new_namespace_id?: string[] }>, Model];
@@ -112,6 +113,8 @@ const OPERATIONS: (keyof Operations)[] = [
 
 function* ask(name: keyof Operations, request: unknown, extra: unknown[]): Work<unknown> {
   noMore(name, extra);
+  if (name === "batch")
+    checkBatchSize((request as Partial<Operations["batch"][0]> | null)?.operations?.length ?? 0);
   const { value, bytes } = yield { method: `client.${name}`, arguments: request };
   return name === "queryTable" ? bytes : value;
 }

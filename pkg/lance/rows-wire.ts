@@ -17,6 +17,7 @@ const Tag = {
   doubles: 10,
   singles: 11,
   other: 12,
+  hidden: 13,
 } as const;
 
 /** Arrow's number for the time unit. */
@@ -61,6 +62,12 @@ export class RowWriter {
     const tag = this.#content(value);
     this.#view.setUint8(start, tag);
     this.#view.setUint32(start + 1, column, true);
+  }
+
+  /** Says that the row has something under this name which is not among its own values. */
+  hidden(name: string): void {
+    this.#byte(Tag.hidden);
+    this.#text(name);
   }
 
   endRow(): void {

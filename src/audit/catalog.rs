@@ -2,21 +2,29 @@
 
 use crate::input::Source;
 use crate::layout::{Layout, Profile, profile::Context};
-use crate::snapshot::{Snapshot, Tabular, read_table_list, sorted};
+use crate::snapshot::{Detailed, Snapshot, TableRow, Tabular, TabularDetails, read_table_rows};
 use crate::{Error, Result, error};
+use foldhash::fast::FixedState;
+use hashbrown::HashSet;
 
 /// A snapshot, or a list of tables in the shape of one.
 pub struct Catalog {
     pub(super) snapshot: Snapshot,
+    /// Of each tabular.
+    pub(super) details: Vec<TabularDetails>,
 }
 
 impl From<Snapshot> for Catalog {
     fn from(snapshot: Snapshot) -> Self {
-        Self { snapshot }
+        Self::new(snapshot.into())
     }
 }
 
 impl Catalog {
+    fn new(Detailed { snapshot, tabulars }: Detailed) -> Self {
+        Self { snapshot, details: tabulars }
+    }
+
     /// Reads a snapshot file or a `name,location` CSV.
     pub fn read(bytes: Vec<u8>) -> Result<Self> {
         let source = Source::new(bytes)?;
@@ -27,7 +35,7 @@ impl Catalog {
         }
         match &source.parse()?.documents[..] {
             [node] if Snapshot::is_one(node) => {
-                Ok(Snapshot::from_node(node).map_err(|cause| located(cause, &source))?.into())
+                Detailed::from_node(node).map(Self::new).map_err(|cause| located(cause, &source))
             }
             _ => Err(error!(
                 InvalidInput,
@@ -37,40 +45,44 @@ impl Catalog {
     }
 
     fn from_table_list(text: &str) -> Result<Self> {
-        let tables = read_table_list(text)?;
+        let tables = read_table_rows(text)?;
         if tables.is_empty() {
             return Err(error!(InvalidInput, "the CSV has a header but no tables"));
         }
         // A row that is there twice is one table, not two that overlap.
-        let key = |index: usize| {
-            (
-                &tables[index].name,
-                tables[index].location.trim_end_matches('/'),
-                &tables[index].data_path,
-                &tables[index].metadata_path,
-            )
-        };
-        let mut is_repeat = vec![false; tables.len()];
-        for pair in sorted(tables.len(), &|a, b| key(a).cmp(&key(b))).windows(2) {
-            is_repeat[pair[1]] = key(pair[0]) == key(pair[1]);
-        }
-        let mut tabulars = Vec::with_capacity(tables.len());
-        for (table, _) in tables.into_iter().zip(is_repeat).filter(|(_, is_repeat)| !is_repeat) {
+        let mut seen = HashSet::with_capacity_and_hasher(tables.len(), FixedState::default());
+        let is_new = tables.iter().map(|TableRow { table, metadata_location, details }| {
+            let paths = [
+                &table.data_path,
+                &table.metadata_path,
+                &details.object_storage_path,
+                &details.folder_storage_path,
+            ];
+            seen.insert((&table.name, table.location.trim_end_matches('/'), paths, metadata_location))
+        });
+        let is_new: Vec<_> = is_new.collect();
+        drop(seen);
+        let mut catalog = Detailed::default();
+        for (TableRow { table, metadata_location, details }, _) in
+            tables.into_iter().zip(is_new).filter(|(_, is_new)| *is_new)
+        {
             let mut namespace: Vec<String> = table.name.splitn(MAX_LEVELS, '.').map(str::to_owned).collect();
             let name = namespace.pop().unwrap_or_default();
             namespace.shrink_to_fit();
             let (location, data_path, metadata_path) =
                 (Some(table.location), table.data_path, table.metadata_path);
-            tabulars.push(Tabular {
+            let tabular = Tabular {
                 namespace,
                 name,
                 location,
                 data_path,
                 metadata_path,
+                metadata_location,
                 ..Tabular::default()
-            });
+            };
+            catalog.push(tabular, details);
         }
-        Ok(Snapshot { tabulars, ..Snapshot::default() }.into())
+        Ok(Self::new(catalog))
     }
 
     /// The warehouse's base location and layout, if the catalog states them.
@@ -81,6 +93,31 @@ impl Catalog {
         let context = Context { skip_probe: true, ..Context::default() };
         let profile = Profile::from_json(self.snapshot.storage_profile.as_ref()?, &context).ok()?;
         Some((profile.base_location().to_owned(), Some(profile.layout().clone())))
+    }
+
+    /// Only Lakekeeper tells a profile, or gives namespaces an id. Only it lists tables of other formats.
+    pub(super) fn is_lakekeeper(&self) -> bool {
+        let Snapshot { storage_profile, namespaces, .. } = &self.snapshot;
+        storage_profile.is_some() || namespaces.iter().any(|namespace| namespace.uuid.is_some())
+    }
+
+    /// The folders besides its location that a tabular writes to, or once did.
+    pub(super) fn write_paths(&self, position: usize) -> impl Iterator<Item = &str> {
+        let (tabular, details) = (&self.snapshot.tabulars[position], &self.details[position]);
+        let is_inside = |folder: &str, path: &str| {
+            path.strip_prefix(folder.trim_end_matches('/'))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let metadata = tabular.metadata_location.as_deref().and_then(|file| Some(file.rsplit_once('/')?.0));
+        let homes = [&tabular.location, &tabular.metadata_path];
+        let metadata = metadata.filter(|path| !homes.into_iter().flatten().any(|home| is_inside(home, path)));
+        let paths = [
+            &tabular.data_path,
+            &tabular.metadata_path,
+            &details.object_storage_path,
+            &details.folder_storage_path,
+        ];
+        paths.into_iter().filter_map(Option::as_deref).chain(metadata)
     }
 
     /// Lakekeeper's names are written `a.b`, and Lance's `a/b`.

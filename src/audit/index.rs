@@ -33,6 +33,7 @@ pub struct Index {
     /// Only within these can anything be unclaimed.
     pub bases: Vec<String>,
     pub bases_are_inferred: bool,
+    pub is_lakekeeper: bool,
     by_uuid: HashMap<Uuid, Role, FixedState>,
 }
 
@@ -50,6 +51,7 @@ impl Index {
         let base = settings.base.as_deref().map(|base| absolute(base, None)).transpose()?;
         let mut index = Self {
             tree: Tree::new(catalog.snapshot.tabulars.len() + catalog.snapshot.namespaces.len()),
+            is_lakekeeper: catalog.is_lakekeeper(),
             catalog,
             known: 0,
             claims: Vec::new(),
@@ -71,13 +73,10 @@ impl Index {
         self.tree.nodes.reserve(tabulars.len() + tabulars.len() / 8);
         for is_location in [true, false] {
             for (position, tabular) in tabulars.iter().enumerate() {
-                let metadata =
-                    tabular.metadata_location.as_deref().and_then(|file| Some(file.rsplit_once('/')?.0));
-                let paths = match is_location {
-                    true => [tabular.location.as_deref(), None, None],
-                    false => [tabular.data_path.as_deref(), tabular.metadata_path.as_deref(), metadata],
-                };
-                for path in paths.into_iter().flatten() {
+                let location = tabular.location.as_deref().filter(|_| is_location);
+                for path in
+                    location.into_iter().chain(self.catalog.write_paths(position).filter(|_| !is_location))
+                {
                     let folder =
                         absolute(path, base).map_err(|cause| cause.within(&self.catalog.name(position)))?;
                     // Some writers tidy a location up and others take it as it is, so both places are the table's.
@@ -233,11 +232,28 @@ impl Index {
         {
             return Role::Ambiguous;
         }
-        if name == b"__manifest/" {
+        if matches!(name, b"__manifest/" | b"_lakepath_drops/") {
             return Role::LanceCatalog;
         }
-        let known = uuids::find_all(name).filter_map(|uuid| self.by_uuid.get(&uuid).copied());
+        if self.is_unlisted_format(name) {
+            return Role::OtherFormat;
+        }
+        if self.by_uuid.is_empty() {
+            return Role::Plain;
+        }
+        let known = uuids::find_all(name)
+            .chain(uuids::find_unhyphenated(name))
+            .filter_map(|uuid| self.by_uuid.get(&uuid).copied());
         known.reduce(|first, next| if first == Role::Namespace { next } else { first }).unwrap_or_default()
+    }
+
+    /// Whether a folder of this name shows its parent to be a table of a format that the catalog does not list.
+    fn is_unlisted_format(&self, name: &[u8]) -> bool {
+        match name {
+            b"_delta_log/" | b".hoodie/" => !self.is_lakekeeper,
+            b"_versions/" => !self.is_lakekeeper && self.catalog.snapshot.lance.is_none(),
+            _ => false,
+        }
     }
 
     pub fn has_location(&self, tabular: u32) -> bool {
@@ -246,7 +262,7 @@ impl Index {
 }
 
 /// The canonical folder of a location, which may be relative only if there is a `base`.
-fn absolute(location: &str, base: Option<&str>) -> Result<String> {
+pub fn absolute(location: &str, base: Option<&str>) -> Result<String> {
     match base {
         _ if location.len() > MAX_LOCATION_BYTES => {
             Err(error!(InvalidInput, "a location is longer than 16 KiB"))

@@ -31,7 +31,7 @@ enum Decided {
     /// This many bytes, whatever follows.
     By(usize),
     /// This many bytes, unless a later folder's name holds a UUID.
-    ButForUuids(usize),
+    UnlessLaterNameTells(usize),
     ByAllOfIt,
 }
 
@@ -89,7 +89,7 @@ impl Ledger {
         // An empty prefix would match a full URI too.
         let shortcut = match decided {
             Decided::By(length) => Some((length, &mut self.recent.settled)),
-            Decided::ButForUuids(length) => Some((length, &mut self.recent.unclaimed)),
+            Decided::UnlessLaterNameTells(length) => Some((length, &mut self.recent.unclaimed)),
             Decided::ByAllOfIt => None,
         };
         if let Some((length, prefix)) = shortcut
@@ -206,7 +206,8 @@ impl Ledger {
                 Role::Named(tabular) if !self.index.has_location(tabular) => {
                     (is_inside_table, is_settled) = (false, true)
                 }
-                Role::Namespace => is_inside_table = false,
+                Role::Namespace | Role::Named(_) => is_inside_table = false,
+                Role::OtherFormat => (is_inside_table, is_settled) = (false, true),
                 _ if is_inside_table || level >= MAX_LEVELS || level > 0 && is_part_of_a_table(name) => {
                     is_inside_table = true
                 }
@@ -231,7 +232,7 @@ impl Ledger {
         match folder_names(path, kept).next() {
             _ if is_settled => (node, Decided::By(kept)),
             // This is the folder that showed the ones above it to be a table's.
-            Some(name) => (node, Decided::ButForUuids(kept + name.len())),
+            Some(name) => (node, Decided::UnlessLaterNameTells(kept + name.len())),
             None => (node, Decided::ByAllOfIt),
         }
     }

@@ -19,11 +19,14 @@
 //! # Ok::<(), lakepath::Error>(())
 //! ```
 
+mod authorities;
 mod bases;
 mod catalog;
+mod doubt;
 mod index;
 mod ledger;
 pub mod listing;
+mod mentions;
 mod overlaps;
 mod partial;
 mod reason;
@@ -37,6 +40,7 @@ mod verdicts;
 mod which;
 
 pub use catalog::Catalog;
+pub use mentions::{Mention, which_in_log};
 pub use reason::Reason;
 pub use report::{Folder, NamespaceRow, Report, Summary, TabularRow, Totals};
 pub use tally::Tally;
@@ -46,6 +50,7 @@ use crate::Result;
 use index::Index;
 use ledger::Ledger;
 use listing::{Entry, Manifest, Notes, Reader, Sink};
+use std::cell::OnceCell;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -79,6 +84,8 @@ impl Default for Settings {
 pub struct Audit {
     ledger: Ledger,
     notes: Notes,
+    /// What the report says of the listings if they held nothing.
+    empty_notes: OnceCell<Notes>,
     settings: Settings,
 }
 
@@ -86,7 +93,7 @@ impl Audit {
     pub fn new(mut catalog: Catalog, settings: &Settings) -> Result<Self> {
         catalog.snapshot.taken_at = settings.as_of.or(catalog.snapshot.taken_at);
         let ledger = Ledger::new(Index::new(catalog, settings)?, settings);
-        Ok(Self { ledger, notes: Notes::default(), settings: settings.clone() })
+        Ok(Self { ledger, notes: Notes::default(), empty_notes: OnceCell::new(), settings: settings.clone() })
     }
 
     /// Starts on a listing. `schema` is [`Manifest::schema`], for a file of an inventory.

@@ -106,7 +106,11 @@ impl Audit {
         add(env!("CARGO_PKG_VERSION").as_bytes());
         for (id, node) in index.tree.nodes.iter().enumerate().take(index.known) {
             add(&(node.parent() as u32).to_le_bytes());
-            add(&[node.is_in_warehouse.into(), (node.role == super::tree::Role::Plain).into()]);
+            add(&[
+                node.is_in_warehouse.into(),
+                (node.role == super::tree::Role::Plain).into(),
+                index.is_lakekeeper.into(),
+            ]);
             add(index.tree.name(id));
         }
         for tabular in index.catalog.snapshot.tabulars.iter().filter(|tabular| tabular.location.is_none()) {

@@ -52,7 +52,10 @@ impl Recent {
         let rest = &entry.key[self.unclaimed.text.len()..];
         let (folders, file) = rest.split_at(memchr::memrchr(b'/', rest).unwrap_or(0));
         // An encoded slash would make a folder of what looks like the file's name.
-        (folders.len() < uuids::LENGTH && find(b'%', file).is_none()).then_some(node)
+        let is_marker = |name: &[u8]| matches!(name, [b'_' | b'.', ..]);
+        let tells_nothing =
+            folders.len() < uuids::SHORTEST && !folders.split(|&byte| byte == b'/').any(is_marker);
+        (tells_nothing && find(b'%', file).is_none()).then_some(node)
     }
 
     /// The usual case: the key lies in the warehouse, in a table that has nothing nested in it.

@@ -3,11 +3,11 @@
 use super::index::Index;
 use super::listing::Notes;
 use super::overlaps::{MAX_OVERLAPS, overlaps};
-use super::tree::Role;
+use super::tree::{ROOT, Role};
 use super::verdicts::Verdicts;
 use super::{Audit, Reason, Tally, uri};
 use crate::input::mask_secrets;
-use crate::snapshot::{Kind, State, sorted, timestamp};
+use crate::snapshot::{Kind, State, sorted};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use serde::Serialize;
@@ -15,6 +15,7 @@ use std::borrow::Cow;
 
 /// How many names a warning gives before it only counts.
 const EXAMPLES: usize = 3;
+const NO_OBJECTS: &str = "The listing holds no objects. Check that the command that made it succeeded.";
 
 /// `tabulars`, `unclaimed` and `unknown` add up to `totals`.
 #[derive(Debug, PartialEq, Serialize)]
@@ -35,7 +36,7 @@ pub struct Report<'a> {
     pub warnings: Vec<String>,
     /// False if part of the catalog could not be read.
     pub catalog_complete: bool,
-    #[serde(serialize_with = "timestamp::serialize")]
+    #[serde(serialize_with = "crate::time::serialize")]
     pub catalog_time: Option<i64>,
     pub base: &'a str,
     pub warehouse_bases: &'a [String],
@@ -114,7 +115,10 @@ impl Audit {
             catalog_time: index.catalog.snapshot.taken_at,
             base: &index.base,
             warehouse_bases: &index.bases,
-            listing: &self.notes,
+            listing: match self.ledger.total.objects {
+                0 => self.empty_notes.get_or_init(|| Notes { partial: true, ..self.notes.clone() }),
+                _ => &self.notes,
+            },
         };
         report.add_folders(index, &verdicts);
         report.caveats = self.caveats(&report);
@@ -125,19 +129,35 @@ impl Audit {
         report
     }
 
+    /// What the catalog alone shows, which is its overlaps. No tabular counts as empty.
+    pub fn report_without_listing(&self) -> Report<'_> {
+        let mut report = Report { listing: &self.notes, caveats: Vec::new(), ..self.report() };
+        report.tabulars.iter_mut().for_each(|row| row.empty = false);
+        report.summary.empty_tabulars = 0;
+        report.warnings.retain(|warning| warning != NO_OBJECTS);
+        report.caveats.extend(self.unread_caveat());
+        report
+            .warnings
+            .insert(0, "No listing was given, so only the catalog's locations were compared.".to_owned());
+        report
+    }
+
+    fn unread_caveat(&self) -> Option<String> {
+        let unread = &self.ledger.index.catalog.snapshot.unread;
+        let names = examples(unread.iter().map(|unread| unread.what.clone()).collect());
+        (!unread.is_empty())
+            .then(|| format!("The catalog is incomplete, since this could not be read: {names}."))
+    }
+
     fn caveats(&self, report: &Report) -> Vec<String> {
         let Index { catalog, bases, bases_are_inferred, .. } = &self.ledger.index;
-        let (snapshot, mut caveats) = (&catalog.snapshot, Vec::new());
-        if !snapshot.unread.is_empty() {
-            let unread = examples(snapshot.unread.iter().map(|unread| unread.what.clone()).collect());
-            caveats.push(format!("The catalog is incomplete, since this could not be read: {unread}."));
-        }
+        let (snapshot, mut caveats) = (&catalog.snapshot, Vec::from_iter(self.unread_caveat()));
         if report.summary.live.objects == 0 && report.summary.unclaimed.objects > 0 {
             caveats.push(
                 "No object belongs to any table. Check that this is the right bucket and base.".to_owned(),
             );
         }
-        if self.notes.partial || self.notes.unreadable_lines > 0 {
+        if report.listing.partial || self.notes.unreadable_lines > 0 {
             caveats
                 .push("The listing is incomplete, so a folder may hold more, and newer, objects.".to_owned());
         }
@@ -157,9 +177,13 @@ impl Audit {
             None => &[
                 "Staged tables are invisible: one that is being created looks unclaimed.",
                 "Unclaimed can mean that a dropped table's purge is still pending.",
+                "Tables may read files outside their folders, as after add_files or a change of write.data.path; those look unclaimed.",
             ],
         };
         caveats.extend(always.iter().map(|caveat| caveat.to_string()));
+        if snapshot.lance.is_none() && !self.ledger.index.is_lakekeeper {
+            caveats.push("Polaris's generic tables and Nessie's other branches are not listed, so their folders look unclaimed.".to_owned());
+        }
         caveats
     }
 
@@ -167,9 +191,32 @@ impl Audit {
         let Index { catalog, tree, claims, base, bases, .. } = &self.ledger.index;
         let mut warnings = Vec::new();
         if report.totals.objects == 0 {
-            warnings.push(
-                "The listing holds no objects. Check that the command that made it succeeded.".to_owned(),
-            );
+            warnings.push(NO_OBJECTS.to_owned());
+        }
+        let strange =
+            (self.ledger.index.known..tree.nodes.len()).filter(|&id| tree.nodes[id].parent() == ROOT);
+        let strange: Vec<_> = strange.map(|id| mask_secrets(&tree.path(id))).collect();
+        if !strange.is_empty() {
+            let strange = examples(strange);
+            warnings.push(format!("The listing is of {strange}, where the catalog has nothing. Check that it is the right bucket."));
+        }
+        // A base that was given, and in which the catalog has nothing, is known only by that.
+        let is_claimed = |root: &str| {
+            claims.iter().any(|claim| {
+                tree.lineage(claim.node).last().is_some_and(|id| tree.name(id) == root.as_bytes())
+            })
+        };
+        if let Some(given) = self
+            .settings
+            .warehouse_base
+            .as_deref()
+            .map(uri::folder)
+            .filter(|given| !is_claimed(uri::root(given)))
+        {
+            warnings.push(format!(
+                "The catalog has nothing in {}. Check that it is the right bucket.",
+                uri::root(&given)
+            ));
         }
         let mut home = vec![None; report.tabulars.len()];
         let mut leaving = Vec::new();
@@ -218,8 +265,8 @@ impl Report<'_> {
     fn add_folders(&mut self, index: &Index, verdicts: &Verdicts) {
         let mut folders = Vec::new();
         for finding in &verdicts.findings {
-            let (tally, reason) = (finding.tally, finding.reason);
-            let explanation = reason.map(Reason::explanation);
+            let (reason, explanation) = finding.doubt.map(|doubt| (doubt.reason, doubt.explanation)).unzip();
+            let tally = finding.tally.shown();
             folders.push(Folder { prefix: index.tree.path(finding.node), tally, reason, explanation });
         }
         let key =
@@ -253,7 +300,7 @@ fn tabular_row<'a>(index: &'a Index, verdicts: &Verdicts, position: usize) -> Ta
         state: tabular.state,
         kind: tabular.kind,
         namespace: &tabular.namespace,
-        tally: verdicts.tabulars[position],
+        tally: verdicts.tabulars[position].shown(),
         empty: !verdicts.has_files[position],
     }
 }
@@ -271,7 +318,8 @@ fn namespace_rows(index: &Index, tallies: &[Tally]) -> Vec<NamespaceRow> {
     let mut positions = HashMap::<String, usize, FixedState>::default();
     let mut rows: Vec<NamespaceRow> = Vec::new();
     let declared = snapshot.namespaces.iter().map(|namespace| (&namespace.path, 0, Tally::default()));
-    let used = snapshot.tabulars.iter().zip(tallies).map(|(tabular, tally)| (&tabular.namespace, 1, *tally));
+    let used =
+        snapshot.tabulars.iter().zip(tallies).map(|(tabular, tally)| (&tabular.namespace, 1, tally.shown()));
     for (path, tabulars, tally) in declared.chain(used) {
         for depth in 1..=path.len().min(64) {
             let name = path[..depth].join(separator);

@@ -1,6 +1,5 @@
 //! Objects counted up.
 
-use crate::snapshot::timestamp;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -8,11 +7,18 @@ pub struct Tally {
     pub objects: u64,
     pub bytes: u64,
     /// The latest time of any of them, in milliseconds since 1970.
-    #[serde(serialize_with = "timestamp::serialize")]
+    #[serde(serialize_with = "crate::time::serialize")]
     pub newest: Option<i64>,
 }
 
 impl Tally {
+    /// The time of an object whose time was given and could not be read. It is later than any catalog's.
+    pub(crate) const UNREADABLE_TIME: i64 = (1 << 48) - 1;
+
+    pub(crate) fn shown(self) -> Self {
+        Self { newest: self.newest.filter(|&ms| ms != Self::UNREADABLE_TIME), ..self }
+    }
+
     #[inline(always)]
     pub fn add(&mut self, other: Self) {
         self.objects = self.objects.saturating_add(other.objects);

@@ -27,6 +27,8 @@ pub enum Role {
     Named(u32),
     /// Its name holds a namespace's UUID.
     Namespace,
+    /// The folder in which a Delta, Hudi or Lance table keeps its versions.
+    OtherFormat,
     Backslash,
     /// Its name is empty, `.`, `..` or not UTF-8, so that tools disagree on what it refers to.
     Ambiguous,

@@ -1,7 +1,9 @@
 //! Decides, once every object is counted, what each folder is.
 
+use super::authorities::Authorities;
+use super::doubt::Doubt;
 use super::index::Index;
-use super::tree::{Id, ROOT, Role};
+use super::tree::{Id, Node, ROOT, Role};
 use super::{Reason, Tally, uri, uuids};
 use crate::snapshot::{State, sorted};
 use foldhash::fast::FixedState;
@@ -12,8 +14,8 @@ pub struct Finding {
     pub node: Id,
     pub tally: Tally,
     /// `None` if it is unclaimed.
-    pub reason: Option<Reason>,
-    /// Whether it is a loose object, or holds something like a table with no UUID in its folder's name.
+    pub doubt: Option<Doubt>,
+    /// Whether it is a loose object, or holds something like a table whose folder Lakekeeper did not name.
     has_unnamed_table: bool,
 }
 
@@ -36,6 +38,8 @@ pub struct Verdicts<'a> {
     pub has_files: Vec<bool>,
     pub findings: Vec<Finding>,
     is_filled: Vec<bool>,
+    /// The folders of tables of a format that the catalog does not list.
+    other_formats: HashSet<Id, FixedState>,
     /// The names of the tabulars' folders, if the listing has nothing in any of them.
     missed_names: HashSet<&'a [u8], FixedState>,
 }
@@ -51,6 +55,13 @@ impl<'a> Verdicts<'a> {
             has_files: vec![false; count],
             findings: Vec::new(),
             is_filled: index.tree.nodes.iter().map(|node| node.tally.objects > 0).collect(),
+            other_formats: index
+                .tree
+                .nodes
+                .iter()
+                .filter(|node| node.role == Role::OtherFormat)
+                .map(Node::parent)
+                .collect(),
             missed_names: HashSet::default(),
         };
         verdicts.find_tabulars_with_files();
@@ -64,7 +75,7 @@ impl<'a> Verdicts<'a> {
         let nodes = &self.index.tree.nodes;
         for (id, node) in nodes.iter().enumerate().rev() {
             self.is_filled[node.parent()] |= self.is_filled[id];
-            if let Role::Claimed(tabular) | Role::SharedWritePath(tabular) = node.role {
+            if let Role::Claimed(tabular) = node.role {
                 self.has_files[tabular as usize] |= node.tally.objects > 0;
             }
         }
@@ -83,21 +94,26 @@ impl<'a> Verdicts<'a> {
     }
 
     /// What a node is by its own role, if that settles it.
-    fn by_role(&self, id: Id) -> Option<Result<usize, Reason>> {
+    fn by_role(&self, id: Id) -> Option<Result<usize, Doubt>> {
         let is_folder = self.index.tree.name(id).ends_with(b"/");
         let node = &self.index.tree.nodes[id];
-        Some(match node.role {
-            Role::Claimed(tabular) | Role::SharedWritePath(tabular) => Ok(tabular as usize),
-            Role::Named(tabular) if is_folder && !self.index.has_location(tabular) => Ok(tabular as usize),
-            Role::Backslash => Err(Reason::Backslash),
-            Role::LanceCatalog => Err(Reason::LanceCatalog),
-            Role::CloneSource => Err(Reason::CloneSource),
-            _ if id >= self.index.known && !node.is_in_warehouse => Err(Reason::OutsideBase),
-            Role::Named(tabular) if !self.has_files[tabular as usize] => Err(Reason::Lookalike),
-            Role::Ambiguous => Err(Reason::AmbiguousName),
-            Role::Overflow => Err(Reason::TooManyFolders),
-            Role::Plain | Role::Named(_) | Role::Namespace => return None,
-        })
+        Some(Err(match node.role {
+            Role::Claimed(tabular) => return Some(Ok(tabular as usize)),
+            Role::Named(tabular) if is_folder && !self.index.has_location(tabular) => {
+                return Some(Ok(tabular as usize));
+            }
+            Role::SharedWritePath(_) => Doubt::SHARED_WRITE_PATH,
+            Role::Backslash => Reason::Backslash.into(),
+            Role::LanceCatalog => Reason::LanceCatalog.into(),
+            Role::CloneSource => Reason::CloneSource.into(),
+            _ if id >= self.index.known && !node.is_in_warehouse => Reason::OutsideBase.into(),
+            Role::Named(tabular) if !self.has_files[tabular as usize] => Reason::Lookalike.into(),
+            Role::Named(_) => Doubt::NAMED_FOR_A_TABLE,
+            Role::Ambiguous => Reason::AmbiguousName.into(),
+            Role::Overflow => Reason::TooManyFolders.into(),
+            _ if self.other_formats.contains(&id) => Doubt::OTHER_FORMAT,
+            Role::Plain | Role::Namespace | Role::OtherFormat => return None,
+        }))
     }
 
     /// A finding is the highest folder that has nothing in use at or below it.
@@ -135,8 +151,8 @@ impl<'a> Verdicts<'a> {
         tree.child(tree.nodes[file].parent(), &[name, b"/"].concat()).filter(|_| !name.is_empty())
     }
 
-    fn add_finding(&mut self, node: Id, reason: Option<Reason>) -> usize {
-        self.findings.push(Finding { node, tally: Tally::default(), reason, has_unnamed_table: false });
+    fn add_finding(&mut self, node: Id, doubt: Option<Doubt>) -> usize {
+        self.findings.push(Finding { node, tally: Tally::default(), doubt, has_unnamed_table: false });
         self.findings.len() - 1
     }
 
@@ -152,8 +168,10 @@ impl<'a> Verdicts<'a> {
             }
             Verdict::Finding(position) => position,
             Verdict::Shared if node.tally.objects == 0 => return,
-            Verdict::Shared if node.is_in_warehouse => self.add_finding(id, Some(Reason::SharedFolder)),
-            Verdict::Shared => self.add_finding(id, Some(Reason::OutsideBase)),
+            Verdict::Shared if node.is_in_warehouse => {
+                self.add_finding(id, Some(Reason::SharedFolder.into()))
+            }
+            Verdict::Shared => self.add_finding(id, Some(Reason::OutsideBase.into())),
         };
         let taken_at = self.index.catalog.snapshot.taken_at.unwrap_or(i64::MAX);
         let mut created =
@@ -161,18 +179,20 @@ impl<'a> Verdicts<'a> {
         let finding = &mut self.findings[position];
         finding.tally.add(node.tally);
         finding.has_unnamed_table |= match name.ends_with(b"/") {
-            true => node.tally.objects > 0 && uuids::find_all(name).next().is_none(),
+            true => node.tally.objects > 0 && uuids::find_all(name).find_map(uuids::created).is_none(),
             false => finding.node == id,
         };
-        if node.tally.newest > Some(taken_at) || created.any(|created| created > taken_at) {
-            finding.reason.get_or_insert(Reason::NewerThanCatalog);
-        }
-        if self.missed_names.contains(name) {
-            finding.reason.get_or_insert(Reason::Lookalike);
-        }
-        if self.index.catalog.snapshot.lance.is_some() && name.ends_with(b".lance/") {
-            finding.reason.get_or_insert(Reason::LanceTable);
-        }
+        let is_lance = name.ends_with(b".lance/");
+        finding.doubt = finding.doubt.or(match node.tally.newest {
+            Some(Tally::UNREADABLE_TIME) if taken_at < i64::MAX => Some(Doubt::UNREADABLE_TIME),
+            newest if newest > Some(taken_at) || created.any(|created| created > taken_at) => {
+                Some(Reason::NewerThanCatalog.into())
+            }
+            _ if self.missed_names.contains(name) => Some(Reason::Lookalike.into()),
+            _ if is_lance && self.index.catalog.snapshot.lance.is_some() => Some(Reason::LanceTable.into()),
+            _ if is_lance && !self.index.is_lakekeeper => Some(Doubt::OTHER_FORMAT),
+            _ => None,
+        });
     }
 
     /// Takes back from the unclaimed whatever something in the catalog could still own.
@@ -189,19 +209,29 @@ impl<'a> Verdicts<'a> {
         let layout = self.index.catalog.placement().and_then(|(_, layout)| layout);
         let could_be_any = layout.is_some_and(|layout| !layout.tabular_template().has_uuid())
             || lost.clone().any(|(tabular, _)| uuids::find_all(tabular.name.as_bytes()).next().is_some());
-        let lost = lost.clone().next().map(|(tabular, _)| match tabular.state {
-            State::SoftDeleted => Reason::MaybeSoftDeleted,
-            State::Live => Reason::IncompleteCatalog,
-        });
-        let empty_folders = self.empty_folders();
-        let starts_others = self.files_that_start_other_names();
-        for finding in self.findings.iter_mut().filter(|finding| finding.reason.is_none()) {
+        // Other catalogs name a folder with a UUID that is not its table's, and nothing is known of such a table's paths.
+        let mut unloaded = snapshot
+            .tabulars
+            .iter()
+            .filter(|tabular| tabular.state == State::Live && tabular.location.is_none());
+        let is_incomplete = is_incomplete
+            || lost.clone().any(|(tabular, _)| tabular.state == State::Live)
+            || !self.index.is_lakekeeper && unloaded.next().is_some();
+        let lost = lost.clone().next().map(|_| Reason::MaybeSoftDeleted.into());
+        let (index, empty_folders) = (self.index, self.empty_folders());
+        let (starts_others, authorities) = (self.files_that_start_other_names(), Authorities::new(index));
+        for finding in self.findings.iter_mut().filter(|finding| finding.doubt.is_none()) {
             let (id, name) = (finding.node, tree.name(finding.node));
-            finding.reason = match () {
-                () if is_incomplete => Some(Reason::IncompleteCatalog),
-                () if starts_others[id] => Some(Reason::SharedFolder),
+            let is_named = |above| matches!(index.role_of(tree.name(above)), Role::Named(_));
+            finding.doubt = match () {
+                () if is_incomplete => Some(Reason::IncompleteCatalog.into()),
+                () if starts_others[id] => Some(Reason::SharedFolder.into()),
                 () if empty_folders.contains_key(&likeness(tree.nodes[id].parent(), name)) => {
-                    Some(Reason::Lookalike)
+                    Some(Reason::Lookalike.into())
+                }
+                () if tree.lineage(id).any(is_named) => Some(Doubt::NAMED_FOR_A_TABLE),
+                () if authorities.as_ref().is_some_and(|all| all.has_elsewhere(index, id)) => {
+                    Some(Doubt::OTHER_AUTHORITY)
                 }
                 () => lost.filter(|_| could_be_any || finding.has_unnamed_table),
             };
@@ -227,7 +257,7 @@ impl<'a> Verdicts<'a> {
         if self
             .findings
             .iter()
-            .any(|finding| finding.reason.is_none() && !tree.name(finding.node).ends_with(b"/"))
+            .any(|finding| finding.doubt.is_none() && !tree.name(finding.node).ends_with(b"/"))
         {
             let key = |id: Id| (tree.nodes[id].parent(), tree.name(id));
             for pair in sorted(tree.nodes.len(), &|a, b| key(a).cmp(&key(b))).windows(2) {

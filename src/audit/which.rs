@@ -3,15 +3,18 @@
 use super::index::Index;
 use super::ledger::is_part_of_a_table;
 use super::report::shown;
-use super::tree::{Role, folder_names};
-use super::{Catalog, Settings, uri, uuids};
+use super::tree::{Id, ROOT, Role, folder_names};
+use super::{Catalog, Settings, mentions, uri, uuids};
 use crate::layout::Layout;
-use crate::snapshot::{Kind, State, timestamp};
+use crate::snapshot::{Kind, State};
 use crate::{Result, error};
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use uuid::Uuid;
 
-const MAX_PATH_BYTES: usize = 16 << 10;
+pub(super) const MAX_PATH_BYTES: usize = 16 << 10;
 const NESTED: &str = "pre-0.13 nested layout";
 
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -40,39 +43,119 @@ pub struct Which {
 #[derive(Debug, PartialEq, Serialize)]
 pub struct FolderUuid {
     pub uuid: Uuid,
-    #[serde(serialize_with = "timestamp::serialize")]
+    #[serde(serialize_with = "crate::time::serialize")]
     pub created: Option<i64>,
     /// The tabular or namespace that has it.
     pub name: Option<String>,
 }
 
-/// `path` is a URI, or a key that starts from the base.
+/// `path` is a URI, a key that starts from the base or with its bucket, an ARN or an object's address. It may
+/// stand in quotes, or in a line of a log.
 pub fn which(path: &str, catalog: Option<Catalog>, settings: &Settings) -> Result<Which> {
     let path = path.trim();
     if !(1..=MAX_PATH_BYTES).contains(&path.len()) {
         return Err(error!(InvalidInput, "the path is empty or longer than 16 KiB"));
     }
-    let index = catalog.map(|catalog| Index::new(catalog, settings)).transpose()?;
-    let base = index.as_ref().map(|index| index.base.clone()).or(settings.base.as_deref().map(uri::folder));
-    let path = match uri::is_absolute(path.as_bytes()) {
-        // A link to an object may be signed, and encodes the `%` of an encoded name once more.
-        true if path.starts_with("https://") => {
-            uri::canonical(&shown(path.split('?').next().unwrap_or(path)).replace("%25", "%"))
+    let finder = Finder::new(catalog, settings)?;
+    let mentioned = mentions::paths_in(&finder, path);
+    let best = mentioned.iter().find(|path| finder.is_owned(path)).or(mentioned.first());
+    Ok(finder.describe(best.unwrap_or(&finder.resolve(path))))
+}
+
+/// Answers for any number of paths.
+pub(super) struct Finder {
+    index: Option<Index>,
+    /// Where relative keys start.
+    base: String,
+    /// The profile's own endpoint, without its scheme.
+    endpoint: Option<String>,
+    /// The tabulars whose location each folder is.
+    located: HashMap<Id, Vec<usize>, FixedState>,
+}
+
+impl Finder {
+    pub fn new(catalog: Option<Catalog>, settings: &Settings) -> Result<Self> {
+        let profile = catalog.as_ref().and_then(|catalog| catalog.snapshot.storage_profile.as_ref());
+        let endpoint = profile
+            .and_then(|profile| Some(profile["endpoint"].as_str()?.split('/').nth(2)?.to_ascii_lowercase()));
+        let index = catalog.map(|catalog| Index::new(catalog, settings)).transpose()?;
+        let base =
+            index.as_ref().map(|index| index.base.clone()).or(settings.base.as_deref().map(uri::folder));
+        let mut located = HashMap::<_, Vec<_>, _>::default();
+        for claim in index.iter().flat_map(|index| &index.claims).filter(|claim| claim.is_location) {
+            located.entry(claim.node).or_default().push(claim.tabular);
         }
-        true => uri::canonical(&shown(path)),
-        false => base.unwrap_or_default() + path,
-    };
-    let mut which = Which::from_path(&path);
-    if let Some(index) = &index {
-        which.add_owner(index, &path);
+        Ok(Self { index, base: base.unwrap_or_default(), endpoint, located })
     }
-    if let (None, Some(FolderUuid { uuid, .. })) = (&which.name, which.uuids.last()) {
-        let warehouse = index.as_ref().and_then(|index| index.catalog.snapshot.warehouse.id.as_deref());
-        let route =
-            format!("/management/v1/warehouse/{}/search-tabular", warehouse.unwrap_or("{warehouse-id}"));
-        which.search = Some(format!("POST {route} {{\"search\": \"{uuid}\"}}"));
+
+    pub fn is_owned(&self, path: &str) -> bool {
+        self.index.as_ref().is_some_and(|index| owner(index, &with_slash(path)).is_some())
     }
-    Ok(which)
+
+    /// The catalog's root, such as `s3://lake/`, that has this bucket's name.
+    fn root_of(&self, bucket: &str) -> Option<String> {
+        let tree = &self.index.as_ref()?.tree;
+        ["s3", "gs"]
+            .map(|scheme| format!("{scheme}://{bucket}/"))
+            .into_iter()
+            .find(|root| tree.child(ROOT, root.as_bytes()).is_some())
+    }
+
+    /// The canonical path that `text` stands for: the first reading of it that has an owner, or else the plainest.
+    pub fn resolve(&self, text: &str) -> String {
+        let in_bucket =
+            |text: &str| text.split_once('/').and_then(|(bucket, key)| Some(self.root_of(bucket)? + key));
+        let mut readings = Vec::new();
+        if let Some((_, object)) = text.split_once(":s3:::").filter(|_| text.starts_with("arn:")) {
+            readings.push(format!("s3://{object}"));
+        } else if let Some(("http" | "https", address)) = text.split_once("://") {
+            // A link to an object may be signed, and encodes its key once more.
+            let link = uri::canonical(&shown(text.split('?').next().unwrap_or(text)));
+            let (host, key) =
+                address.split('?').next().and_then(|address| address.split_once('/')).unwrap_or_default();
+            let host = host.rsplit('@').next().unwrap_or(host).to_ascii_lowercase();
+            let own = match self.endpoint.as_deref().and_then(|endpoint| host.strip_suffix(endpoint)) {
+                Some("") => in_bucket(key),
+                bucket => bucket.and_then(|bucket| Some(self.root_of(bucket.strip_suffix('.')?)? + key)),
+            };
+            let link = own.unwrap_or(link);
+            readings.extend([link.replace("%25", "%"), link]);
+        } else if uri::is_absolute(text.as_bytes()) {
+            readings.push(uri::canonical(&shown(text)));
+        } else {
+            readings.push([&self.base, text].concat());
+            readings.extend(in_bucket(text));
+        }
+        // Logs encode a key once or twice, and may or may not mean a space by a plus.
+        for _ in 0..2 {
+            let plain = readings.iter().map(|path| percent_decode_str(path).decode_utf8_lossy().into_owned());
+            let decoded: Vec<_> = plain.chain(readings.iter().map(|path| path.replace('+', " "))).collect();
+            readings.extend(decoded);
+            readings.dedup();
+        }
+        let owned = readings.iter().position(|path| self.is_owned(path));
+        readings.swap_remove(owned.unwrap_or(0))
+    }
+
+    pub fn describe(&self, path: &str) -> Which {
+        let mut which = Which::from_path(path);
+        if let Some(index) = &self.index {
+            which.add_owner(self, index, path);
+        }
+        if let (None, Some(FolderUuid { uuid, .. })) = (&which.name, which.uuids.last()) {
+            let warehouse =
+                self.index.as_ref().and_then(|index| index.catalog.snapshot.warehouse.id.as_deref());
+            let route =
+                format!("/management/v1/warehouse/{}/search-tabular", warehouse.unwrap_or("{warehouse-id}"));
+            which.search = Some(format!("POST {route} {{\"search\": \"{uuid}\"}}"));
+        }
+        which
+    }
+}
+
+/// A location is often given without its last slash.
+fn with_slash(path: &str) -> String {
+    format!("{}/", path.trim_end_matches('/'))
 }
 
 impl Which {
@@ -99,17 +182,23 @@ impl Which {
         }
     }
 
-    fn add_owner(&mut self, index: &Index, path: &str) {
+    fn add_owner(&mut self, finder: &Finder, index: &Index, path: &str) {
         let (catalog, snapshot) = (&index.catalog, &index.catalog.snapshot);
         for known in &mut self.uuids {
-            let tabular = snapshot.tabulars.iter().position(|tabular| tabular.uuid == Some(known.uuid));
-            let namespace = snapshot.namespaces.iter().find(|namespace| namespace.uuid == Some(known.uuid));
-            known.name =
-                tabular.map(|tabular| catalog.name(tabular)).or(namespace.map(|found| found.path.join(".")));
+            let mut namespaces = snapshot.namespaces.iter();
+            known.name = match index.role_of(known.uuid.to_string().as_bytes()) {
+                Role::Named(tabular) => Some(catalog.name(tabular as usize)),
+                _ => {
+                    namespaces.find(|found| found.uuid == Some(known.uuid)).map(|found| found.path.join("."))
+                }
+            };
         }
-        // A location is often given without its last slash.
-        let path = format!("{}/", path.trim_end_matches('/'));
+        let path = with_slash(path);
         let Some((position, found_at)) = owner(index, &path) else {
+            if let Some(shared) = index.descend(path.as_bytes()).owner {
+                let writers = index.claims.iter().filter(|claim| claim.node == shared);
+                self.shared_with = writers.map(|claim| catalog.name(claim.tabular)).collect();
+            }
             let holders = snapshot.namespaces.iter().filter_map(|namespace| {
                 let folder = uri::folder(namespace.location.as_deref()?);
                 (path.starts_with(&folder) && !index.bases.contains(&folder))
@@ -121,12 +210,13 @@ impl Which {
         };
         let tabular = &snapshot.tabulars[position];
         let location = tabular.location.as_deref().map_or(found_at, |location| shown(location).into_owned());
-        let above: Vec<_> = index.tree.lineage(index.descend(path.as_bytes()).node).collect();
-        let others = index
-            .claims
-            .iter()
-            .filter(|claim| claim.tabular != position && claim.is_location && above.contains(&claim.node));
-        self.shared_with = others.map(|claim| catalog.name(claim.tabular)).collect();
+        let above = index
+            .tree
+            .lineage(index.descend(path.as_bytes()).node)
+            .filter_map(|node| finder.located.get(&node));
+        let mut others: Vec<_> = above.flatten().filter(|&&other| other != position).collect();
+        others.sort_unstable();
+        self.shared_with = others.into_iter().map(|&other| catalog.name(other)).collect();
         self.layout = layout_in_catalog(index, position, &location);
         (self.name, self.kind, self.state) =
             (Some(catalog.name(position)), Some(tabular.kind), Some(tabular.state));
@@ -137,7 +227,7 @@ impl Which {
 /// The tabular's position and, if it was found by its UUID, the folder that holds that.
 fn owner(index: &Index, path: &str) -> Option<(usize, String)> {
     if let Some(node) = index.descend(path.as_bytes()).owner {
-        let (Role::Claimed(tabular) | Role::SharedWritePath(tabular)) =
+        let Role::Claimed(tabular) =
             index.tree.nodes[index.writer_of(node, path.as_bytes()).unwrap_or(node)].role
         else {
             return None;

@@ -1,63 +1,17 @@
 //! Listing, renaming and dropping, as each route does them.
 
-use super::{Backend, Connection, about, object, split};
+use super::pager::Pager;
+use super::{Backend, Connection, object, split};
 use crate::io::Io;
-use crate::io::limits::ListingSize;
-use crate::namespace::Action;
-use crate::routing::{Fields, names, snake_case};
-use crate::{Result, error};
+use crate::namespace::reply::{Done, NamePage, NamespaceDescription, Reply, TableLocation, listed};
+use crate::namespace::request::{
+    About, CreateNamespace, DropNamespace, DropTable, ListNamespaces, ListTables, RenameTable, Request,
+};
+use crate::namespace::{Action, json};
+use crate::routing::{Fields, names};
+use crate::{Error, Result, error};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-
-/// Far more than a real catalog has; it stops a server whose tokens never end.
-const MAX_PAGES: usize = 100_000;
-
-/// Follows a listing's page tokens.
-#[derive(Default)]
-pub(super) struct Pager {
-    pub token: Option<String>,
-    pages: usize,
-    /// An earlier token, renewed each time the page count doubles, which finds a cycle of any length.
-    landmark: Option<String>,
-    pub size: ListingSize,
-}
-
-impl Pager {
-    /// Takes the tables' names out of a page.
-    pub fn tables(&mut self, page: &mut Value) -> Result<Vec<String>> {
-        let names: Vec<String> = texts(items(page, "tables")?).collect();
-        names.iter().try_for_each(|name| self.size.add(name))?;
-        Ok(names)
-    }
-
-    /// Whether another page follows this one.
-    pub fn advance(&mut self, page: &Value) -> Result<bool> {
-        self.token = page_token(page)?.map(Into::into);
-        self.pages += 1;
-        if self.token.is_some() && (self.token == self.landmark || self.pages > MAX_PAGES) {
-            return Err(error!(Storage, "the catalog's listing never ends: its page tokens go on or repeat"));
-        }
-        if self.pages.is_power_of_two() {
-            self.landmark.clone_from(&self.token);
-        }
-        Ok(self.token.is_some())
-    }
-}
-
-fn page_token(page: &Value) -> Result<Option<&str>> {
-    Ok(Fields::any(page).text("page_token")?.filter(|token| !token.is_empty()))
-}
-
-/// Takes the list out of a page.
-pub(super) fn items(page: &mut Value, key: &str) -> Result<Vec<Value>> {
-    match page.get_mut(key).map(Value::take) {
-        Some(Value::Array(items)) => Ok(items),
-        _ => Err(error!(Storage, "the catalog's answer has no list of {key}")),
-    }
-}
-
-fn texts(items: Vec<Value>) -> impl Iterator<Item = String> {
-    items.into_iter().filter_map(|item| if let Value::String(text) = item { Some(text) } else { None })
-}
 
 /// The spec's own spelling of a mode, which LanceDB sends too.
 fn pascal_case(mode: &str) -> String {
@@ -71,12 +25,15 @@ fn limit(options: Fields) -> Result<usize> {
 
 impl Connection {
     /// A namespace operation in the dialect of the route.
-    async fn ask_by_route(&self, io: &Io, action: Action, request: &Value) -> Result<Value> {
-        let Some(remote) = self.remote() else { return self.ask(io, action, request).await };
-        if action.is_write() {
+    async fn send_by_route<T>(&self, io: &Io, request: Request) -> Result<T>
+    where
+        T: DeserializeOwned + TryFrom<Reply, Error = Error>,
+    {
+        let Some(remote) = self.remote() else { return self.send(io, request).await };
+        if request.action().is_write() {
             self.check_writable()?;
         }
-        remote.namespace_call(io, action, request).await
+        json::read_reply(remote.namespace_call(io, request.action(), &request.to_json()).await?)
     }
 
     /// Creates, describes or drops a namespace.
@@ -87,38 +44,58 @@ impl Connection {
         id: &[String],
         options: &Value,
     ) -> Result<Value> {
-        let (known, modes): (_, &[_]) = match action {
-            Action::CreateNamespace => ("mode properties", &["create", "exist_ok", "overwrite"]),
-            Action::DropNamespace => ("mode behavior", &["fail", "skip"]),
-            _ => ("", &[]),
-        };
-        let options = Fields::new(options, known)?;
-        let mut request = about(id);
-        for (name, choices) in [("mode", modes), ("behavior", &["restrict", "cascade"])] {
-            if let Some(choice) = options.choice(name, choices)? {
-                request[name] = pascal_case(choice).into();
+        let id = id.into();
+        let choice =
+            |options: Fields, name, choices| Result::<_>::Ok(options.choice(name, choices)?.map(pascal_case));
+        let request = match action {
+            Action::CreateNamespace => {
+                let options = Fields::new(options, "mode properties")?;
+                let mode = choice(options, "mode", &["create", "exist_ok", "overwrite"])?;
+                let properties = Some(options.properties("properties")?).filter(|given| !given.is_empty());
+                Request::CreateNamespace(CreateNamespace { id, mode, properties })
             }
-        }
-        for (key, value) in options.properties("properties")? {
-            request["properties"][key] = value.into();
-        }
-        let reply = self.ask_by_route(io, action, &request).await?;
-        let kept = ["properties", "transactionId"].map(|key| (key, Fields::any(&reply).get(key).clone()));
-        Ok(object(kept.into()))
+            Action::DropNamespace => {
+                let options = Fields::new(options, "mode behavior")?;
+                let mode = choice(options, "mode", &["fail", "skip"])?;
+                let behavior = choice(options, "behavior", &["restrict", "cascade"])?;
+                Request::DropNamespace(DropNamespace { id, mode, behavior })
+            }
+            Action::NamespaceExists => {
+                Fields::new(options, "")?;
+                return self
+                    .send_by_route(io, Request::NamespaceExists(About { id }))
+                    .await
+                    .map(|Done {}| object(Vec::new()));
+            }
+            _ => Fields::new(options, "").map(|_| Request::DescribeNamespace(About { id }))?,
+        };
+        let NamespaceDescription { properties, transaction_id } = self.send_by_route(io, request).await?;
+        Ok(object(vec![("properties", properties.into()), ("transactionId", transaction_id.into())]))
     }
 
     /// One page of a namespace's tables or child namespaces: `{tables | namespaces, pageToken}`.
     pub async fn list(&self, io: &Io, action: Action, id: &[String], options: &Value) -> Result<Value> {
         let options = Fields::new(options, "pageToken limit")?;
         let token = options.text("pageToken")?;
-        let key = if action == Action::ListTables { "tables" } else { "namespaces" };
         if let Some((directory, _)) = self.listed(id).filter(|_| action == Action::ListTables) {
             return Ok(page_of_folders(directory.folders(io).await?, token, limit(options)?));
         }
-        let request =
-            vec![("id", id.into()), ("page_token", token.into()), ("limit", options.count("limit")?.into())];
-        let mut page = self.ask_by_route(io, action, &object(request)).await?;
-        Ok(object(vec![(key, items(&mut page, key)?.into()), ("pageToken", page_token(&page)?.into())]))
+        let (id, page_token) = (id.into(), token.map(Into::into));
+        let limit = options.count("limit")?.map(|limit| limit.try_into().unwrap_or(i64::MAX));
+        let request = match action {
+            Action::ListTables => {
+                Request::ListTables(ListTables { id, page_token, limit, include_declared: None })
+            }
+            _ => Request::ListNamespaces(ListNamespaces { id, page_token, limit }),
+        };
+        let page: NamePage = self.send_by_route(io, request).await?;
+        let (key, names) = if action == Action::ListTables {
+            ("tables", page.tables)
+        } else {
+            ("namespaces", page.namespaces)
+        };
+        let token = page.page_token.filter(|token| !token.is_empty());
+        Ok(object(vec![(key, listed(key, names)?.into()), ("pageToken", token.into())]))
     }
 
     /// The names of a namespace's tables, sorted, from all pages.
@@ -140,10 +117,10 @@ impl Connection {
     async fn catalog_table_names(&self, io: &Io, id: &[String]) -> Result<Vec<String>> {
         let (mut names, mut pager) = (Vec::new(), Pager::default());
         loop {
-            let request = object(vec![("id", id.into()), ("page_token", pager.token.clone().into())]);
-            let mut page = self.ask_by_route(io, Action::ListTables, &request).await?;
+            let request = ListTables { id: id.into(), page_token: pager.token.clone(), ..Default::default() };
+            let mut page = self.send_by_route(io, Request::ListTables(request)).await?;
             names.extend(pager.tables(&mut page)?);
-            if !pager.advance(&page)? {
+            if !pager.advance(page.page_token)? {
                 return Ok(names);
             }
         }
@@ -169,12 +146,10 @@ impl Connection {
                 object(vec![("new_table_name", new_name.into()), ("new_namespace", new_namespace.into())]);
             return remote.change(io, &id, "rename/", Some(&request)).await;
         }
-        let request = vec![
-            ("id", id.into()),
-            ("new_table_name", new_name.into()),
-            ("new_namespace_id", new_namespace.into()),
-        ];
-        self.ask(io, Action::RenameTable, &object(request)).await.map(drop)
+        let (new_table_name, new_namespace_id) =
+            (Some(new_name.into()), new_namespace.as_deref().map(Into::into));
+        let request = RenameTable { id: id[..].into(), new_table_name, new_namespace_id };
+        self.send(io, Request::RenameTable(request)).await.map(|Done {}| ())
     }
 
     /// `force` drops a table even though a shallow clone depends on its files.
@@ -185,8 +160,8 @@ impl Connection {
             (Some((directory, _)), _) => directory.drop_listed(io, name, force).await,
             (_, Some(remote)) => remote.change(io, id, "drop/", None).await,
             _ => {
-                let request = object(vec![("id", id.into()), ("force", force.then_some(true).into())]);
-                self.ask(io, Action::DropTable, &request).await.map(drop)
+                let request = DropTable { id: id.into(), force: force.then_some(true) };
+                self.send(io, Request::DropTable(request)).await.map(|TableLocation { .. }| ())
             }
         }
     }
@@ -225,22 +200,4 @@ fn page_of_folders(mut names: Vec<String>, token: Option<&str>, limit: usize) ->
     names.truncate(limit);
     let token = names.last().filter(|_| more).cloned();
     object(vec![("tables", names.into()), ("pageToken", token.into())])
-}
-
-/// The spec's spelling of a request's keys, so that `newNamespaceId` is never silently ignored.
-pub(super) fn spec_request(request: Value) -> Result<Value> {
-    match request {
-        Value::Null => Ok(object(Vec::new())),
-        Value::Object(fields) => {
-            let mut spelled = serde_json::Map::new();
-            for (key, value) in fields {
-                spelled.insert(snake_case(key), value);
-            }
-            Ok(spelled.into())
-        }
-        _ => Err(error!(
-            InvalidInput,
-            "a request must be an object, such as {{\"id\": [\"prod\", \"items\"]}}"
-        )),
-    }
 }

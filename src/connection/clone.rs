@@ -4,8 +4,9 @@ use super::history::History;
 use super::place::Place;
 use super::{Connection, Table, object};
 use crate::input::mask_secrets;
-use crate::io::{Io, Properties};
-use crate::lance_format::Stamp;
+use crate::io::{Io, Properties, Retry};
+use crate::lance_format::publish::{self, Outcome};
+use crate::lance_format::{Stamp, Version, newest_versions, removal};
 use crate::namespace::Action;
 use crate::routing::Fields;
 use crate::{Result, error};
@@ -68,7 +69,8 @@ impl Connection {
             Place { id: vec![mask_secrets(source.uri)], location: source.uri.into(), ..table.place.clone() };
         self.locate(io, Action::DeclareTable, &mut table.place).await?;
         let target = History::open(self, io, &mut table.place).await?;
-        if !target.is_at(None).await? {
+        // The first look may only clear away what a drop left.
+        if !target.is_at(None).await? && !target.is_at(None).await? {
             return Err(target.place.already_exists());
         }
         let origin = History::open(self, io, &mut place).await?;
@@ -76,15 +78,37 @@ impl Connection {
             Some(tag) => Some(origin.tagged(tag).await?),
             None => source.version,
         };
-        let mut version = origin.require(number).await?;
-        version.manifest = version.manifest.shallow_clone(&origin.address.url(), Stamp::new(io))?;
-        if let (Some(from), Some(to)) = (origin.address.relative_to(root), target.address.relative_to(root)) {
-            directory.record_clone(io, from, to).await?;
+        let original = origin.require(number).await?;
+        let manifest = original.manifest.shallow_clone(&origin.address.url(), Stamp::new(io))?;
+        let clone = Version::unwritten(manifest, original.file.naming);
+        let mut sources = directory.sources_of(&clone.manifest);
+        sources.extend(origin.address.relative_to(root).map(str::to_owned));
+        sources.dedup();
+        for source in &sources {
+            directory.record_clone(io, source, target.address.relative_to(root).unwrap_or_default()).await?;
         }
-        if !target.publish(&version).await? {
+        if target.publish(None, &clone).await? != Outcome::Committed {
             return Err(target.place.already_exists());
         }
-        table.show(io, &version.manifest);
+        // A drop that began before now is seen here. A later one sees the clone.
+        let source_stands = async || {
+            for source in sources.iter().map(|source| directory.store().folder(source)) {
+                if newest_versions(io, &source).await?.is_dropping {
+                    return Ok(false);
+                }
+            }
+            original.is_stored(io, &origin.store).await
+        };
+        if !Retry::STORAGE.run(io, source_stands).await? {
+            publish::withdraw(io, &target.store, &clone).await?;
+            removal::tidy(io, &target.store, None).await?;
+            return Err(error!(
+                TableNotFound,
+                "{} was dropped or cleaned up while it was being cloned",
+                origin.place.name()
+            ));
+        }
+        table.show(io, &clone.manifest);
         Ok(())
     }
 }

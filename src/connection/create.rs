@@ -29,7 +29,8 @@ impl Connection {
         let mut write = Write::of_new_table(mode, Settings::new(&new_table)?, batch);
         // As in LanceDB, only the listing route compares an existing table's schema.
         write.compares_schema = self.listed(split(id).1).is_some();
-        self.declare(io, &mut table.place, mode).await?;
+        let was_found = self.declare(io, &mut table.place, mode).await?;
+        write.confirms_place = !write.compares_schema && (was_found || self.directory().is_some());
         self.write(io, &mut table, &mut write).await?;
         Ok(table)
     }
@@ -94,14 +95,14 @@ impl Connection {
     }
 
     /// Reserves the name, or finds its place if it is taken. Whether a table is there is for its versions to
-    /// say, which is what lets a name be created again after a failure halfway.
-    async fn declare(&self, io: &Io, place: &mut Place, mode: Mode) -> Result<()> {
+    /// say, which is what lets a name be created again after a failure halfway. True if it was taken.
+    async fn declare(&self, io: &Io, place: &mut Place, mode: Mode) -> Result<bool> {
         if mode != Mode::Create && self.find(io, place).await? {
-            return Ok(());
+            return Ok(true);
         }
-        let Err(error) = self.locate(io, Action::DeclareTable, place).await else { return Ok(()) };
+        let Err(error) = self.locate(io, Action::DeclareTable, place).await else { return Ok(false) };
         let is_taken = matches!(error.code(), Code::TableAlreadyExists | Code::ConcurrentModification);
-        if is_taken && self.find(io, place).await? { Ok(()) } else { Err(error) }
+        if is_taken && self.find(io, place).await? { Ok(true) } else { Err(error) }
     }
 
     async fn find(&self, io: &Io, place: &mut Place) -> Result<bool> {

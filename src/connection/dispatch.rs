@@ -1,10 +1,10 @@
 //! A connection's methods by name, with JSON in and out, for callers in another language.
 
-use super::catalog::spec_request;
 use super::{Connection, Table, object};
 use crate::io::Io;
 use crate::lance_format::{Batch, Schema};
-use crate::namespace::Action;
+use crate::namespace::request::{QUERY_KEYS, Request};
+use crate::namespace::{Action, json};
 use crate::routing::Fields;
 use crate::{Error, Result, error};
 use serde_json::Value;
@@ -29,10 +29,20 @@ impl Connection {
         let Some(name) = method.strip_prefix("client.") else {
             return Box::pin(self.call_on_connection(io, method, &arguments, bytes)).await.map(Answer::Json);
         };
-        arguments = spec_request(arguments)?;
+        arguments = json::spec_request(arguments)?;
         match Action::named(name) {
-            Some(action) => self.ask(io, action, &arguments).await.map(Answer::Json),
-            None if name == "queryTable" => self.ask_query(io, &arguments).await.map(Answer::Bytes),
+            Some(action) => {
+                let request = Request::read_strictly(action, &arguments)?;
+                Ok(Answer::Json(match self.directory() {
+                    Some(directory) => json::to_value(&self.send_to(io, directory, &request).await?),
+                    // All that a server answers is passed on, also what lakepath has no use for.
+                    None => self.ask(io, action, &arguments).await?,
+                }))
+            }
+            None if name == "queryTable" => {
+                json::check_known(&arguments, &QUERY_KEYS.split(' ').map(|key| (key, true)).collect())?;
+                self.ask_query(io, &arguments).await.map(Answer::Bytes)
+            }
             None => Err(unknown(name)),
         }
     }

@@ -1,25 +1,20 @@
 //! A table's versions, kept by its storage or, with managed versioning, by its namespace.
 
-use super::catalog::{Pager, items};
+use super::pager::Pager;
 use super::place::Place;
-use super::{Connection, object, unless};
+use super::{Connection, unless};
 use crate::error::Kind;
-use crate::io::{Io, Store, Task, join_all};
-use crate::lance_format::{self, Manifest, Naming};
+use crate::io::{Io, Retry, Store, Task, join_all};
+use crate::lance_format::publish::{self, Created, Outcome};
+use crate::lance_format::{self, Manifest, Naming, Version, VersionFile, newest_versions, removal};
 use crate::namespace::Action;
+use crate::namespace::id::Id;
+use crate::namespace::reply::{TableVersion, VersionDescription, VersionPage, listed};
+use crate::namespace::request::{AboutVersion, CreateTableVersion, ListTableVersions, Request};
 use crate::namespace::rest::parse_reply;
-use crate::routing::{Address, Fields};
+use crate::routing::Address;
 use crate::{Code, Result, error};
 use serde_json::Value;
-
-const PUBLISH_ATTEMPTS: u32 = 3;
-const MANIFESTS_AT_ONCE: usize = 32;
-
-/// One version's manifest, and how the table names its version files.
-pub(super) struct Version {
-    pub manifest: Manifest,
-    pub naming: Naming,
-}
 
 pub(super) struct History<'a> {
     connection: &'a Connection,
@@ -39,19 +34,40 @@ impl<'a> History<'a> {
 
     /// `None` if nothing was ever committed.
     pub async fn latest(&self) -> Result<Option<Box<Version>>> {
-        let key = if self.place.managed_versioning {
-            let request = vec![("limit", 1.into()), ("descending", true.into())];
-            match unless(Code::TableNotFound, self.ask(Action::ListTableVersions, request).await)? {
-                Some(mut page) => items(&mut page, "versions")?.first().map(manifest_key).transpose()?,
-                None => None,
+        let (mut retry, mut file) = (Retry::new(4, 0), self.latest_file().await?);
+        while let Some(listed) = file {
+            if let Some(version) = Version::read(self.io, &self.store, listed.clone()).await? {
+                return Ok(Some(Box::new(version)));
             }
-        } else {
-            lance_format::latest_version(self.io, &self.store).await?.map(|file| file.object.key)
+            // It was pruned or dropped since the listing.
+            file = self.latest_file().await?;
+            if file.as_ref() == Some(&listed) || retry.next_pause().is_none() {
+                let (name, key) = (self.place.name(), listed.object.key);
+                return Err(error!(InvalidTableState, "the latest version of {name}, {key}, is gone"));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn latest_file(&self) -> Result<Option<VersionFile>> {
+        if !self.place.managed_versioning {
+            return lance_format::latest_version(self.io, &self.store).await;
+        }
+        let Some(page) = unless(Code::TableNotFound, self.page(Some(1), None).await)? else {
+            return Ok(None);
         };
-        let Some(key) = key else { return Ok(None) };
-        let missing =
-            || error!(InvalidTableState, "the latest version of {}, {key}, is gone", self.place.name());
-        self.read(&key).await?.ok_or_else(missing).map(Some)
+        listed("versions", page.versions)?.first().map(version_file).transpose()
+    }
+
+    /// The spec defines only the descending order.
+    async fn page(&self, limit: Option<i64>, page_token: Option<String>) -> Result<VersionPage> {
+        let request =
+            ListTableVersions { id: self.id(), limit, page_token, descending: Some(true), branch: None };
+        self.connection.send(self.io, Request::ListTableVersions(request)).await
+    }
+
+    fn id(&self) -> Id {
+        self.place.id[..].into()
     }
 
     /// The version with this number, or else the latest.
@@ -72,13 +88,37 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Whether `number` is still the latest version. Create-if-absent alone would also succeed on a number that
-    /// was pruned, or in a table that was dropped, while the rows were uploading. A namespace checks for itself.
-    pub async fn is_at(&self, number: Option<u64>) -> Result<bool> {
+    /// Whether `base` is still the latest version. Create-if-absent alone would also succeed on a number that was
+    /// pruned, or in a table that was dropped or made anew, while the rows were uploading.
+    pub async fn is_at(&self, base: Option<&Version>) -> Result<bool> {
         if self.place.managed_versioning {
-            return Ok(true);
+            // A namespace compares numbers for itself, and may have moved the file since it was read.
+            let Some(base) = base else { return Ok(true) };
+            return Ok(base.is_stored(self.io, &self.store).await?
+                || (self.find(base.file.version, base.file.naming).await?)
+                    .is_some_and(|found| found.manifest.is_same_commit(&base.manifest)));
         }
-        Ok(lance_format::latest_version(self.io, &self.store).await?.map(|file| file.version) == number)
+        let mut newest =
+            Retry::STORAGE.run(self.io, async || newest_versions(self.io, &self.store).await).await?;
+        if newest.is_dropping {
+            if !newest.is_dropped() || base.is_none() && !self.clear_remains().await? {
+                return Err(removal::being_dropped(&self.place.name()));
+            }
+            return Ok(false);
+        }
+        match (base, newest.files.pop()) {
+            (Some(base), Some(latest)) => base.is(self.io, &self.store, &latest.object).await,
+            (base, latest) => Ok(base.is_none() && latest.is_none()),
+        }
+    }
+
+    /// Frees a folder from what a drop left, where no catalog hands folders out. False elsewhere.
+    async fn clear_remains(&self) -> Result<bool> {
+        let Some((directory, root)) = self.connection.listed(super::split(&self.place.id).1) else {
+            return Ok(false);
+        };
+        let Some(folder) = self.address.relative_to(root) else { return Ok(false) };
+        directory.clear_remains(self.io, folder).await.map(|()| true)
     }
 
     /// The number of the version that a tag names.
@@ -100,135 +140,141 @@ impl<'a> History<'a> {
 
     /// `summarise` of every version, oldest first.
     pub async fn all(&self, summarise: fn(&Manifest) -> Value) -> Result<Vec<Value>> {
-        let mut summaries = Vec::new();
-        for keys in self.keys().await?.chunks(MANIFESTS_AT_ONCE) {
-            let reads = keys
-                .iter()
-                .map(|key| Box::pin(self.read(key)) as Task<Result<Option<Box<Version>>>>)
-                .collect();
-            for version in join_all(reads).await {
-                // A clean-up may have pruned it since the listing.
-                summaries.extend(version?.map(|version| summarise(&version.manifest)));
-            }
-        }
-        Ok(summaries)
+        lance_format::each_manifest(self.io, &self.store, &self.files().await?, |_, manifest| {
+            summarise(&manifest)
+        })
+        .await
     }
 
-    async fn keys(&self) -> Result<Vec<String>> {
+    async fn files(&self) -> Result<Vec<VersionFile>> {
         if !self.place.managed_versioning {
-            let files = lance_format::list_versions(self.io, &self.store).await?;
-            return Ok(files.into_iter().map(|file| file.object.key).collect());
+            return lance_format::list_versions(self.io, &self.store).await;
         }
-        let (mut keys, mut pager) = (Vec::new(), Pager::default());
+        let (mut files, mut pager) = (Vec::new(), Pager::default());
         loop {
-            // The spec defines only the descending order.
-            let request = vec![("descending", true.into()), ("page_token", pager.token.clone().into())];
-            let mut page = self.ask(Action::ListTableVersions, request).await?;
-            for version in items(&mut page, "versions")? {
-                let key = manifest_key(&version)?;
-                pager.size.add(&key)?;
-                keys.push(key);
+            let page = self.page(None, pager.token.clone()).await?;
+            for version in listed("versions", page.versions)? {
+                pager.size.add(&version.manifest_path)?;
+                files.push(version_file(&version)?);
             }
-            if !pager.advance(&page)? {
-                keys.reverse();
-                return Ok(keys);
+            if !pager.advance(page.page_token)? {
+                files.reverse();
+                return Ok(files);
             }
         }
     }
 
-    /// Makes the manifest its version. False if another writer got that number first.
-    pub async fn publish(&self, Version { manifest, naming }: &Version) -> Result<bool> {
-        let mut attempt = 1;
+    /// Fails if the table was dropped since it was located, after which its empty folder looks like a new one.
+    pub async fn confirm_place(&self) -> Result<()> {
+        let located = self.connection.locate(self.io, Action::DescribeTable, &mut self.place.clone()).await;
+        unless(Code::TableNotFound, located)?.ok_or_else(|| self.place.dropped())
+    }
+
+    /// The last steps before [`Self::publish`], side by side. False if `base` is no longer the latest version.
+    pub async fn prepare(&self, base: Option<&Version>, next: &Version) -> Result<bool> {
+        let (io, store) = (self.io, &self.store);
+        let removes_hint =
+            self.address.has_version_hints() && base.is_some() && !self.place.managed_versioning;
+        let inherited = publish::oldest_inherited_file(base, &next.manifest);
+        let steps: Vec<Task<Result<bool>>> = vec![
+            Box::pin(self.is_at(base)),
+            Box::pin(async {
+                let Some(key) = &inherited else { return Ok(true) };
+                Ok(Retry::STORAGE.run(io, async || store.head(io, key).await).await?.is_some())
+            }),
+            Box::pin(async {
+                if removes_hint { publish::remove_hint(io, store).await } else { Ok(()) }.map(|()| true)
+            }),
+        ];
+        match (&join_all(steps).await.into_iter().collect::<Result<Vec<_>>>()?[..], inherited) {
+            ([true, false, _], Some(key)) => Err(error!(
+                InvalidTableState,
+                "{} lacks its file {key}: it was just dropped, or is damaged; nothing was added",
+                self.place.name()
+            )),
+            (passed, _) => Ok(!passed.contains(&false)),
+        }
+    }
+
+    /// Makes `next` the version after `base`. After an error it may or may not be.
+    pub async fn publish(&self, base: Option<&Version>, next: &Version) -> Result<Outcome> {
+        if self.place.managed_versioning {
+            return self.publish_through_namespace(next).await;
+        }
+        match publish::create(self.io, &self.store, next.key(), &next.manifest.encode()).await? {
+            Created::Ours => publish::confirm(self.io, &self.store, base, next).await,
+            Created::Theirs => Ok(Outcome::Lost),
+            Created::Refused(error) => Err(error),
+        }
+    }
+
+    async fn publish_through_namespace(&self, next: &Version) -> Result<Outcome> {
+        let (mut retry, mut is_first) = (Retry::STORAGE, true);
         loop {
-            let error = match self.offer(manifest, *naming).await {
-                Ok(()) => return Ok(true),
-                Err(error) => error,
-            };
+            let Err(error) = self.offer(next).await else { return Ok(Outcome::Committed) };
+            let is_conflict = error.code() == Code::ConcurrentModification;
             // Neither a failure nor a conflict proves that an offer of ours did not land: only the version does.
-            match self.find(manifest.version, *naming).await {
-                Ok(Some(found)) => return Ok(found.manifest.transaction_id() == manifest.transaction_id()),
+            match self.find(next.file.version, next.file.naming).await {
+                Ok(Some(found)) if found.manifest.is_same_commit(&next.manifest) => {
+                    return Ok(Outcome::Committed);
+                }
+                Ok(Some(_)) => return Ok(Outcome::Lost),
                 // The winner's version has been pruned already.
-                Ok(None) if attempt == 1 && error.code() == Code::ConcurrentModification => return Ok(false),
-                _ => {}
+                Ok(None) if is_first && is_conflict => return Ok(Outcome::Lost),
+                _ if error.code() == Code::TableNotFound => return Ok(Outcome::Dropped),
+                _ => is_first = false,
             }
             let denied = matches!(error.code(), Code::PermissionDenied | Code::Unauthenticated);
-            if denied
-                || (error.code().kind() != Kind::Storage && error.code() != Code::ConcurrentModification)
-            {
+            if denied || error.code().kind() != Kind::Storage && !is_conflict {
                 return Err(error);
             }
-            if attempt == PUBLISH_ATTEMPTS {
-                let version = manifest.version;
-                return Err(error.within(&format!(
-                    "version {version} of {} may or may not be committed",
-                    self.place.name()
-                )));
+            if !retry.wait(self.io).await? {
+                return Err(publish::unknown_outcome(&self.store, next.key(), error));
             }
-            self.io.sleep(100 * attempt).await?;
-            attempt += 1;
         }
     }
 
-    async fn offer(&self, manifest: &Manifest, naming: Naming) -> Result<()> {
-        let (key, bytes) = (naming.key(manifest.version), manifest.encode());
-        if !self.place.managed_versioning {
-            let written = self.store.put(self.io, &key, bytes, true).await?;
-            return written.then_some(()).ok_or_else(|| error!(ConcurrentModification, "{key} exists"));
-        }
-        let staged = format!("{key}-{}", self.io.uuid());
-        let request = vec![
-            ("version", manifest.version.into()),
-            ("manifest_path", self.address.join(&staged).key().into()),
-            ("manifest_size", bytes.len().into()),
-            ("naming_scheme", if naming == Naming::V1 { "V1" } else { "V2" }.into()),
-        ];
+    async fn offer(&self, next: &Version) -> Result<()> {
+        let (staged, bytes) = (format!("{}-{}", next.key(), self.io.uuid()), next.manifest.encode());
+        let request = CreateTableVersion {
+            id: self.id(),
+            version: Some(next.file.version),
+            manifest_path: Some(self.address.join(&staged).key().into()),
+            manifest_size: Some(bytes.len() as u64),
+            naming_scheme: Some(if next.file.naming == Naming::V1 { "V1" } else { "V2" }.into()),
+            ..Default::default()
+        };
         self.store.put(self.io, &staged, bytes, false).await?;
-        let created = self.ask(Action::CreateTableVersion, request).await;
-        if created.as_ref().is_err_and(|error| error.code() == Code::ConcurrentModification) {
-            self.discard(staged).await;
+        let created = self.connection.send(self.io, Request::CreateTableVersion(request)).await;
+        if created.as_ref().is_err_and(|error| error.code().kind() == Kind::Refused) {
+            self.store.delete(self.io, &[staged]).await.ok();
         }
-        created.map(drop)
-    }
-
-    /// Deletes a file that no version names. If that fails it only takes up space.
-    pub async fn discard(&self, key: String) {
-        self.store.delete(self.io, &[key]).await.ok();
+        created.map(|VersionDescription { .. }| ())
     }
 
     async fn find(&self, number: u64, naming: Naming) -> Result<Option<Box<Version>>> {
-        if !self.place.managed_versioning {
-            return self.read(&naming.key(number)).await;
+        let mut file = VersionFile::unlisted(naming.key(number), number);
+        if self.place.managed_versioning {
+            let request = AboutVersion { id: self.id(), version: Some(number), branch: None };
+            let described = self.connection.send(self.io, Request::DescribeTableVersion(request)).await;
+            let Some(VersionDescription { version }) = unless(Code::TableVersionNotFound, described)? else {
+                return Ok(None);
+            };
+            file = version_file(&version)?;
         }
-        let described = self.ask(Action::DescribeTableVersion, vec![("version", number.into())]).await;
-        match unless(Code::TableVersionNotFound, described)? {
-            Some(reply) => self.read(&manifest_key(&reply["version"])?).await,
-            None => Ok(None),
-        }
-    }
-
-    async fn read(&self, key: &str) -> Result<Option<Box<Version>>> {
-        // A namespace may keep a version under its staged name, which ends in a UUID.
-        let final_name = key.split_inclusive(".manifest").next().unwrap_or(key);
-        let naming = Naming::parse(final_name).map_or(Naming::V2, |(naming, _)| naming);
-        Ok(lance_format::read_manifest(self.io, &self.store, key)
-            .await?
-            .map(|manifest| Box::new(Version { manifest, naming })))
-    }
-
-    async fn ask(&self, action: Action, mut request: Vec<(&str, Value)>) -> Result<Value> {
-        request.push(("id", self.place.id.as_slice().into()));
-        self.connection.ask(self.io, action, &object(request)).await
+        Ok(Version::read(self.io, &self.store, file).await?.map(Box::new))
     }
 }
 
-/// The key, inside the table's folder, of the spec's `TableVersion`.
-fn manifest_key(version: &Value) -> Result<String> {
-    let path = Fields::any(version).get("manifest_path").as_str().unwrap_or_default();
-    match path.rsplit_once("_versions/") {
-        Some((_, name)) if !name.contains(['/', '\\']) => Ok(format!("_versions/{name}")),
+/// The file, inside the table's folder, of a version that a namespace has described.
+fn version_file(TableVersion { version, manifest_path, .. }: &TableVersion) -> Result<VersionFile> {
+    match manifest_path.rsplit_once("_versions/") {
+        Some((_, name)) if !name.contains(['/', '\\']) => {
+            Ok(VersionFile::unlisted(format!("_versions/{name}"), *version))
+        }
         _ => Err(error!(
             Storage,
-            "the catalog gave the manifest path \"{path}\", which is not under _versions/"
+            "the catalog gave the manifest path \"{manifest_path}\", which is not under _versions/"
         )),
     }
 }

@@ -24,6 +24,7 @@ mod connect;
 mod create;
 mod dispatch;
 mod history;
+mod pager;
 mod place;
 mod remote;
 mod table;
@@ -37,11 +38,14 @@ pub use table::Table;
 use crate::io::{Io, Properties};
 use crate::namespace::dir::DirectoryNamespace;
 use crate::namespace::foreign::ForeignNamespace;
+use crate::namespace::reply::Reply;
+use crate::namespace::request::Request;
 use crate::namespace::rest::RestNamespace;
-use crate::namespace::{Action, Namespace};
+use crate::namespace::{Action, Namespace, json};
 use crate::routing::{Address, NewTable};
-use crate::{Code, Result, error};
+use crate::{Code, Error, Result, error};
 use remote::Remote;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub struct Connection {
@@ -78,6 +82,31 @@ impl Connection {
             Backend::Foreign(foreign) => foreign,
         };
         namespace.call(io, action, request).await
+    }
+
+    /// [`Self::ask`] with structs. A directory takes them as they are; only other catalogs need JSON.
+    async fn send<T>(&self, io: &Io, request: Request) -> Result<T>
+    where
+        T: DeserializeOwned + TryFrom<Reply, Error = Error>,
+    {
+        match self.directory() {
+            Some(directory) => self.send_to(io, directory, &request).await?.try_into(),
+            None => json::read_reply(self.ask(io, request.action(), &request.to_json()).await?),
+        }
+    }
+
+    async fn send_to(&self, io: &Io, directory: &DirectoryNamespace, request: &Request) -> Result<Reply> {
+        if request.action().is_write() {
+            self.check_writable()?;
+        }
+        directory.answer(io, request).await
+    }
+
+    fn directory(&self) -> Option<&DirectoryNamespace> {
+        match &self.backend {
+            Backend::Listing(directory, _) | Backend::Directory(directory) => Some(directory),
+            _ => None,
+        }
     }
 
     /// The spec's `QueryTable`, whose answer is Arrow IPC.
@@ -131,11 +160,6 @@ fn object(entries: Vec<(&str, Value)>) -> Value {
         object.insert(key.into(), value);
     }
     object.into()
-}
-
-/// A request that holds only an id.
-fn about(id: &[String]) -> Value {
-    object(vec![("id", id.into())])
 }
 
 /// Turns the error `absent` into `None`.

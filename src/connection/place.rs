@@ -1,9 +1,11 @@
 //! Finding a table's folder and the credentials for it.
 
-use super::{Connection, Table, about, object, split};
+use super::{Connection, Table, object, split};
 use crate::io::{Io, Properties};
-use crate::namespace::Action;
-use crate::routing::{Fields, names};
+use crate::namespace::reply::TableDescription;
+use crate::namespace::request::{DeclareTable, DescribeTable, Request};
+use crate::namespace::{Action, json};
+use crate::routing::{Fields, names, properties};
 use crate::{Error, Result, error};
 
 use serde_json::Value;
@@ -40,8 +42,12 @@ impl Connection {
             place.location = root.join(&[name, ".lance"].concat()).url();
             return Ok(());
         }
-        let reply = self.ask(io, action, &about(&place.id)).await?;
-        place.adopt(Fields::any(&reply))
+        let id = place.id[..].into();
+        let request = match action {
+            Action::DeclareTable => Request::DeclareTable(DeclareTable { id, ..Default::default() }),
+            _ => Request::DescribeTable(DescribeTable { id, ..Default::default() }),
+        };
+        place.adopt(self.send(io, request).await?)
     }
 
     /// Fetches new credentials if those that the namespace vended are about to expire.
@@ -56,17 +62,20 @@ impl Connection {
 
 impl Place {
     /// Takes in the namespace's description or declaration.
-    fn adopt(&mut self, reply: Fields) -> Result<()> {
-        let location = reply.text("location")?.or(reply.text("table_uri")?);
+    fn adopt(&mut self, reply: TableDescription) -> Result<()> {
+        let location = reply.location.or(reply.table_uri);
         let location =
             location.ok_or_else(|| error!(Storage, "the catalog gave no location for {}", self.name()))?;
         if !self.location.is_empty() && self.location.trim_end_matches('/') != location.trim_end_matches('/')
         {
             return Err(error!(TableNotFound, "{} is no longer the table that was opened", self.name()));
         }
-        self.managed_versioning = reply.flag("managed_versioning")? == Some(true);
-        self.storage_options = overlay(&self.storage_options, reply.properties("storage_options")?);
-        self.location = location.into();
+        self.managed_versioning = reply.managed_versioning == Some(true);
+        self.storage_options = overlay(
+            &self.storage_options,
+            properties("storage_options", &reply.storage_options.unwrap_or_default())?,
+        );
+        self.location = location;
         Ok(())
     }
 
@@ -82,7 +91,7 @@ impl Place {
 
     pub(super) fn from_json(json: &Value) -> Result<Self> {
         let mut place = Self { id: Fields::any(json).texts("id")?, ..Self::default() };
-        place.adopt(Fields::any(json))?;
+        place.adopt(json::read_reply(json.clone())?)?;
         Ok(place)
     }
 
@@ -93,6 +102,10 @@ impl Place {
 
     pub(super) fn not_found(&self) -> Error {
         error!(TableNotFound, "{} does not exist, or has no committed version", self.name())
+    }
+
+    pub(super) fn dropped(&self) -> Error {
+        error!(TableNotFound, "{} was dropped while it was being written; nothing was added", self.name())
     }
 
     pub(super) fn already_exists(&self) -> Error {

@@ -1,13 +1,14 @@
 //! The dialect of `db://`, in which ids are not encoded and rows pass through the server.
 
-use super::catalog::{Pager, items};
 use super::create::check_same_columns;
+use super::pager::Pager;
 use super::write::Mode;
 use super::{Table, object, split};
 use crate::io::{Io, Task};
 use crate::lance_format::{Batch, Schema};
-use crate::namespace::Action;
+use crate::namespace::reply::listed;
 use crate::namespace::rest::{Call, MIN_TIMESTAMP, RestNamespace, Route, parse_reply};
+use crate::namespace::{Action, json};
 use crate::routing::{Fields, names};
 use crate::{Code, Result, error};
 use serde_json::Value;
@@ -106,9 +107,10 @@ impl<'a> Remote<'a> {
         pager.token = after.map(Into::into);
         loop {
             let wanted = (limit < usize::MAX).then(|| limit - names.len());
-            let mut page = self.send(io, Ok(root_page_call(wanted, pager.token.as_deref()))).await?;
+            let call = root_page_call(wanted, pager.token.as_deref());
+            let mut page = json::read_reply(self.send(io, Ok(call)).await?)?;
             names.extend(pager.tables(&mut page)?);
-            if names.len() >= limit || !pager.advance(&page)? {
+            if names.len() >= limit || !pager.advance(page.page_token)? {
                 names.truncate(limit);
                 return Ok(names);
             }
@@ -146,7 +148,8 @@ impl<'a> Remote<'a> {
     }
 
     pub async fn list_versions(self, io: &'a Io, table: &Table) -> Result<Vec<Value>> {
-        items(&mut self.send(io, self.read(io, table, "version/list/", None)).await?, "versions")
+        let reply = self.send(io, self.read(io, table, "version/list/", None)).await?;
+        listed("versions", reply["versions"].as_array().cloned())
     }
 
     /// Gives the new version, or 0 if the server is too old to tell.

@@ -1,6 +1,5 @@
 //! An open table.
 
-use super::catalog::spec_request;
 use super::history::History;
 use super::place::Place;
 use super::write::{Mode, Write};
@@ -8,6 +7,7 @@ use super::{Connection, object};
 use crate::io::Io;
 use crate::lance_format::Manifest;
 use crate::namespace::Action;
+use crate::namespace::json::spec_request;
 use crate::routing::Fields;
 use crate::{Result, error};
 use serde_json::Value;

@@ -1,12 +1,15 @@
 //! Writing rows and committing them as the next version, whoever else is writing.
 
 use super::create::check_same_columns;
-use super::history::{History, Version};
+use super::history::History;
 use super::{Connection, Table};
-use crate::io::Io;
-use crate::lance_format::{Batch, FileFormat, Manifest, Naming, NewFragment, Schema, Stamp};
+use crate::io::{Io, Retry};
+use crate::lance_format::publish::Outcome;
+use crate::lance_format::{
+    Batch, FileFormat, Manifest, Naming, NewFragment, Schema, Stamp, Version, removal,
+};
 use crate::routing::{Address, NewTable};
-use crate::{Result, error};
+use crate::{Code, Result, error};
 
 const COMMIT_ATTEMPTS: u64 = 50;
 
@@ -73,6 +76,8 @@ pub(super) struct Write<'a> {
     rows: Rows<'a>,
     /// Whether `exist_ok` refuses a table with other columns.
     pub compares_schema: bool,
+    /// Whether a first version waits for the catalog to confirm that the folder is still the table's.
+    pub confirms_place: bool,
     /// In storage, and named by no version yet.
     uploaded: Option<DataFile>,
 }
@@ -85,7 +90,9 @@ impl Connection {
             return Err(error!(NotSupported, "cannot write: {}", Address::NEEDS_COMMIT_ENGINE));
         }
         let outcome = write.commit(io, &history).await;
-        write.discard(&history).await;
+        write
+            .discard(io, &history, outcome.as_ref().is_err_and(|error| error.code() == Code::TableNotFound))
+            .await;
         table.show(io, &outcome?.manifest);
         self.note_change(io, &table.place.id);
         Ok(())
@@ -94,7 +101,14 @@ impl Connection {
 
 impl<'a> Write<'a> {
     pub fn of_new_table(mode: Mode, settings: Settings, batch: &'a Batch) -> Self {
-        Self { mode, settings, rows: Rows::Decoded(batch), compares_schema: false, uploaded: None }
+        Self {
+            mode,
+            settings,
+            rows: Rows::Decoded(batch),
+            compares_schema: false,
+            confirms_place: false,
+            uploaded: None,
+        }
     }
 
     pub fn to_existing_table(mode: Mode, rows: &'a [u8]) -> Self {
@@ -103,35 +117,49 @@ impl<'a> Write<'a> {
             settings: Settings::default(),
             rows: Rows::Raw(rows),
             compares_schema: false,
+            confirms_place: false,
             uploaded: None,
         }
     }
 
     async fn commit(&mut self, io: &Io, history: &History<'_>) -> Result<Box<Version>> {
-        for attempt in 1..=COMMIT_ATTEMPTS {
+        let (mut retry, mut had_table) = (Retry::new(COMMIT_ATTEMPTS - 1, 20).at_most(640), false);
+        loop {
             let base = history.latest().await?;
+            if std::mem::replace(&mut had_table, base.is_some()) && base.is_none() {
+                return Err(history.place.dropped());
+            }
             let Some(format) = self.format(history, base.as_deref())? else {
                 return base.ok_or_else(|| history.place.not_found());
             };
             let schema = base.as_ref().map(|base| &base.manifest.schema);
-            if !self.is_uploaded(schema, format) {
-                self.discard(history).await;
+            if !self.is_uploaded(io, history, schema, format).await? {
+                self.discard(io, history, false).await;
                 if let Some((key, bytes)) = self.encode(io, schema, format)? {
-                    history.store.put(io, &key, bytes, false).await?;
+                    history.store.put_with_retries(io, &key, &bytes).await?;
                 }
             }
             let Some(next) = self.next_version(io, base.as_deref())? else {
                 return base.ok_or_else(|| history.place.not_found());
             };
-            if history.is_at(base.map(|base| base.manifest.version)).await? {
-                // Unless the race is known to be lost, a version may name the file, which must then stay.
+            if base.is_none() && self.confirms_place {
+                history.confirm_place().await?;
+            }
+            if history.prepare(base.as_deref(), &next).await? {
+                // Unless the commit is known to have failed, a version may name the file, which must then stay.
                 let uploaded = self.uploaded.take();
-                if history.publish(&next).await? {
+                let outcome = history.publish(base.as_deref(), &next).await?;
+                if outcome == Outcome::Committed {
                     return Ok(next);
                 }
                 self.uploaded = uploaded;
+                if outcome == Outcome::Dropped {
+                    return Err(history.place.dropped());
+                }
             }
-            io.sleep((io.random() % (10 << attempt.min(6))) as u32).await?;
+            if !retry.wait(io).await? {
+                break;
+            }
         }
         let name = history.place.name();
         Err(error!(
@@ -159,11 +187,24 @@ impl<'a> Write<'a> {
         }
     }
 
-    /// False at first, and again if a rival has changed the table's schema or format.
-    fn is_uploaded(&self, table_schema: Option<&Schema>, format: FileFormat) -> bool {
-        let fits =
-            |file: &DataFile| matches!(self.rows, Rows::Decoded(_)) || Some(&file.schema) == table_schema;
-        self.uploaded.as_ref().is_some_and(|file| file.format == format && fits(file))
+    /// False at first, and again if a rival has changed the table's schema or format, or dropped it with the file.
+    async fn is_uploaded(
+        &self,
+        io: &Io,
+        history: &History<'_>,
+        table_schema: Option<&Schema>,
+        format: FileFormat,
+    ) -> Result<bool> {
+        let fits = |file: &&DataFile| {
+            file.format == format
+                && (matches!(self.rows, Rows::Decoded(_)) || Some(&file.schema) == table_schema)
+        };
+        match self.uploaded.as_ref().filter(fits) {
+            Some(DataFile { fragment: Some(fragment), .. }) => {
+                Ok(history.store.head(io, &fragment.key()).await?.is_some())
+            }
+            file => Ok(file.is_some()),
+        }
     }
 
     /// The key and bytes of the data file to store, if there are rows.
@@ -194,15 +235,16 @@ impl<'a> Write<'a> {
             (Some(base), ..) => base.manifest.overwrite(schema, *format, fragment, stamp),
         };
         let first_naming = if self.settings.v1_names { Naming::V1 } else { Naming::V2 };
-        Ok(Some(Box::new(Version {
-            manifest: manifest?,
-            naming: base.map_or(first_naming, |base| base.naming),
-        })))
+        Ok(Some(Box::new(Version::unwritten(manifest?, base.map_or(first_naming, |base| base.file.naming)))))
     }
 
-    async fn discard(&mut self, history: &History<'_>) {
-        if let Some(key) = self.uploaded.take().and_then(|file| Some(file.fragment?.key())) {
-            history.discard(key).await;
-        }
+    /// Deletes the file that no version names. If that fails it only takes up space.
+    async fn discard(&mut self, io: &Io, history: &History<'_>, is_dropped: bool) {
+        let Some(file) = self.uploaded.take() else { return };
+        let key = file.fragment.map(|fragment| fragment.key());
+        match is_dropped {
+            true => removal::tidy(io, &history.store, key).await.ok(),
+            false => history.store.delete(io, key.as_slice()).await.ok(),
+        };
     }
 }

@@ -47,7 +47,7 @@ use site::Site;
 use target::Target;
 
 /// `storage` and `onError` are for the driver.
-const OPTIONS: &str = "root storage storageOptions properties layout managedVersioning auth vend origins hosts basePath limits onError";
+const OPTIONS: &str = "root storage storageOptions properties layout managedVersioning auth requireNamespace vend origins hosts basePath limits onError";
 
 /// One instance of the edge function. It keeps nothing but a cache of the catalog.
 pub struct Service {

@@ -9,10 +9,13 @@ pub(crate) mod limits;
 pub mod memory;
 mod operation;
 mod port;
+mod retry;
 mod store;
 mod vocabulary;
 
 pub use operation::{Operation, Step};
 pub use port::{Io, Task, join_all};
+pub(crate) use port::{PARALLEL, each};
+pub(crate) use retry::Retry;
 pub use store::Store;
 pub use vocabulary::*;

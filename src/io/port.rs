@@ -112,3 +112,21 @@ pub async fn join_all<T>(mut tasks: Vec<Task<'_, T>>) -> Vec<T> {
     .await;
     results.into_iter().flatten().collect()
 }
+
+/// How many requests about different files go into one batch.
+pub(crate) const PARALLEL: usize = 64;
+
+/// Does `work` for every item, [`PARALLEL`] at a time, and stops after the first batch with a failure.
+pub(crate) async fn each<I, T>(
+    items: impl IntoIterator<Item = I>,
+    work: impl AsyncFn(I) -> Result<T>,
+) -> Result<Vec<T>> {
+    let (mut items, mut results) = (items.into_iter().peekable(), Vec::new());
+    while items.peek().is_some() {
+        let tasks = items.by_ref().take(PARALLEL).map(|item| Box::pin(work(item)) as Task<_>);
+        for result in join_all(tasks.collect()).await {
+            results.push(result?);
+        }
+    }
+    Ok(results)
+}

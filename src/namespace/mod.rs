@@ -2,6 +2,10 @@
 
 pub mod dir;
 pub mod foreign;
+pub(crate) mod id;
+pub(crate) mod json;
+pub(crate) mod reply;
+pub(crate) mod request;
 pub mod rest;
 
 use crate::Result;

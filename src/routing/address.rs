@@ -144,6 +144,11 @@ impl Address {
         self.scheme.contains('+') && self.scheme != "file+uring"
     }
 
+    /// Whether LanceDB may keep a hint of the latest version here, as it does where listings have no order.
+    pub(crate) fn has_version_hints(&self) -> bool {
+        !matches!(self.storage_scheme(), "s3" | "gs" | "memory") || self.authority.ends_with("--x-s3")
+    }
+
     fn storage_scheme(&self) -> &str {
         match self.scheme.as_str() {
             "file-object-store" => "file",

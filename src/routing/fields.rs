@@ -87,17 +87,8 @@ impl<'a> Fields<'a> {
 
     /// Numbers and booleans stand for their text.
     pub fn properties(self, name: &str) -> Result<Properties> {
-        let mut properties = Properties::new();
-        for (key, value) in self.read(name, "an object of strings", Value::as_object)?.into_iter().flatten() {
-            let text = match value {
-                Value::Null => continue,
-                Value::String(text) => text.clone(),
-                Value::Bool(_) | Value::Number(_) => value.to_string(),
-                _ => return Err(expected(&format!("{name}.{key}"), "a string")),
-            };
-            properties.insert(key.clone(), text);
-        }
-        Ok(properties)
+        let object = self.read(name, "an object of strings", Value::as_object)?;
+        object.map_or(Ok(Properties::new()), |object| properties(name, object))
     }
 
     /// Under the JavaScript spelling `storageOptions`, `awsRegion` means `aws_region`, as in LanceDB for Node.
@@ -112,6 +103,21 @@ impl<'a> Fields<'a> {
         }
         Ok(renamed)
     }
+}
+
+/// Numbers and booleans stand for their text. `name` is how an error names the object.
+pub(crate) fn properties(name: &str, object: &serde_json::Map<String, Value>) -> Result<Properties> {
+    let mut properties = Properties::new();
+    for (key, value) in object {
+        let text = match value {
+            Value::Null => continue,
+            Value::String(text) => text.clone(),
+            Value::Bool(_) | Value::Number(_) => value.to_string(),
+            _ => return Err(expected(&format!("{name}.{key}"), "a string")),
+        };
+        properties.insert(key.clone(), text);
+    }
+    Ok(properties)
 }
 
 /// `pageToken` as `page_token`. A key with an underscore or no lower-case letter stays as it is.

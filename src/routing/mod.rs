@@ -21,6 +21,7 @@ mod secrets;
 mod url;
 
 pub use address::{Address, Platform};
+pub(crate) use fields::properties;
 pub use fields::{Fields, snake_case};
 pub use options::{NewTable, Options};
 pub use plan::{Decision, Plan, Reason, Route, Routing};

@@ -1,14 +1,17 @@
 //! A warehouse as it was at one moment: its file format, and the read-only walk that takes one.
 
-pub(crate) mod csv;
+mod details;
 mod lance;
 mod read;
 mod table_list;
-pub(crate) mod timestamp;
 mod walk;
 
+pub(crate) use details::{Detailed, TabularDetails};
 pub use lance::take_lance;
 pub use table_list::{ListedTable, read_table_list};
+pub(crate) use table_list::{TableRow, read_table_rows};
+#[cfg(target_arch = "wasm32")]
+pub(crate) use walk::take_detailed;
 pub use walk::{Credentials, Target, take};
 
 use serde::Serialize;
@@ -34,7 +37,7 @@ pub struct Snapshot {
     #[serde(rename = "lakepath-snapshot")]
     pub version: Version,
     /// When the walk began, in milliseconds since 1970. Whatever is newer may be missing.
-    #[serde(serialize_with = "timestamp::serialize")]
+    #[serde(serialize_with = "crate::time::serialize")]
     pub taken_at: Option<i64>,
     pub warehouse: Identity,
     /// As the management API gave it, without credentials. Other Iceberg catalogs have none.

@@ -1,10 +1,12 @@
 //! Reads a snapshot file.
 
 use super::{
-    Identity, Kind, LanceDatabase, MARKER, Namespace, Snapshot, State, Tabular, Unread, Version, timestamp,
+    Detailed, Identity, Kind, LanceDatabase, MARKER, Namespace, Snapshot, State, Tabular, TabularDetails,
+    Unread, Version,
 };
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::input::{Node, Value};
+use crate::time::Written;
 use crate::{Error, Result};
 use uuid::Uuid;
 
@@ -16,21 +18,28 @@ impl Snapshot {
 
     /// Errors carry the place of the value at fault.
     pub fn from_node(node: &Node) -> Result<Self> {
+        Ok(Detailed::from_node(node)?.snapshot)
+    }
+}
+
+impl Detailed {
+    pub fn from_node(node: &Node) -> Result<Self> {
         let version = Version::default();
         let marker = required(node, MARKER)?;
         if whole_number(marker) != Some(version.0) {
             let message = format!("this lakepath reads snapshots of version {} only; upgrade it", version.0);
             return Err(invalid(marker, message));
         }
-        let mut snapshot = Self {
+        let mut snapshot = Snapshot {
             version,
             taken_at: node.get("taken-at").map(instant).transpose()?,
             warehouse: node.get("warehouse").map(identity).transpose()?.unwrap_or_default(),
             storage_profile: node.get("storage-profile").map(Node::to_json),
             delete_profile: node.get("delete-profile").map(Node::to_json),
             lance: node.get("lance").map(lance_database).transpose()?,
-            ..Self::default()
+            ..Snapshot::default()
         };
+        let mut tabulars = Vec::new();
         // Both lists are required: a file without them would make every folder look unclaimed.
         each(required(node, "namespaces")?, &mut |item| {
             snapshot.namespaces.push(namespace(item)?);
@@ -38,6 +47,10 @@ impl Snapshot {
         })?;
         each(required(node, "tabulars")?, &mut |item| {
             snapshot.tabulars.push(tabular(item)?);
+            tabulars.push(TabularDetails {
+                object_storage_path: optional_text(item, "write.object-storage.path")?,
+                folder_storage_path: optional_text(item, "write.folder-storage.path")?,
+            });
             Ok(())
         })?;
         if let Some(list) = node.get("unread") {
@@ -46,7 +59,7 @@ impl Snapshot {
                 Ok(())
             })?;
         }
-        Ok(snapshot)
+        Ok(Self { snapshot, tabulars })
     }
 }
 
@@ -120,8 +133,8 @@ fn uuid(node: &Node) -> Result<Option<Uuid>> {
 }
 
 fn instant(node: &Node) -> Result<i64> {
-    let parsed = node.as_str().and_then(|text| timestamp::parse(text.as_bytes()));
-    parsed.map(|(ms, _)| ms).ok_or_else(|| expected(node, "a time such as 2026-01-02T03:04:05Z"))
+    let parsed = node.as_str().and_then(|text| Written::iso(text.as_bytes()));
+    parsed.map(|time| time.ms(0)).ok_or_else(|| expected(node, "a time such as 2026-01-02T03:04:05Z"))
 }
 
 fn texts(node: &Node) -> Result<Vec<String>> {

@@ -1,7 +1,9 @@
 //! The `name,location` CSV that stands for any other catalog.
 
-use super::csv::{self, split_record};
+use super::TabularDetails;
+use crate::csv::{self, Splitter};
 use crate::{Result, error};
+use std::borrow::Cow;
 
 /// Titles and notes above the header are skipped, up to this many rows.
 const MAX_TITLE_ROWS: usize = 50;
@@ -18,6 +20,13 @@ pub struct ListedTable {
     pub line: u32,
 }
 
+/// A table with all that its row says.
+pub(crate) struct TableRow {
+    pub table: ListedTable,
+    pub metadata_location: Option<String>,
+    pub details: TabularDetails,
+}
+
 #[derive(Default)]
 struct Columns {
     separator: u8,
@@ -29,36 +38,45 @@ struct Columns {
     location: usize,
     data_path: Option<usize>,
     metadata_path: Option<usize>,
+    metadata_location: Option<usize>,
+    object_storage_path: Option<usize>,
+    folder_storage_path: Option<usize>,
 }
 
 /// Reads decoded text. A row without a name or a location is refused rather than skipped, since
 /// its table's files would otherwise look unclaimed.
 pub fn read_table_list(text: &str) -> Result<Vec<ListedTable>> {
-    let mut rest = text.trim_start_matches('\u{feff}');
-    let columns = find_columns(rest).ok_or_else(|| {
+    Ok(read_table_rows(text)?.into_iter().map(|row| row.table).collect())
+}
+
+pub(crate) fn read_table_rows(text: &str) -> Result<Vec<TableRow>> {
+    let text = text.trim_start_matches('\u{feff}');
+    let columns = find_columns(text).ok_or_else(|| {
         error!(InvalidInput, "expected a CSV of tables: a header \"name,location\", then a row per table. As a catalog, a file from lakepath snapshot does too")
     })?;
-    let (mut tables, mut cells, mut line) = (Vec::new(), Vec::new(), 1);
+    let (mut tables, mut splitter) = (Vec::new(), Splitter::new(columns.separator));
+    let (mut rest, mut line) = (text.as_bytes(), 1);
     for row in 0.. {
         if rest.is_empty() {
             break;
         }
-        let after = split_record(rest, columns.separator, &mut cells)
+        let length = splitter
+            .split(rest)
             .ok_or_else(|| error!(InvalidInput, "line {line}: a quote is never closed"))?;
+        let cells = splitter.texts();
         if row >= columns.rows_to_skip && !is_filler(&cells) {
             tables.push(columns.table(&cells, line)?);
         }
-        line +=
-            rest.bytes().take(rest.len() - after.len()).filter(|&byte| byte == b'\n').count().max(1) as u32;
-        rest = after;
+        line += csv::lines_in(&rest[..length]) as u32;
+        rest = &rest[length..];
     }
     Ok(tables)
 }
 
 /// Blank rows, rules, comments, and a header repeated where two exports were joined.
-fn is_filler(cells: &[String]) -> bool {
-    let is_rule = |cell: &String| cell.bytes().all(|byte| matches!(byte, b'-' | b'+' | b'=' | 0x1A));
-    let is_note = |cell: &String| cell.starts_with(['#', '`']) || cell.starts_with("sep=");
+fn is_filler(cells: &[Cow<str>]) -> bool {
+    let is_rule = |cell: &Cow<str>| cell.bytes().all(|byte| matches!(byte, b'-' | b'+' | b'=' | 0x1A));
+    let is_note = |cell: &Cow<str>| cell.starts_with(['#', '`']) || cell.starts_with("sep=");
     cells.iter().all(is_rule)
         || !cells.iter().any(|cell| is_path(cell))
             && (cells.first().is_some_and(is_note) || Columns::from_header(cells).is_some())
@@ -69,12 +87,12 @@ fn is_path(cell: &str) -> bool {
 }
 
 fn find_columns(text: &str) -> Option<Columns> {
-    let mut cells = Vec::new();
     let mut headless = None;
     for &separator in csv::separators(text) {
-        let mut rest = text;
+        let (mut rest, mut splitter) = (text.as_bytes(), Splitter::new(separator));
         for row in 1..=MAX_TITLE_ROWS {
-            let Some(after) = split_record(rest, separator, &mut cells) else { break };
+            let Some(length) = splitter.split(rest) else { break };
+            let cells = splitter.texts();
             if let Some(columns) = Columns::from_header(&cells) {
                 return Some(Columns { separator, rows_to_skip: row, ..columns });
             }
@@ -82,14 +100,14 @@ fn find_columns(text: &str) -> Option<Columns> {
                 headless = headless.or(Some(Columns { separator, ..columns }));
                 break;
             }
-            rest = after;
+            rest = &rest[length..];
         }
     }
     headless
 }
 
 impl Columns {
-    fn from_header(cells: &[String]) -> Option<Self> {
+    fn from_header(cells: &[Cow<str>]) -> Option<Self> {
         let headings: Vec<_> = cells.iter().map(|cell| csv::heading(cell)).collect();
         let find = |names: &[&str]| csv::column(&headings, names);
         Some(Self {
@@ -99,14 +117,17 @@ impl Columns {
             location: find(&["location", "tablelocation", "path", "uri", "url", "metadatalocation"])?,
             data_path: find(&["writedatapath", "datapath"]),
             metadata_path: find(&["writemetadatapath", "metadatapath"]),
+            metadata_location: find(&["metadatalocation", "metadatafile", "metadatafilelocation"]),
+            object_storage_path: find(&["writeobjectstoragepath", "objectstoragepath"]),
+            folder_storage_path: find(&["writefolderstoragepath", "folderstoragepath"]),
             ..Self::default()
         })
     }
 
     /// Without a header a row is a name and a location, in either order.
-    fn from_row(cells: &[String]) -> Option<Self> {
+    fn from_row(cells: &[Cow<str>]) -> Option<Self> {
         let is_absolute =
-            |cell: &String| cell.starts_with('/') || cell.contains(":/") || cell.contains(":\\");
+            |cell: &Cow<str>| cell.starts_with('/') || cell.contains(":/") || cell.contains(":\\");
         let mut filled = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
         let (name, location) = match (filled.next()?, filled.next()?) {
             ((name, text), (location, path)) | ((location, path), (name, text))
@@ -119,8 +140,8 @@ impl Columns {
         Some(Self { count: name.max(location) + 1, name, location, ..Self::default() })
     }
 
-    fn table(&self, cells: &[String], line: u32) -> Result<ListedTable> {
-        let cell = |column: usize| cells.get(column).filter(|cell| !cell.is_empty()).cloned();
+    fn table(&self, cells: &[Cow<str>], line: u32) -> Result<TableRow> {
+        let cell = |column: usize| cells.get(column).filter(|cell| !cell.is_empty()).map(Cow::to_string);
         if cells.iter().skip(self.count).any(|cell| !cell.is_empty()) {
             let advice = "name each column in a header, and quote a value that holds the separator";
             return Err(error!(InvalidInput, "line {line} has more than {} columns: {advice}", self.count));
@@ -129,7 +150,7 @@ impl Columns {
         let location = cell(self.location).filter(|location| is_path(location)).ok_or_else(|| {
             error!(InvalidInput, "line {line} has no location: give one, or remove the row if it is no table")
         })?;
-        Ok(ListedTable {
+        let table = ListedTable {
             name: self
                 .namespace
                 .and_then(cell)
@@ -138,16 +159,30 @@ impl Columns {
             data_path: self.data_path.and_then(cell),
             metadata_path: self.metadata_path.and_then(cell),
             line,
+        };
+        Ok(TableRow {
+            table,
+            metadata_location: self
+                .metadata_location
+                .and_then(cell)
+                .or(Some(location))
+                .filter(|file| is_metadata_file(file)),
+            details: TabularDetails {
+                object_storage_path: self.object_storage_path.and_then(cell),
+                folder_storage_path: self.folder_storage_path.and_then(cell),
+            },
         })
     }
+}
+
+fn is_metadata_file(path: &str) -> bool {
+    path.ends_with(".metadata.json") || path.ends_with(".metadata.json.gz")
 }
 
 /// Catalogs that keep only a pointer give the table's current metadata file.
 fn table_folder(location: &str) -> &str {
     match location.rsplit_once('/') {
-        Some((folder, file)) if file.ends_with(".metadata.json") => {
-            folder.strip_suffix("/metadata").unwrap_or(folder)
-        }
+        Some((folder, file)) if is_metadata_file(file) => folder.strip_suffix("/metadata").unwrap_or(folder),
         _ => location,
     }
 }

@@ -5,7 +5,8 @@ use super::{from_json, to_json};
 use crate::audit::listing::{Entry, Reader};
 use crate::audit::{self, Audit, Catalog, Settings};
 use crate::io::Properties;
-use crate::snapshot::{self, Credentials, Target, timestamp};
+use crate::snapshot::{self, Credentials, Target};
+use crate::time::Written;
 use crate::{Result, error};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -40,7 +41,9 @@ pub fn take_snapshot(options: &str, seed: &[u8]) -> Result<Operation> {
         page_size: options["pageSize"].as_u64().map_or(1000, |size| size.clamp(1, 10_000) as u32),
         report_progress: true,
     };
-    Ok(Operation::start(seed, async move |io| Ok(Output::json(&snapshot::take(&io, &target).await?))))
+    Ok(Operation::start(seed, async move |io| {
+        Ok(Output::json(&snapshot::take_detailed(&io, &target).await?))
+    }))
 }
 
 #[wasm_bindgen(js_name = takeLanceSnapshot)]
@@ -59,12 +62,9 @@ fn settings(options: &str) -> Result<Settings> {
     let options: Value = from_json(options)?;
     let defaults = Settings::default();
     let utc_offset_minutes = options["utcOffsetMinutes"].as_i64().unwrap_or(0).clamp(-1440, 1440);
-    let instant = |text: String| {
-        let text = if text.len() == "2026-01-02".len() { text + " 00:00" } else { text };
-        match timestamp::parse(text.as_bytes()) {
-            Some((ms, has_zone)) => Ok(ms - if has_zone { 0 } else { utc_offset_minutes * 60_000 }),
-            None => Err(error!(InvalidInput, "\"{text}\" is not a time such as 2026-01-02T03:04:05Z")),
-        }
+    let instant = |text: String| match Written::iso(text.as_bytes()) {
+        Some(written) => Ok(written.ms(utc_offset_minutes * 60_000)),
+        None => Err(error!(InvalidInput, "\"{text}\" is not a time such as 2026-01-02T03:04:05Z")),
     };
     Ok(Settings {
         base: text(&options, "base"),
@@ -82,6 +82,12 @@ fn settings(options: &str) -> Result<Settings> {
 pub fn which_path(path: &str, catalog: Option<Vec<u8>>, name: &str, options: &str) -> Result<String> {
     let catalog = catalog.map(Catalog::read).transpose().map_err(|cause| cause.within(name))?;
     Ok(to_json(&audit::which(path, catalog, &settings(options)?)?))
+}
+
+#[wasm_bindgen(js_name = whichInLog)]
+pub fn which_in_log(log: &str, catalog: Option<Vec<u8>>, name: &str, options: &str) -> Result<String> {
+    let catalog = catalog.map(Catalog::read).transpose().map_err(|cause| cause.within(name))?;
+    Ok(to_json(&audit::which_in_log(log, catalog, &settings(options)?)?))
 }
 
 /// An audit, and the listing that it is reading.
@@ -142,8 +148,8 @@ impl Auditor {
 
     /// The report without its tabulars, which [`Self::next_rows`] gives a few at a time: one text
     /// of them all would double the memory needed.
-    pub fn report(&mut self) -> String {
-        let mut report = self.audit.report();
+    pub fn report(&mut self, has_listing: bool) -> String {
+        let mut report = if has_listing { self.audit.report() } else { self.audit.report_without_listing() };
         self.rows =
             std::mem::take(&mut report.tabulars).chunks(256).rev().map(|rows| to_json(&rows)).collect();
         to_json(&report)

@@ -15,10 +15,10 @@ fn requests_stay_within_their_budget() {
         let db = bucket.client(&[MIGRATING]);
         assert_eq!(bucket.requests(|| db.ok(DescribeTable, "x/t")), 3, "cold read");
         assert_eq!(bucket.requests(|| db.ok(DescribeTable, "x/t")), 1, "warm read");
-        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "x/u")), 4, "warm declare");
-        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "x/v")), 4, "declare after a declare");
+        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "x/u")), 5, "warm declare");
+        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "x/v")), 5, "declare after a declare");
         assert_eq!(bucket.requests(|| db.ok(ListTables, "x")), 1, "read after a write");
-        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "top")), 5, "a root folder is checked first");
+        assert_eq!(bucket.requests(|| db.ok(DeclareTable, "top")), 6, "a root folder is checked first");
     }
 }
 

@@ -33,7 +33,7 @@ fn every_writer_obeys_the_stored_layout() {
         db.ok(DescribeTable, "prod/é u/items")["location"].as_str().unwrap().contains("/%25C3%25A9%2520u-")
     );
     assert_eq!(db.folder("top"), "top.lance");
-    assert_eq!(bucket.requests(|| db.make(&["prod/warm"])), 4);
+    assert_eq!(bucket.requests(|| db.make(&["prod/warm"])), 5);
 }
 
 #[test]

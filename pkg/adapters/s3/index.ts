@@ -1,6 +1,6 @@
 import { mapParallel } from "../../core/async.js";
 import { storageFailure } from "../../core/error.js";
-import type { ByteRange, ObjectInfo, StorageAdapter } from "../adapter.js";
+import type { ByteRange, ListOptions, ListPage, ObjectInfo, StorageAdapter } from "../adapter.js";
 import { chunks } from "../keys.js";
 import { listService } from "../listing.js";
 import { bodyText, errorCode, S3Client } from "./client.js";
@@ -12,13 +12,33 @@ export type { S3Credentials, S3Options } from "./settings.js";
 
 const MAX_DELETE_KEYS = 1000;
 
+function list(client: S3Client, prefix: string, options: ListOptions): Promise<ListPage> {
+  return listService(options, async (size, cursor) => {
+    const query = {
+      "list-type": "2",
+      "encoding-type": "url",
+      prefix,
+      delimiter: options.delimiter,
+      "max-keys": String(size),
+      ...(cursor ? { "continuation-token": cursor } : { "start-after": options.after }),
+    };
+    const reply = await client.send({ method: "GET", key: "", query });
+    if (reply.status !== 200) throw client.failure(prefix, reply);
+    return parseListing(bodyText(reply));
+  });
+}
+
 async function head(client: S3Client, key: string): Promise<ObjectInfo | null> {
   if (!key) return null;
   const reply = await client.send({ method: "HEAD", key });
   if (reply.status === 404) return null;
   if (reply.status !== 200) throw client.failure(key, reply);
+  // R2 leaves the length out when it would compress the object. A listing has the stored size.
+  const length = reply.headers.get("content-length");
+  if (length === null)
+    return (await list(client, key, { limit: 1 })).objects.find((each) => each.key === key) ?? null;
   return {
-    size: Number(reply.headers.get("content-length")),
+    size: Number(length),
     tag: unquoted(reply.headers.get("etag")),
     modified: Date.parse(reply.headers.get("last-modified") ?? "") || undefined,
   };
@@ -68,20 +88,7 @@ export function s3(options: S3Options): StorageAdapter {
   return {
     get: (key, range) => get(client, key, range),
     head: (key) => head(client, key),
-    list: (prefix, listOptions = {}) =>
-      listService(listOptions, async (size, cursor) => {
-        const query = {
-          "list-type": "2",
-          "encoding-type": "url",
-          prefix,
-          delimiter: listOptions.delimiter,
-          "max-keys": String(size),
-          ...(cursor ? { "continuation-token": cursor } : { "start-after": listOptions.after }),
-        };
-        const reply = await client.send({ method: "GET", key: "", query });
-        if (reply.status !== 200) throw client.failure(prefix, reply);
-        return parseListing(bodyText(reply));
-      }),
+    list: (prefix, listOptions = {}) => list(client, prefix, listOptions),
     async put(key, body, { ifAbsent = false } = {}) {
       if (!key) throw storageFailure("an object needs a key");
       await requireConditionalPut(key);

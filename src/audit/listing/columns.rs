@@ -3,8 +3,8 @@
 use super::notes::{Output, Remark};
 use super::size::{parse_formatted_size, parse_size};
 use super::{Entry, Origin};
-use crate::scan::{find, find_many};
-use crate::snapshot::{csv, timestamp};
+use crate::csv::{self, Splitter};
+use crate::time::Written;
 use crate::{Result, error};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,13 +31,14 @@ const HEADINGS: [(Column, &[&str]); 6] = [
 /// A row's cells, by [`Column`].
 type Cells<'a> = [Option<&'a [u8]>; HEADINGS.len() + 1];
 
-/// An inventory's time is at most its seventh column.
-const MAX_QUOTED_COLUMNS: usize = 8;
+/// How far a quoted cell may run on over line ends: a key's limit, and room for the other cells.
+const MAX_RECORD_BYTES: usize = 32 << 10;
 
 pub struct Columns {
     /// Up to the last one that is needed.
     columns: Vec<Column>,
     separator: u8,
+    splitter: Splitter,
     /// An inventory's keys are URL-encoded.
     pub is_inventory: bool,
     /// Until the header has passed, lines are titles.
@@ -48,7 +49,14 @@ pub struct Columns {
 impl Columns {
     fn new(mut columns: Vec<Column>, separator: u8, is_inventory: bool) -> Self {
         while columns.pop_if(|last| *last == Column::Other).is_some() {}
-        Self { columns, separator, is_inventory, header: None, in_titles: false }
+        Self {
+            columns,
+            separator,
+            splitter: Splitter::new(separator),
+            is_inventory,
+            header: None,
+            in_titles: false,
+        }
     }
 
     pub fn of_inventory(schema: &str) -> Result<Self> {
@@ -61,11 +69,16 @@ impl Columns {
 
     pub fn detect(text: &str, lines: &[&str]) -> Option<Self> {
         csv::separators(text).iter().find_map(|&separator| {
-            let split = |line: &&str| {
-                let mut cells = Vec::new();
-                csv::split_record(line, separator, &mut cells).map_or(Vec::new(), |_| cells)
+            let (mut splitter, mut rows) = (Splitter::new(separator), Vec::<Vec<String>>::new());
+            let mut split = |line: &str| {
+                splitter
+                    .split(line.as_bytes())
+                    .map(|_| splitter.texts().into_iter().map(String::from).collect())
             };
-            let rows: Vec<_> = lines.iter().map(split).collect();
+            for (position, line) in lines.iter().enumerate() {
+                let with_next = || lines[position..].iter().take(2).copied().collect::<Vec<_>>().join("\n");
+                rows.push(split(line).or_else(|| split(&with_next())).unwrap_or_default());
+            }
             let header =
                 || lines.iter().zip(&rows).find_map(|(line, cells)| Self::of_header(line, cells, separator));
             header().or_else(|| Self::of_rows(lines, &rows, separator))
@@ -98,7 +111,27 @@ impl Columns {
         is_likely.then(|| Self::new(best.clone(), separator, is_inventory))
     }
 
-    #[inline(always)]
+    /// Whether the line stops inside a quoted cell.
+    pub fn ends_in_quotes(&mut self, line: &[u8]) -> bool {
+        memchr::memchr_iter(b'"', line).count() % 2 == 1 && self.splitter.split(line).is_none()
+    }
+
+    /// The length of the record that starts `text` and runs on over its first line, or `Some(None)` if that line
+    /// is only damaged. `None` if more text must come first.
+    pub fn record_length(&mut self, text: &[u8], is_last: bool) -> Option<Option<usize>> {
+        let ahead = &text[..text.len().min(MAX_RECORD_BYTES)];
+        let length = self.splitter.split(ahead);
+        if length.is_none_or(|length| length == text.len()) && !is_last && text.len() < MAX_RECORD_BYTES {
+            return None;
+        }
+        // A quote that was never closed pairs up with the one that opens the next row, which leaves an odd number.
+        let is_whole = |&length: &usize| {
+            let is_cut = length == MAX_RECORD_BYTES;
+            !is_cut && memchr::memchr_iter(b'"', &ahead[..length]).count().is_multiple_of(2)
+        };
+        Some(length.filter(is_whole))
+    }
+
     pub fn read(&mut self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
         let read = if self.in_titles { Err("") } else { self.read_row(line, out) };
         let is_header = || self.header.as_deref() == Some(line.trim_ascii());
@@ -110,39 +143,30 @@ impl Columns {
         read
     }
 
-    /// Splits a row as inventories write it, every cell in quotes and none with a quote inside. One
-    /// search finds all its quotes, where [`Self::split`] waits for each cell's end to look for the next.
-    #[inline(always)]
-    fn split_quoted<'a>(&self, line: &'a [u8], cells: &mut Cells<'a>) -> Option<()> {
-        let mut quotes = [0; 2 * MAX_QUOTED_COLUMNS];
-        let quotes = quotes.get_mut(..2 * self.columns.len()).filter(|_| line.first() == Some(&b'"'))?;
-        find_many(b'"', line, quotes).then_some(())?;
-        let mut start = 0;
-        for (&column, &[open, close]) in self.columns.iter().zip(quotes.as_chunks().0) {
-            if open != start || line.get(close + 1).is_some_and(|&next| next != self.separator) {
-                return None;
-            }
-            (cells[column as usize], start) = (line.get(open + 1..close), close + 2);
-        }
-        Some(())
-    }
-
-    /// Splits any row, and says whether its key holds doubled quotes.
-    #[inline(never)]
-    fn split<'a>(&self, line: &'a [u8], cells: &mut Cells<'a>) -> std::result::Result<bool, &'static str> {
-        let (mut rest, mut key_has_quotes) = (Some(line), false);
+    /// Splits a row as inventories write it, every cell in quotes and none with a quote inside, without copying it.
+    fn split_quoted<'a>(&self, line: &'a [u8]) -> Option<Cells<'a>> {
+        let (mut cells, mut rest) = (Cells::default(), line);
         for &column in &self.columns {
-            let cell = Cell::split(rest.ok_or("the row has too few columns")?, self.separator);
-            let Cell { text, has_quotes, next } = cell.ok_or("a quote is never closed")?;
-            (cells[column as usize], rest) = (Some(text), next);
-            key_has_quotes |= has_quotes && column == Column::Key;
+            let inside = rest.strip_prefix(b"\"")?;
+            let (cell, after) = inside.split_at(memchr::memchr(b'"', inside)?);
+            cells[column as usize] = Some(cell);
+            rest = if after.len() == 1 { &[] } else { after[1..].strip_prefix(&[self.separator])? };
         }
-        Ok(key_has_quotes)
+        Some(cells)
     }
 
-    fn read_row(&self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
-        let mut cells = Cells::default();
-        let key_has_quotes = self.split_quoted(line, &mut cells).is_none() && self.split(line, &mut cells)?;
+    fn read_row(&mut self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
+        let cells = match self.split_quoted(line) {
+            Some(cells) => cells,
+            None => {
+                self.splitter.split(line).ok_or("a quote is never closed")?;
+                let (mut cells, mut found) = (Cells::default(), self.splitter.cells());
+                for &column in &self.columns {
+                    cells[column as usize] = Some(found.next().ok_or("the row has too few columns")?);
+                }
+                cells
+            }
+        };
         let text = |column: Column| cells[column as usize].unwrap_or_default();
         let says = |column: Column, word: &[u8]| {
             cells[column as usize].is_some_and(|cell| cell.eq_ignore_ascii_case(word))
@@ -171,12 +195,7 @@ impl Columns {
         };
         out.sink.notes.old_versions += u64::from(is_old);
         entry.modified = out.time(time);
-        if key_has_quotes {
-            let unquoted = String::from_utf8_lossy(entry.key).replace("\"\"", "\"");
-            out.entry(&Entry { key: unquoted.as_bytes(), ..entry });
-        } else {
-            out.entry(&entry);
-        }
+        out.entry(&entry);
         Ok(())
     }
 }
@@ -191,44 +210,6 @@ fn unusual_size(text: &[u8], out: &mut Output) -> std::result::Result<u64, &'sta
         out.remark(Remark::RoundedSizes);
     }
     Ok(size)
-}
-
-/// A cell of a row, still in the listing's buffer: this runs for every object.
-struct Cell<'a> {
-    text: &'a [u8],
-    /// Whether `text` holds doubled quotes.
-    has_quotes: bool,
-    next: Option<&'a [u8]>,
-}
-
-impl<'a> Cell<'a> {
-    #[inline(always)]
-    fn split(mut row: &'a [u8], separator: u8) -> Option<Self> {
-        while let [b' ', rest @ ..] = row {
-            row = rest;
-        }
-        let [b'"', inside @ ..] = row else {
-            let end = find(separator, row).unwrap_or(row.len());
-            return Some(Self {
-                text: row[..end].trim_ascii_end(),
-                has_quotes: false,
-                next: row.get(end + 1..),
-            });
-        };
-        let (mut after, mut has_quotes) = (inside, false);
-        loop {
-            after = &after[find(b'"', after)? + 1..];
-            let [b'"', rest @ ..] = after else { break };
-            (after, has_quotes) = (rest, true);
-        }
-        let text = &inside[..inside.len() - after.len() - 1];
-        let next = match after {
-            [] => None,
-            [first, next @ ..] if *first == separator => Some(next),
-            _ => memchr::memchr(separator, after).map(|at| &after[at + 1..]),
-        };
-        Some(Self { text, has_quotes, next })
-    }
 }
 
 fn named(cells: &[String]) -> Vec<Column> {
@@ -248,7 +229,7 @@ fn named(cells: &[String]) -> Vec<Column> {
 /// The columns of a row that came without a header or a manifest.
 fn guessed(cells: &[String]) -> Option<Vec<Column>> {
     let is_size = |cell: &str| parse_formatted_size(cell.as_bytes()).is_some();
-    let is_time = |cell: &str| timestamp::parse(cell.as_bytes()).is_some();
+    let is_time = |cell: &str| Written::any(cell.as_bytes()).is_some();
     let is_flag = |cell: &str| cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false");
     let is_bucket = |cell: &str| {
         cell.len() > 2 && cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))

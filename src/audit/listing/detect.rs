@@ -2,7 +2,7 @@
 
 use super::columns::Columns;
 use super::json::Json;
-use super::lines::{Layout, Lines, dated, sized};
+use super::lines::{Layout, Lines, dated, has_columns, sized};
 use crate::{Result, error};
 
 const SAMPLE_LINES: usize = 50;
@@ -39,6 +39,8 @@ pub fn refuse_packed(head: &[u8]) -> Result<()> {
 pub fn format(head: &[u8]) -> Result<Format> {
     let text = String::from_utf8_lossy(head);
     let is_remark = |line: &str| line.is_empty() || line.starts_with("```") || line.starts_with("// ");
+    // `gcloud storage ls -r` heads each folder with its name and a colon.
+    let is_remark = |line: &str| is_remark(line) || line.ends_with("/:") || line.starts_with("TOTAL:");
     let lines = text.split(['\n', '\r']).filter(|line| !is_remark(line.trim()));
     let lines: Vec<_> = lines.take(SAMPLE_LINES).collect();
     let start = lines.first().map_or("", |line| line.trim());
@@ -81,15 +83,10 @@ fn layout(text: &str, lines: &[&str]) -> Option<Layout> {
         return Some(Layout::Dated { has_units });
     }
     if let Some(columns) = Columns::detect(text, lines) {
-        return Some(Layout::Columns(columns));
+        return Some(Layout::Columns(Box::new(columns)));
     }
     if most(&|line| sized(line.as_bytes()).is_some()) {
         return Some(Layout::Sized);
     }
-    // Reading some other tool's columns as keys would give a report that is wrong throughout.
-    let has_columns = |line: &str| {
-        let before_key = line.trim().split('/').next().unwrap_or_default();
-        line.trim().contains('\t') || line.contains("\",\"") || before_key.contains("  ")
-    };
-    (!most(&has_columns)).then_some(Layout::Keys)
+    (!most(&|line| has_columns(line.trim().as_bytes()))).then_some(Layout::Keys)
 }

@@ -4,8 +4,7 @@ use super::Entry;
 use super::columns::Columns;
 use super::notes::{Output, Remark};
 use super::size::parse_size;
-use crate::scan::find_far;
-use crate::snapshot::timestamp;
+use crate::time::Written;
 
 pub enum Layout {
     /// A key or a URI.
@@ -16,7 +15,7 @@ pub enum Layout {
     },
     /// Size, perhaps a time, key: `rclone ls`, `rclone lsl` and `gcloud storage ls -l`.
     Sized,
-    Columns(Columns),
+    Columns(Box<Columns>),
 }
 
 impl Layout {
@@ -47,10 +46,18 @@ impl Lines {
     /// Reads the whole lines of `text`, and says how many bytes they took.
     pub fn read(&mut self, text: &[u8], is_last: bool, out: &mut Output) -> usize {
         let mut rest = text;
-        while let Some(end) = find_far(self.line_end, rest) {
+        while let Some(mut end) = memchr::memchr(self.line_end, rest) {
+            let mut lines = 1;
+            if let Layout::Columns(columns) = &mut self.layout
+                && columns.ends_in_quotes(&rest[..end])
+            {
+                let Some(length) = columns.record_length(rest, is_last) else { break };
+                end = length.map_or(end, |length| length - usize::from(rest[length - 1] == self.line_end));
+                lines += memchr::memchr_iter(self.line_end, &rest[..end]).count() as u64;
+            }
             self.read_line(&rest[..end], out);
-            out.progress.line += 1;
-            rest = &rest[end + 1..];
+            out.progress.line += lines;
+            rest = rest.get(end + 1..).unwrap_or_default();
         }
         if is_last {
             self.read_line(std::mem::take(&mut rest), out);
@@ -99,6 +106,17 @@ impl Lines {
     }
 }
 
+/// Whether a line holds more than a key. Reading another tool's columns as keys would make up folders.
+pub fn has_columns(line: &[u8]) -> bool {
+    let before_slash = line.split(|&byte| byte == b'/').next().unwrap_or_default();
+    let holds = |text: &[u8], part: &[u8]| text.windows(part.len()).any(|window| window == part);
+    let last_word = before_slash.iter().rposition(|byte| b" ,;|".contains(byte));
+    let ends_in_path = last_word.is_some_and(|at| crate::audit::uri::is_absolute(&line[at + 1..]));
+    let starts_with_size = sized(line).is_some_and(|row| !row.time.is_empty());
+    memchr::memchr2(b'\t', b'"', line).is_some() && (line.contains(&b'\t') || holds(line, b"\",\""))
+        || last_word.is_some() && (holds(before_slash, b"  ") || ends_in_path || starts_with_size)
+}
+
 fn read_key(line: &[u8], out: &mut Output) -> Result<(), &'static str> {
     let key = line.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(line);
     let is_heading = |name: &&str| key.eq_ignore_ascii_case(name.as_bytes());
@@ -111,6 +129,9 @@ fn read_key(line: &[u8], out: &mut Output) -> Result<(), &'static str> {
     }
     if key.iter().any(|&byte| byte < b' ') {
         return Err("a key on a line of its own cannot hold control characters");
+    }
+    if has_columns(line) {
+        return Err("the line has columns of an unknown kind");
     }
     out.remark(Remark::NoSizes);
     out.entry(&Entry { key: key.strip_prefix(b"./").unwrap_or(key), ..Entry::default() });
@@ -171,5 +192,5 @@ fn split_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
 fn split_time(text: &[u8]) -> Option<(&[u8], &[u8])> {
     const SHORTEST: usize = "2026-01-02 03:04".len();
     let end = SHORTEST + text.get(SHORTEST..)?.iter().position(u8::is_ascii_whitespace)?;
-    timestamp::parse(&text[..end]).map(|_| (&text[..end], &text[end + 1..]))
+    Written::iso(&text[..end]).map(|_| (&text[..end], &text[end + 1..]))
 }

@@ -139,7 +139,7 @@ impl Reader {
         }
         let head = &self.pending[..self.pending.len().min(HEAD_BYTES)];
         match self.columns.take() {
-            Some(columns) => Ok(Format::Lines(Lines::new(lines::Layout::Columns(columns), head))),
+            Some(columns) => Ok(Format::Lines(Lines::new(lines::Layout::Columns(Box::new(columns)), head))),
             None => detect::format(head),
         }
     }

@@ -1,8 +1,9 @@
 //! What listings hold besides objects.
 
 use super::{Entry, Sink};
+use crate::audit::Tally;
 use crate::input::mask_secrets;
-use crate::snapshot::timestamp;
+use crate::time::Written;
 use crate::{Result, error};
 use serde::Serialize;
 
@@ -108,16 +109,16 @@ impl Output<'_, '_> {
     /// A blank time is no time. One that cannot be read does not cost the object its place in the totals.
     #[inline(always)]
     pub fn time(&mut self, text: &[u8]) -> Option<i64> {
-        match timestamp::parse(text) {
-            Some((ms, true)) => return Some(ms),
-            Some((ms, false)) => {
-                self.remark(Remark::LocalTimes);
-                return Some(ms - self.progress.utc_offset_ms);
-            }
-            None if text.is_empty() => {}
-            None => self.remark(Remark::UnreadableTime),
+        let Some(written) = Written::any(text) else {
+            return (!text.is_empty()).then(|| {
+                self.remark(Remark::UnreadableTime);
+                Tally::UNREADABLE_TIME
+            });
+        };
+        if !written.has_zone {
+            self.remark(Remark::LocalTimes);
         }
-        None
+        Some(written.latest_ms(self.progress.utc_offset_ms))
     }
 
     pub fn unreadable(&mut self, cause: &'static str, text: &[u8]) {
@@ -157,7 +158,7 @@ impl Output<'_, '_> {
                 minutes % 60
             ),
             Remark::UnreadableTime => {
-                format!("{name}, line {line}: the time is not like 2026-01-02T03:04:05Z, so such times are ignored.")
+                format!("{name}, line {line}: the time is not like 2026-01-02T03:04:05Z, so such objects may be of any age.")
             }
             Remark::Truncated => format!("{name} is truncated: there are more objects than it lists."),
             Remark::NotRecursive => format!("{name} is not recursive: it names folders without their objects."),

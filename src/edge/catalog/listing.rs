@@ -1,44 +1,47 @@
 //! The listings that the directory namespace does not give as they are.
 
 use super::request::Request;
-use crate::edge::values::texts;
 use crate::io::Io;
-use crate::namespace::{Action, Namespace};
+use crate::namespace::dir::DirectoryNamespace;
+use crate::namespace::reply::NamePage;
+use crate::namespace::request::{About, ListNamespaces, ListTables, Request as Model, limit};
 use crate::{Code, Result, error};
-use serde_json::{Value, json};
 
 /// The full id of every table below `scope`.
 pub async fn all_tables(
     io: &Io,
-    namespace: &dyn Namespace,
-    request: &Request<'_>,
+    namespace: &DirectoryNamespace,
+    request: &ListTables,
+    delimiter: &str,
     scope: &[String],
-) -> Result<Value> {
-    if request.model["include_declared"] == false {
+) -> Result<NamePage> {
+    if request.include_declared == Some(false) {
         return Err(error!(Unsupported, "declared tables can be left out only when listing one namespace"));
     }
-    let all = found(namespace.call(io, Action::ListAll, &json!({"id": scope})).await)?.unwrap_or_default();
-    let tables = all["tables"].as_array().into_iter().flatten();
-    let ids = tables.filter_map(|table| Some(texts(&table["id"])?.join(request.delimiter)));
-    Ok(page("tables", ids.collect(), request))
+    let all = found(namespace.list_all(io, &scope.into()).await)?.unwrap_or_default();
+    let ids = all.tables.iter().map(|table| table.id.names().join(delimiter));
+    let (tables, page_token) = page(ids.collect(), &request.page_token, request.limit);
+    Ok(NamePage { namespaces: None, tables, page_token })
 }
 
 /// What a listing above `scope` shows: no table, and the one namespace that leads there.
 pub async fn way_down(
     io: &Io,
-    namespace: &dyn Namespace,
+    namespace: &DirectoryNamespace,
     request: &Request<'_>,
     scope: &[String],
-) -> Result<Value> {
-    if request.action == Action::ListTables {
-        return Ok(page("tables", Vec::new(), request));
-    }
+) -> Result<NamePage> {
+    let Model::ListNamespaces(ListNamespaces { page_token, limit, .. }) = &request.model else {
+        return Ok(NamePage { tables: Some(Vec::new()), ..NamePage::default() });
+    };
     let child = scope.get(..=request.id.len()).unwrap_or(scope);
-    let exists = found(namespace.call(io, Action::NamespaceExists, &json!({"id": child})).await)?;
-    Ok(page("namespaces", exists.and(child.last().cloned()).into_iter().collect(), request))
+    let exists = found(namespace.answer(io, &Model::NamespaceExists(About { id: child.into() })).await)?;
+    let (namespaces, page_token) =
+        page(exists.and(child.last().cloned()).into_iter().collect(), page_token, *limit);
+    Ok(NamePage { namespaces, tables: None, page_token })
 }
 
-fn found(outcome: Result<Value>) -> Result<Option<Value>> {
+fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.code() == Code::NamespaceNotFound => Ok(None),
         outcome => outcome.map(Some),
@@ -46,17 +49,16 @@ fn found(outcome: Result<Value>) -> Result<Option<Value>> {
 }
 
 /// Pages as the directory namespace does: the token is the last name, and appears only if more remain.
-fn page(key: &str, mut names: Vec<String>, request: &Request) -> Value {
-    let after = request.model["page_token"].as_str().unwrap_or("");
-    let limit = request.model["limit"].as_u64().unwrap_or(0) as usize;
-    names.retain(|name| name.as_str() > after);
+fn page(
+    mut names: Vec<String>,
+    after: &Option<String>,
+    size: Option<i64>,
+) -> (Option<Vec<String>>, Option<String>) {
+    names.retain(|name| Some(name) > after.as_ref());
     names.sort_unstable();
     names.dedup();
-    let mut reply = Value::Null;
-    if names.len() > limit {
-        names.truncate(limit);
-        reply["page_token"] = names.last().cloned().into();
-    }
-    reply[key] = names.into();
-    reply
+    let has_more = names.len() > limit(size);
+    names.truncate(limit(size));
+    let token = names.last().filter(|_| has_more).cloned();
+    (Some(names), token)
 }

@@ -9,8 +9,10 @@ use super::access::Grant;
 use super::reply::{Answer, Failure};
 use super::values::{is_text_map, must_be};
 use crate::io::{Io, Properties};
+use crate::namespace::Action;
 use crate::namespace::dir::DirectoryNamespace;
-use crate::namespace::{Action, Namespace};
+use crate::namespace::json::to_value;
+use crate::namespace::request::Request as Model;
 use crate::routing::{Address, Fields};
 use crate::{Result, error};
 use permission::Permission;
@@ -72,17 +74,26 @@ impl Catalog {
         let request = Request::parse(path, call)?;
         let permission = permission::check(grant, &request)?;
         let namespace = self.namespace(io).await?;
-        let mut reply = match (permission, request.action) {
-            (Permission::WayDown, _) => listing::way_down(io, namespace, &request, &grant.scope).await?,
-            (_, Action::ListAll) => listing::all_tables(io, namespace, &request, &grant.scope).await?,
-            (_, action) if self.shares_commits && action.is_batchable() => {
-                let write = json!({"action": action, "request": request.model});
-                io.call("commit", write, Vec::new()).await?.value
+        let mut reply = match (permission, &request.model) {
+            (Permission::WayDown, _) => {
+                to_value(&listing::way_down(io, namespace, &request, &grant.scope).await?)
             }
-            (_, action) => namespace.call(io, action, &request.model).await?,
+            (_, Model::ListTables(model)) if request.lists_all => {
+                to_value(&listing::all_tables(io, namespace, model, request.delimiter, &grant.scope).await?)
+            }
+            (_, model) if self.shares_commits && model.action().is_batchable() => {
+                io.call("commit", json!({"action": model.action(), "request": model}), Vec::new())
+                    .await?
+                    .value
+            }
+            (_, model) => to_value(&namespace.answer(io, model).await?),
         };
-        let opens_table = matches!(request.action, Action::DeclareTable | Action::DescribeTable);
-        if self.vends && opens_table && request.model["vend_credentials"] != false {
+        let wants_credentials = match &request.model {
+            Model::DeclareTable(model) => model.vend_credentials != Some(false),
+            Model::DescribeTable(model) => model.vend_credentials != Some(false),
+            _ => false,
+        };
+        if self.vends && wants_credentials {
             let vended = vend(io, &request.id, grant, &mut reply).await;
             vended.map_err(|cause| Failure::in_callback("vend", &cause))?;
         }

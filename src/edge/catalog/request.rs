@@ -1,26 +1,32 @@
-//! Turns a REST call into the spec's request model. Only fields that are listed here get through.
+//! Turns a REST call into the operation's request. Only the fields of its model get through.
 
 use crate::edge::Call;
 use crate::edge::reply::{Answer, require_method};
 use crate::edge::target::decode;
-use crate::edge::values::{is_text_map, must_be, texts};
+use crate::edge::values::{must_be, texts};
 use crate::namespace::Action;
+use crate::namespace::id::Id;
+use crate::namespace::request::{self, ListTables, required};
 use crate::namespace::rest::ROUTES;
 use crate::{Error, Result, error};
 use serde_json::{Map, Value};
 
+/// The parameters of a query that are text as they stand. Any other is read as JSON.
+const TEXT_PARAMETERS: &str =
+    "page_token mode behavior location new_table_name manifest_path e_tag naming_scheme tag branch";
 const MAX_NAME_BYTES: usize = 255;
 
 /// A well-formed call of one operation.
 pub struct Request<'a> {
-    pub action: Action,
     /// Whether `id` names a table rather than a namespace.
     pub is_table: bool,
+    /// Whether it is `GET /v1/table`, whose model is that of `ListTables`.
+    pub lists_all: bool,
     pub id: Vec<String>,
     /// The id that a rename or move leads to.
-    pub destination: Option<Vec<String>>,
+    pub destination: Option<Id>,
     pub delimiter: &'a str,
-    pub model: Value,
+    pub model: request::Request,
 }
 
 impl<'a> Request<'a> {
@@ -32,22 +38,46 @@ impl<'a> Request<'a> {
         if is_table && id.is_empty() {
             return Err(error!(InvalidInput, "the root namespace is not a table").into());
         }
-        let mut body = json_object(call.body()?)?;
-        if body.get("id").is_some_and(|given| !given.is_null() && texts(given).as_ref() != Some(&id)) {
+        let mut fields = json_object(call.body()?)?;
+        if fields.get("id").is_some_and(|given| !given.is_null() && texts(given).as_ref() != Some(&id)) {
             return Err(error!(InvalidInput, "the id in the body differs from the one in the path").into());
         }
-        let mut model = Map::new();
-        for &(name, kind) in fields(action) {
-            if let Some(value) = kind.read(name, &mut body, call)? {
-                model.insert(name.to_owned(), value);
-            }
+        for (name, text) in call.target.parameters().iter().rev().filter(|(_, text)| !text.is_empty()) {
+            let is_text = TEXT_PARAMETERS.split(' ').any(|known| known == name);
+            let value = serde_json::from_str(text).ok().filter(|value: &Value| !is_text && !value.is_null());
+            fields.insert(name.clone(), value.unwrap_or_else(|| text.as_str().into()));
         }
-        model.insert("id".to_owned(), id.clone().into());
-        let model = Value::Object(model);
-        let destination = destination(&id, &model);
-        check_id(destination.as_deref().unwrap_or_default(), call)?;
-        Ok(Self { action, is_table, id, destination, delimiter, model })
+        fields.insert("id".to_owned(), id.clone().into());
+        let lists_all = action == Action::ListAll;
+        let mut model =
+            request::Request::read(if lists_all { Action::ListTables } else { action }, &fields.into())?;
+        bound_page(&mut model, call.limits.page_size)?;
+        let destination = match &model {
+            request::Request::RenameTable(rename) => Some(rename.destination()?),
+            request::Request::MoveNamespace(request) => Some(request.new_id.clone()),
+            request::Request::RegisterTable(request) => {
+                required("location", &request.location).map(|_| None)?
+            }
+            _ => None,
+        };
+        check_id(destination.as_ref().map_or(&[], Id::names), call)?;
+        Ok(Self { is_table, lists_all, id, destination, delimiter, model })
     }
+}
+
+/// The server's page size bounds a listing's limit, and stands in for a missing one.
+fn bound_page(model: &mut request::Request, page_size: usize) -> Result<()> {
+    let limit = match model {
+        request::Request::ListNamespaces(request) => &mut request.limit,
+        request::Request::ListTables(ListTables { limit, .. }) => limit,
+        request::Request::ListTableVersions(request) => &mut request.limit,
+        _ => return Ok(()),
+    };
+    if limit.is_some_and(|limit| limit < 0) {
+        return Err(must_be("limit", "a whole number, 0 or more"));
+    }
+    *limit = Some(limit.unwrap_or(i64::MAX).min(page_size as i64));
+    Ok(())
 }
 
 fn route(path: &str, call: Call, delimiter: &str) -> Answer<(Action, bool, Vec<String>)> {
@@ -100,104 +130,5 @@ fn json_object(body: &[u8]) -> Result<Map<String, Value>> {
         Ok(Ok(Value::Null)) => Ok(Map::new()),
         Ok(Err(cause)) => Err(error!(InvalidInput, "the body is not JSON: {cause}")),
         _ => Err(error!(InvalidInput, "the body must be a JSON object, in UTF-8")),
-    }
-}
-
-fn destination(id: &[String], model: &Value) -> Option<Vec<String>> {
-    let Some(name) = model["new_table_name"].as_str() else { return texts(&model["new_id"]) };
-    let mut destination = texts(&model["new_namespace_id"]).or_else(|| Some(id.split_last()?.1.to_vec()))?;
-    destination.push(name.to_owned());
-    Some(destination)
-}
-
-#[derive(Clone, Copy)]
-enum Kind {
-    Text,
-    Flag,
-    Count,
-    /// A count that the server's page size bounds and stands in for.
-    PageSize,
-    Names,
-    TextMap,
-    List,
-    /// Ignoring it would answer about another version of the table.
-    Unsupported,
-    Required(&'static Kind),
-}
-
-fn fields(action: Action) -> &'static [(&'static str, Kind)] {
-    use Kind::*;
-    match action {
-        Action::CreateNamespace => &[("mode", Text), ("properties", TextMap)],
-        Action::DropNamespace => &[("mode", Text), ("behavior", Text)],
-        Action::MoveNamespace => &[("new_id", Required(&Names))],
-        Action::ListNamespaces => &[("page_token", Text), ("limit", PageSize)],
-        Action::ListTables | Action::ListAll => {
-            &[("page_token", Text), ("limit", PageSize), ("include_declared", Flag)]
-        }
-        Action::DeclareTable => &[("location", Text), ("properties", TextMap), ("vend_credentials", Flag)],
-        Action::RegisterTable => &[("location", Required(&Text)), ("mode", Text), ("properties", TextMap)],
-        Action::DescribeTable => &[
-            ("version", Count),
-            ("with_table_uri", Flag),
-            ("load_detailed_metadata", Flag),
-            ("check_declared", Flag),
-            ("vend_credentials", Flag),
-            ("tag", Unsupported),
-            ("branch", Unsupported),
-        ],
-        Action::TableExists | Action::DescribeTableVersion => &[("version", Count), ("branch", Unsupported)],
-        Action::RenameTable => &[("new_table_name", Required(&Text)), ("new_namespace_id", Names)],
-        Action::DropTable => &[("force", Flag)],
-        Action::ListTableVersions => {
-            &[("page_token", Text), ("limit", PageSize), ("descending", Flag), ("branch", Unsupported)]
-        }
-        Action::CreateTableVersion => &[
-            ("version", Required(&Count)),
-            ("manifest_path", Required(&Text)),
-            ("manifest_size", Count),
-            ("e_tag", Text),
-            ("metadata", TextMap),
-            ("naming_scheme", Text),
-            ("branch", Unsupported),
-        ],
-        Action::BatchDeleteTableVersions => &[("ranges", Required(&List)), ("branch", Unsupported)],
-        _ => &[],
-    }
-}
-
-impl Kind {
-    /// The field's value from the query or else the body.
-    fn read(self, name: &str, body: &mut Map<String, Value>, call: Call) -> Result<Option<Value>> {
-        if let Self::Required(kind) = self {
-            return kind.read(name, body, call)?.ok_or_else(|| must_be(name, "given")).map(Some);
-        }
-        let value = match (call.target.parameter(name).filter(|text| !text.is_empty()), self) {
-            (None, _) => body.get_mut(name).map(Value::take).filter(|value| !value.is_null()),
-            (Some(text), Self::Text) => Some(text.into()),
-            (Some(text), _) => Some(serde_json::from_str(text).unwrap_or_default()),
-        };
-        if let Some(value) = &value {
-            self.check(name, value)?;
-        }
-        if let Self::PageSize = self {
-            let asked = value.as_ref().and_then(Value::as_u64).unwrap_or(u64::MAX);
-            return Ok(Some(asked.min(call.limits.page_size as u64).into()));
-        }
-        Ok(value)
-    }
-
-    fn check(self, name: &str, value: &Value) -> Result<()> {
-        let (fits, expected) = match self {
-            Self::Text => (value.is_string(), "a string"),
-            Self::Flag => (value.is_boolean(), "true or false"),
-            Self::Count | Self::PageSize => (value.is_u64() && value.is_i64(), "a whole number, 0 or more"),
-            Self::Names => (texts(value).is_some(), "a list of strings"),
-            Self::TextMap => (is_text_map(value), "an object of strings"),
-            Self::List => (value.is_array(), "a list"),
-            Self::Unsupported => return Err(error!(Unsupported, "this server does not support \"{name}\"")),
-            Self::Required(kind) => return kind.check(name, value),
-        };
-        if fits { Ok(()) } else { Err(must_be(name, expected)) }
     }
 }

@@ -1,10 +1,11 @@
 //! Which values fit which column, and the bytes they become.
 
 use super::cell::{Cell, DOUBLE};
-use super::{half, instant, refusal, unwritable};
+use super::{half, refusal, unwritable};
 use crate::lance_format::column::{Budget, Column, ROW_OVERHEAD, View};
 use crate::lance_format::schema_json::type_name;
 use crate::lance_format::{DataType, Field, FileFormat, Schema, TimeUnit};
+use crate::time::Written;
 use crate::{Result, error};
 
 /// Names under which Lance returns columns of its own.
@@ -18,6 +19,7 @@ enum Misfit {
     Kind,
     Value(&'static str),
     Length(usize),
+    NotANumber,
 }
 
 const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
@@ -110,6 +112,7 @@ impl ColumnBuilder {
             (_, Cell::Null) => "the value is null or missing, but the column is not nullable".to_owned(),
             (Misfit::Kind, _) => format!("expected {expected}, found {}", cell.description()),
             (Misfit::Value(problem), _) => format!("{problem} {expected}"),
+            (Misfit::NotANumber, _) => "the vector holds NaN, which LanceDB refuses".to_owned(),
             (Misfit::Length(length), _) => format!("expected {expected}, found a vector of length {length}"),
         }
     }
@@ -133,7 +136,11 @@ fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
             }
         }
         (&DataType::Vector { width, dimension }, Cell::Numbers(item, bytes)) => {
+            let start = out.len();
             vector(item.unwrap_or(DOUBLE), bytes, width, dimension, out)?;
+            if has_nan(&out[start..], width) {
+                return Err(Misfit::NotANumber);
+            }
         }
         _ => integer(ticks(data_type, cell)?, data_type.shape().stride(), true, out)?,
     }
@@ -188,14 +195,22 @@ fn vector(item: &DataType, bytes: &[u8], width: usize, dimension: usize, out: &m
     })
 }
 
+fn has_nan(floats: &[u8], width: usize) -> bool {
+    match width {
+        2 => floats.as_chunks().0.iter().any(|&bits| half::to_double(u16::from_le_bytes(bits)).is_nan()),
+        4 => floats.as_chunks().0.iter().any(|&bits| f32::from_le_bytes(bits).is_nan()),
+        _ => floats.as_chunks().0.iter().any(|&bits| f64::from_le_bytes(bits).is_nan()),
+    }
+}
+
 /// A date or timestamp in the column's own unit.
 fn ticks(data_type: &DataType, cell: Cell) -> Fit<i128> {
     let tick = data_type.tick().ok_or(Misfit::Kind)?;
     let nanoseconds = match cell {
         Cell::Instant(nanoseconds) => nanoseconds,
-        Cell::Text(text) => {
-            instant::parse(text).ok_or(Misfit::Value("only an ISO 8601 date or time can be read as"))?
-        }
+        Cell::Text(text) => Written::iso(text.as_bytes())
+            .map(Written::nanoseconds)
+            .ok_or(Misfit::Value("only an ISO 8601 date or time can be read as"))?,
         Cell::Int(ticks) => return Ok(ticks),
         // JavaScript counts time in milliseconds, and Arrow in the column's unit. Here they agree.
         Cell::Float(_) if tick == TimeUnit::Millisecond.nanoseconds() => return whole(cell),

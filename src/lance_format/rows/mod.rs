@@ -7,7 +7,6 @@ mod builder;
 mod cell;
 mod half;
 mod infer;
-mod instant;
 mod json;
 mod wire;
 
@@ -65,6 +64,11 @@ pub(super) trait Sink {
     }
 
     fn cell(&mut self, column: &str, cell: Cell) -> Result<()>;
+
+    /// The row has a value under this name that it does not show.
+    fn hidden(&mut self, _column: &str) -> Result<()> {
+        Ok(())
+    }
 
     /// Ends a run of rows. Columns that got no values in it are null there.
     fn end_rows(&mut self, count: usize) -> Result<()>;
@@ -256,6 +260,17 @@ impl Sink for Batch {
                 "lakepath cannot write this column's type; leave it out, or add these rows with LanceDB",
             )),
             (None, _) => Err(refusal(column, self.rows, "the table has no such column")),
+        }
+    }
+
+    fn hidden(&mut self, column: &str) -> Result<()> {
+        match self.schema.columns().chain(self.left_out.columns()).any(|field| field.name == column) {
+            true => Err(refusal(
+                column,
+                self.rows,
+                "the value is a getter or inherited; make the row a plain object",
+            )),
+            false => Ok(()),
         }
     }
 

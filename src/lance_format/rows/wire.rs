@@ -24,6 +24,8 @@ const INSTANT: u64 = 9;
 const DOUBLES: u64 = 10;
 const SINGLES: u64 = 11;
 const OTHER: u64 = 12;
+/// The name of a getter or an inherited value of the row.
+const HIDDEN: u64 = 13;
 
 pub struct Rows<'a> {
     pub schema: Option<Schema>,
@@ -72,6 +74,7 @@ impl<'a> Rows<'a> {
             match tag {
                 END_ROW => sink.end_rows(1)?,
                 NAME => names.push(text(&mut cursor)?),
+                HIDDEN => sink.hidden(text(&mut cursor)?)?,
                 _ => {
                     let name = names.get(cursor.uint(4)? as usize).ok_or_else(truncated)?;
                     sink.cell(name, cell(tag, &mut cursor)?)?;

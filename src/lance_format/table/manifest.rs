@@ -215,6 +215,21 @@ impl Manifest {
         self.reader_flags & features::STABLE_ROW_IDS != 0
     }
 
+    pub(crate) fn is_same_commit(&self, other: &Self) -> bool {
+        (self.version, self.timestamp, &self.transaction, &self.fragments)
+            == (other.version, other.timestamp, &other.transaction, &other.fragments)
+    }
+
+    /// The keys of the data and deletion files that it reads from a base path or, with `None`, from its own folder.
+    pub(crate) fn keys_under(&self, base: Option<u64>) -> Vec<String> {
+        let mut keys = Vec::new();
+        for Fragment { files, deletion, .. } in &self.fragments {
+            keys.extend(files.iter().filter(|file| file.base_id == base).map(|file| file.key()));
+            keys.extend(deletion.iter().filter(|file| file.base_id == base).map(|file| file.key.clone()));
+        }
+        keys
+    }
+
     /// The UUID of the embedded transaction, by which a writer knows its own commit.
     pub fn transaction_id(&self) -> Option<String> {
         let id = Message::parse(&self.transaction).and_then(|transaction| transaction.text(2)).ok()?;

@@ -5,9 +5,12 @@ mod deletions;
 mod features;
 mod fragment;
 mod manifest;
+pub(crate) mod publish;
+pub(crate) mod removal;
 mod versions;
 
 pub use commit::Stamp;
 pub use fragment::{DataFile, DeletionFile, Fragment, NewFragment};
 pub use manifest::{BasePath, Manifest};
-pub use versions::{Naming, VersionFile, latest_version, list_versions, read_manifest, remove_version_hint};
+pub use versions::{Naming, VersionFile, latest_version, list_versions, read_manifest};
+pub(crate) use versions::{Newest, VERSIONS, Version, each_manifest, newest_versions};

@@ -2,7 +2,7 @@
 
 use super::DirectoryNamespace;
 use super::catalog::Catalog;
-use crate::io::{Io, Object, Task};
+use crate::io::{Io, Store, Task};
 use crate::lance_format::{Naming, VersionFile, latest_version, list_versions};
 use crate::{Result, error};
 use std::cell::RefCell;
@@ -52,22 +52,11 @@ impl CatalogCache {
     }
 }
 
-/// Whether `found` is the file that was `seen`, and not its namesake in a catalog made anew.
-fn is_same(seen: &Object, found: &Object) -> bool {
-    seen.key == found.key
-        && seen.size == found.size
-        && match (&seen.tag, &found.tag) {
-            (Some(seen), Some(found)) => seen == found,
-            // A put returns no tag, so for our own commit `seen` has the time at which it ended.
-            _ => found.modified <= seen.modified,
-        }
-}
-
 impl Catalog {
-    fn is_stored_as(&self, file: Option<&VersionFile>) -> bool {
+    async fn is_stored_as(&self, io: &Io, table: &Store, file: Option<&VersionFile>) -> Result<bool> {
         match (&self.version, file) {
-            (Some(version), Some(file)) => is_same(&version.file.object, &file.object),
-            (version, file) => version.is_none() && file.is_none(),
+            (Some(version), Some(file)) => version.is(io, table, &file.object).await,
+            (version, file) => Ok(version.is_none() && file.is_none()),
         }
     }
 }
@@ -99,10 +88,19 @@ impl DirectoryNamespace {
                 _ => latest_version(io, &self.table).await?,
             };
             for _ in 0..RELOADS {
-                let current = || cached().filter(|catalog| catalog.is_stored_as(file.as_ref()));
+                let current = async || match cached() {
+                    Some(kept) if kept.is_stored_as(io, &self.table, file.as_ref()).await? => Ok(Some(kept)),
+                    _ => Result::<_>::Ok(None),
+                };
                 // Calls that arrive together wait for one download, rather than each making its own.
-                let _turn = if current().is_none() { Some(self.loading.take(io).await?) } else { None };
-                let loaded = match (current(), &file) {
+                let (kept, _held) = match current().await? {
+                    Some(kept) => (Some(kept), None),
+                    None => {
+                        let held = self.loading.take(io).await?;
+                        (current().await?, Some(held))
+                    }
+                };
+                let loaded = match (kept, &file) {
                     (Some(catalog), _) => Ok(Some(catalog)),
                     (None, None) => Ok(Some(Rc::default())),
                     (None, Some(file)) => {

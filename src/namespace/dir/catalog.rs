@@ -1,9 +1,9 @@
 //! One version of the `__manifest` table, decoded.
 
-use super::id::{DELIMITER, Id};
-use super::json::Object;
 use crate::io::{Io, Properties, Store};
-use crate::lance_format::{Field, Manifest, Schema, Strings, VersionFile, read_manifest, read_strings};
+use crate::lance_format::{Field, Schema, Strings, Version, VersionFile, read_manifest, read_strings};
+use crate::namespace::id::{DELIMITER, Id};
+use crate::namespace::json::Object;
 use crate::{Result, error};
 use serde_json::Value;
 use std::cell::{Cell, OnceCell};
@@ -21,7 +21,7 @@ const ESCAPED_IDS: u64 = 1;
 /// In the order of [`COLUMNS`].
 pub type Columns = [Strings; 4];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Row<'a> {
     /// Escaped, whether or not the stored id is.
     pub key: &'a str,
@@ -61,12 +61,6 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Where a catalog is stored.
-pub struct Version {
-    pub file: VersionFile,
-    pub manifest: Manifest,
-}
-
 /// The default is the catalog of a root that has no `__manifest`.
 #[derive(Default)]
 pub struct Catalog {
@@ -77,6 +71,8 @@ pub struct Catalog {
     searched: Cell<bool>,
     /// Columns whose values a rewrite would lose.
     foreign_columns: Vec<String>,
+    /// The first row that is neither a table nor a namespace.
+    foreign_row: OnceCell<Option<usize>>,
 }
 
 pub fn schema() -> Schema {
@@ -172,11 +168,12 @@ impl Catalog {
     /// Refuses a catalog that holds something a rewrite would lose or leave stale.
     pub fn check_writable(&self) -> Result<()> {
         self.check_flags()?;
-        let foreign_kind = || self.columns[1].iter().find(|kind| !matches!(kind, Some(TABLE | NAMESPACE)));
+        let kinds = &self.columns[1];
+        let find = || kinds.iter().position(|kind| !matches!(kind, Some(TABLE | NAMESPACE)));
         let (what, name) = if let Some(column) = self.foreign_columns.first() {
             ("the column", column.as_str())
-        } else if let Some(kind) = foreign_kind() {
-            ("rows of type", kind.unwrap_or("null"))
+        } else if let Some(row) = *self.foreign_row.get_or_init(find) {
+            ("rows of type", kinds.get(row).unwrap_or("null"))
         } else {
             return Ok(());
         };
@@ -233,9 +230,9 @@ impl Catalog {
     }
 
     /// The rows whose location passes `test`, in no order.
-    pub fn located<'a>(&'a self, test: &dyn Fn(&str) -> bool) -> impl Iterator<Item = Row<'a>> {
+    pub fn located<'a>(&'a self, test: impl Fn(&str) -> bool) -> impl Iterator<Item = Row<'a>> {
         self.numbers()
-            .filter(move |&row| self.columns[2].get(row as usize).is_some_and(test))
+            .filter(move |&row| self.columns[2].get(row as usize).is_some_and(&test))
             .map(|row| self.row(row))
     }
 

@@ -2,16 +2,17 @@
 
 use super::DirectoryNamespace;
 use super::catalog::{Catalog, Row, sorted};
-use super::id::Id;
-use super::json::object;
-use super::path::{CATALOG, confine, listed_name};
+use super::drops::Unfinished;
+use super::path::{CATALOG, DROPS, confine, listed_name};
 use super::placement::frozen_location;
-use super::storage::{Contents, DEREGISTERED, RESERVED, VERSIONS, ask_each};
-use crate::io::{Io, Task};
-use crate::lance_format::Manifest;
+use super::storage::{Contents, DEREGISTERED, RESERVED};
+use crate::io::{Io, Store, each};
+use crate::lance_format::{Manifest, VERSIONS, newest_versions, read_manifest};
+use crate::namespace::id::Id;
+use crate::namespace::reply::{Diagnosis, DoctorFinding};
 use crate::{Code, Result};
-use serde_json::Value;
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 /// A kind of finding: its code, its severity and what to do about it.
 struct Kind(&'static str, &'static str, &'static str);
@@ -43,6 +44,15 @@ const CLONE: Kind =
     Kind("shallow-clone", "note", "Dropping the source, or cleaning up its old versions, breaks the clone.");
 const BROKEN_CLONE: Kind = Kind("broken-clone", "error", "Restore the source's files, or drop the clone.");
 
+const MISSING_FILES: Kind =
+    Kind("missing-files", "error", "Restore the files or an earlier version, or drop the table.");
+const UNFINISHED_DROP: Kind = Kind("unfinished-drop", "warning", "Unless a drop is at work, run it again.");
+const UNFINISHED_OF_NAMESAKE: Kind = Kind(
+    "unfinished-drop",
+    "warning",
+    "A new table has its id. An hour after the drop, vacuum deletes the folder.",
+);
+
 const STRANDED: &str = "a writer on Windows put a backslash into these keys, so no table is found under them";
 
 /// A folder to look into, and the table it is, if any.
@@ -56,44 +66,40 @@ struct Examination<'a> {
     namespace: &'a DirectoryNamespace,
     io: &'a Io,
     catalog: &'a Catalog,
-    findings: RefCell<Vec<Value>>,
+    findings: RefCell<Vec<DoctorFinding>>,
+    drops: Vec<Unfinished>,
 }
 
 impl DirectoryNamespace {
-    pub(super) async fn doctor(&self, io: &Io) -> Result<Value> {
-        let catalog = self.latest_catalog(io).await?;
+    pub(super) async fn doctor(&self, io: &Io) -> Result<Diagnosis> {
+        let (drops, catalog) = (self.unfinished_drops(io).await?, self.latest_catalog(io).await?);
         let examination =
-            Examination { namespace: self, io, catalog: &catalog, findings: RefCell::default() };
+            Examination { namespace: self, io, catalog: &catalog, findings: RefCell::default(), drops };
         let mut subjects = examination.check_rows();
         let unclaimed = examination.find_unclaimed(&subjects).await?;
         subjects.extend(unclaimed);
-        let tables =
-            ask_each(subjects.len(), &|index| Box::pin(examination.check_folder(&subjects[index]))).await?;
+        let tables = each(&subjects, async |subject| examination.check_folder(subject).await).await?;
 
         let mut findings = examination.findings.into_inner();
-        let order =
-            sorted(&mut findings.iter().map(|finding| finding["location"].as_str().unwrap_or_default()));
-        Ok(object([
-            ("namespaces", catalog.under("").filter(|row| row.is_namespace()).count().into()),
-            ("tables", tables.into_iter().filter(|is_table| *is_table).count().into()),
-            (
-                "findings",
-                Value::Array(order.into_iter().map(|index| findings[index as usize].take()).collect()),
-            ),
-        ]))
+        findings.sort_by(|left, right| left.location.cmp(&right.location));
+        Ok(Diagnosis {
+            namespaces: catalog.under("").filter(|row| row.is_namespace()).count(),
+            tables: tables.into_iter().filter(|is_table| *is_table).count(),
+            findings,
+        })
     }
 }
 
 impl Examination<'_> {
     fn report(&self, kind: &Kind, id: Option<&Id>, location: Option<&str>, message: &str) {
-        self.findings.borrow_mut().push(object([
-            ("code", kind.0.into()),
-            ("severity", kind.1.into()),
-            ("id", id.map(Id::to_json).into()),
-            ("location", location.into()),
-            ("message", message.into()),
-            ("help", kind.2.into()),
-        ]));
+        self.findings.borrow_mut().push(DoctorFinding {
+            code: kind.0.into(),
+            severity: kind.1.into(),
+            id: id.cloned(),
+            location: location.map(Into::into),
+            message: message.into(),
+            help: kind.2.into(),
+        });
     }
 
     /// What the rows alone show. Returns their folders, slash-ended and sorted.
@@ -140,6 +146,8 @@ impl Examination<'_> {
         let namespaces = self.catalog.under("").filter(|row| row.is_namespace()).flat_map(Row::properties);
         let mut homes: Vec<_> =
             namespaces.filter_map(|found| Some(format!("{}/", frozen_location(&found)?))).collect();
+        let parents = self.drops.iter().filter_map(|drop| drop.removal.folder.rsplit_once('/'));
+        homes.extend(parents.map(|(parent, _)| format!("{parent}/")));
         homes.sort_unstable();
         let (mut pending, mut unclaimed) = (vec![String::new()], Vec::new());
         while let Some(parent) = pending.pop() {
@@ -147,8 +155,9 @@ impl Examination<'_> {
             if parent.is_empty() {
                 self.check_root_files(&contents).await;
             }
-            for name in
-                contents.folders().filter(|name| !name.is_empty() && (*name != CATALOG || !parent.is_empty()))
+            for name in contents
+                .folders()
+                .filter(|name| !name.is_empty() && (![CATALOG, DROPS].contains(name) || !parent.is_empty()))
             {
                 let folder = format!("{parent}{name}/");
                 let row =
@@ -195,7 +204,16 @@ impl Examination<'_> {
         let (folder, id) = (subject.folder.trim_end_matches('/'), subject.id.as_ref());
         let report = |kind: &Kind, message: &str| self.report(kind, id, Some(folder), message);
         let contents = Contents::of(self.io, &self.namespace.store, folder).await?;
-        let has_versions = contents.0.prefixes.iter().any(|prefix| prefix == VERSIONS);
+        let (has_versions, table) = (contents.has_folder(VERSIONS), self.namespace.store.folder(folder));
+        let mut newest = newest_versions(self.io, &table).await?;
+        let noted = self.drops.iter().find(|drop| !subject.has_row && drop.removal.folder == folder);
+        if newest.is_dropping || noted.is_some() {
+            let dropped = noted.map(|drop| &drop.removal.id);
+            let is_reused = dropped.is_some_and(|id| self.catalog.get(&id.key()).is_some());
+            let kind = if is_reused { &UNFINISHED_OF_NAMESAKE } else { &UNFINISHED_DROP };
+            self.report(kind, dropped.or(id), Some(folder), "a drop of it has begun and not finished");
+            return Ok(id.is_some() && (subject.has_row || !newest.is_dropped()));
+        }
         if contents.has(DEREGISTERED) && !subject.has_row {
             report(&HIDDEN, "it is deregistered, and its files remain");
             return Ok(false);
@@ -207,10 +225,22 @@ impl Examination<'_> {
             }
             return Ok(false);
         }
-        match self.namespace.latest_manifest(self.io, folder).await {
+        let latest = match newest.files.pop() {
+            Some(file) => read_manifest(self.io, &table, &file.object.key).await,
+            None => Ok(None),
+        };
+        match latest {
             Ok(Some(manifest)) => {
                 if !subject.has_row && self.catalog.version.is_some() {
                     report(&NOT_MIGRATED, "it has a folder but no row");
+                }
+                let missing = self.missing(&table, manifest.keys_under(None)).await?;
+                if let Some(first) = missing.first() {
+                    let message = format!(
+                        "its latest version names {first}, which is gone (missing files: {})",
+                        missing.len()
+                    );
+                    report(&MISSING_FILES, &message);
                 }
                 self.check_bases(&manifest, &report).await?;
             }
@@ -234,20 +264,7 @@ impl Examination<'_> {
     /// Follows `base_paths` to the files that a table reads from other folders.
     async fn check_bases(&self, manifest: &Manifest, report: &dyn Fn(&Kind, &str)) -> Result<()> {
         for base in &manifest.base_paths {
-            let mut keys = Vec::new();
-            for fragment in &manifest.fragments {
-                keys.extend(
-                    fragment.files.iter().filter(|file| file.base_id == Some(base.id)).map(|file| file.key()),
-                );
-                keys.extend(
-                    fragment
-                        .deletion
-                        .iter()
-                        .filter(|file| file.base_id == Some(base.id))
-                        .map(|file| file.key.clone()),
-                );
-            }
-            keys.retain(|key| confine(key).is_ok());
+            let keys = manifest.keys_under(Some(base.id));
             if keys.is_empty() {
                 continue;
             }
@@ -259,16 +276,25 @@ impl Examination<'_> {
                 );
                 continue;
             };
-            let (io, store) = (self.io, self.namespace.store.folder(&source));
-            let is_there = async |key| Ok(store.head(io, key).await?.is_some());
-            let found = ask_each(keys.len(), &|index| Box::pin(is_there(&keys[index])) as Task<_>).await?;
-            match found.iter().position(|is_there| !is_there) {
-                Some(index) => {
-                    report(&BROKEN_CLONE, &format!("its source {source} no longer has {}", keys[index]))
-                }
+            match self.missing(&self.namespace.store.folder(&source), keys).await?.first() {
+                Some(key) => report(&BROKEN_CLONE, &format!("its source {source} no longer has {key}")),
                 None => report(&CLONE, &format!("it reads files of {source}")),
             }
         }
         Ok(())
+    }
+
+    /// Those of `keys` that `table` lacks. Listing their folders takes fewer requests than asking for each.
+    async fn missing(&self, table: &Store, mut keys: Vec<String>) -> Result<Vec<String>> {
+        keys.retain(|key| confine(key).is_ok());
+        let folders: BTreeSet<_> = keys.iter().filter_map(|key| Some(&key[..=key.rfind('/')?])).collect();
+        let mut found = BTreeSet::new();
+        for folder in folders {
+            found.extend(
+                table.list_all(self.io, folder, true).await?.objects.into_iter().map(|file| file.key),
+            );
+        }
+        keys.retain(|key| !found.contains(key));
+        Ok(keys)
     }
 }

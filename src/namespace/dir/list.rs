@@ -1,15 +1,15 @@
 //! Listing namespaces and tables.
 
 use super::DirectoryNamespace;
-use super::catalog::{Catalog, NAMESPACE, Row, TABLE, sorted};
-use super::id::{DELIMITER, Id, escape, unescape};
-use super::json::{Fields, object};
+use super::catalog::{Catalog, NAMESPACE, Row, TABLE};
 use super::lookup::no_namespace;
 use super::path::{TABLE_SUFFIX, confine, listed_name};
-use super::storage::{Contents, PARALLEL, ask_each, is_deregistered, is_written};
+use super::storage::{Contents, is_deregistered, is_written};
 use crate::Result;
-use crate::io::{Io, Task};
-use serde_json::Value;
+use crate::io::{Io, PARALLEL, Task, each};
+use crate::namespace::id::{DELIMITER, Id, escape, unescape};
+use crate::namespace::reply::{NamePage, TableLocation, Tree};
+use crate::namespace::request::{ListNamespaces, ListTables, limit};
 use std::rc::Rc;
 
 /// Which names a request wants: at most `limit` of those that sort after `after`.
@@ -21,10 +21,6 @@ struct Window<'a> {
 
 impl<'a> Window<'a> {
     const ALL: Self = Self { after: None, limit: usize::MAX };
-
-    fn of(request: Fields<'a>) -> Result<Self> {
-        Ok(Self { after: request.text("page_token")?, limit: request.limit()? })
-    }
 
     /// The names of the rows in the window, and one more if there is one.
     fn rows(self, catalog: &Catalog, parent: &Id, kind: &str) -> Vec<String> {
@@ -50,11 +46,12 @@ impl<'a> Window<'a> {
         names.dedup();
     }
 
-    fn response(self, field: &str, mut names: Vec<String>) -> Value {
+    /// The page's names, and its token if more remain.
+    fn cut(self, mut names: Vec<String>) -> (Option<Vec<String>>, Option<String>) {
         let has_more = names.len() > self.limit;
         names.truncate(self.limit);
         let token = names.last().filter(|_| has_more).cloned();
-        object([(field, names.into()), ("page_token", token.into())])
+        (Some(names), token)
     }
 }
 
@@ -66,69 +63,55 @@ fn location_of(catalog: &Catalog, id: &Id) -> (String, bool) {
     }
 }
 
-/// The response to [`crate::namespace::Action::ListAll`].
-fn tree(catalog: &Catalog, top: &Id, root_tables: &[String], root_rows: &Catalog) -> Value {
-    let (mut keys, mut values) = (Vec::new(), Vec::new());
-    let mut add = |id: Id, location: Option<&str>| {
-        // With NUL between the names, ids sort as lists of names do.
-        keys.push(id.key().replace(DELIMITER, "\0"));
-        values.push(match location {
-            Some(location) => object([("id", id.to_json()), ("location", location.into())]),
-            None => id.to_json(),
-        });
-    };
+fn tree(catalog: &Catalog, top: &Id, root_tables: &[String], root_rows: &Catalog) -> Tree {
+    let mut tree = Tree::default();
     for row in catalog.under(&top.prefix()) {
-        if row.is_namespace() || row.is_table() && row.key.contains(DELIMITER) {
-            add(row.id(), row.is_table().then(|| row.folder()));
+        if row.is_namespace() {
+            tree.namespaces.push(row.id());
+        } else if row.is_table() && row.key.contains(DELIMITER) {
+            tree.tables.push(TableLocation { id: row.id(), location: row.folder().to_owned() });
         }
     }
-    for name in root_tables {
-        add(top.child(name), Some(&location_of(root_rows, &top.child(name)).0));
+    for id in root_tables.iter().map(|name| top.child(name)) {
+        tree.tables.push(TableLocation { location: location_of(root_rows, &id).0, id });
     }
-    let (mut namespaces, mut tables) = (Vec::new(), Vec::new());
-    for index in sorted(&mut keys.iter().map(String::as_str)) {
-        let value = values[index as usize].take();
-        if value.is_object() { &mut tables } else { &mut namespaces }.push(value);
-    }
-    object([("namespaces", Value::Array(namespaces)), ("tables", Value::Array(tables))])
+    tree.namespaces.sort_by(|left, right| left.names().cmp(right.names()));
+    tree.tables.sort_by(|left, right| left.id.names().cmp(right.id.names()));
+    tree
 }
 
 impl DirectoryNamespace {
     /// What LanceDB's listing route takes for tables: the root's `*.lance` folders, whatever they hold,
     /// without that suffix and in the order of the folders' names.
     pub async fn folders(&self, io: &Io) -> Result<Vec<String>> {
-        Ok(Contents::of(io, &self.store, "")
-            .await?
-            .folders()
-            .filter_map(listed_name)
-            .map(str::to_owned)
-            .collect())
+        Ok(self.root_contents(io).await?.folders().filter_map(listed_name).map(str::to_owned).collect())
     }
 
-    pub(super) async fn list_namespaces(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
-        let (id, window) = (request.namespace()?, Window::of(request)?);
-        let catalog = self.catalog_for(io, &id).await?;
-        Ok(window.response("namespaces", window.rows(&catalog, &id, NAMESPACE)))
+    pub(super) async fn list_namespaces(&self, io: &Io, request: &ListNamespaces) -> Result<NamePage> {
+        let window = Window { after: request.page_token.as_deref(), limit: limit(request.limit) };
+        let catalog = self.catalog_for(io, &request.id).await?;
+        let (namespaces, page_token) = window.cut(window.rows(&catalog, &request.id, NAMESPACE));
+        Ok(NamePage { namespaces, tables: None, page_token })
     }
 
-    pub(super) async fn list_tables(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
-        let (id, window) = (request.namespace()?, Window::of(request)?);
-        let only_written = !request.flag("include_declared", true)?;
-        let catalog = if self.has_rows_in(&id) { self.catalog_for(io, &id).await? } else { Rc::default() };
-        Ok(window.response("tables", self.tables(io, &catalog, &id, window, only_written).await?))
+    pub(super) async fn list_tables(&self, io: &Io, request: &ListTables) -> Result<NamePage> {
+        let window = Window { after: request.page_token.as_deref(), limit: limit(request.limit) };
+        let (id, only_written) = (&request.id, request.include_declared == Some(false));
+        let catalog = if self.has_rows_in(id) { self.catalog_for(io, id).await? } else { Rc::default() };
+        let (tables, page_token) = window.cut(self.tables(io, &catalog, id, window, only_written).await?);
+        Ok(NamePage { namespaces: None, tables, page_token })
     }
 
-    pub(super) async fn list_all(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
-        let top = request.namespace()?;
-        let catalog = self.catalog_for(io, &top).await?;
-        let root_rows = if self.has_rows_in(&top) { catalog.clone() } else { Rc::default() };
+    pub(crate) async fn list_all(&self, io: &Io, top: &Id) -> Result<Tree> {
+        let catalog = self.catalog_for(io, top).await?;
+        let root_rows = if self.has_rows_in(top) { catalog.clone() } else { Rc::default() };
         let mut root_tables = Vec::new();
         if top.is_root() {
-            root_tables = self.tables(io, &root_rows, &top, Window::ALL, false).await?;
+            root_tables = self.tables(io, &root_rows, top, Window::ALL, false).await?;
         } else if !catalog.get(&top.key()).is_some_and(Row::is_namespace) {
-            return Err(no_namespace(&top));
+            return Err(no_namespace(top));
         }
-        Ok(tree(&catalog, &top, &root_tables, &root_rows))
+        Ok(tree(&catalog, top, &root_tables, &root_rows))
     }
 
     /// The tables directly in `parent` that are in the window, and one more if there is one.
@@ -147,24 +130,17 @@ impl DirectoryNamespace {
             }
             let mut names = Window { limit: usize::MAX, ..window }.rows(catalog, parent, TABLE);
             if by_folder {
-                window.add_listed(&mut names, catalog, &Contents::of(io, &self.store, "").await?);
+                window.add_listed(&mut names, catalog, &self.root_contents(io).await?);
             }
             // Each name may cost a request, so no more are checked than the page needs.
             let (mut rest, mut shown) = (&names[..], Vec::new());
             while shown.len() <= window.limit && !rest.is_empty() {
                 let wanted = (window.limit - shown.len()).saturating_add(1).min(PARALLEL).min(rest.len());
-                let is_shown = |index: usize| -> Task<_> {
-                    Box::pin(self.is_shown(
-                        io,
-                        location_of(catalog, &parent.child(&rest[index])),
-                        only_written,
-                    ))
+                let keep = async |name: &String| {
+                    let is_shown = self.is_shown(io, location_of(catalog, &parent.child(name)), only_written);
+                    Ok(is_shown.await?.then(|| name.clone()))
                 };
-                for (name, _) in
-                    rest.iter().zip(ask_each(wanted, &is_shown).await?).filter(|(_, is_shown)| *is_shown)
-                {
-                    shown.push(name.clone());
-                }
+                shown.extend(each(&rest[..wanted], keep).await?.into_iter().flatten());
                 rest = &rest[wanted..];
             }
             Ok(shown)

@@ -2,22 +2,22 @@
 
 use super::DirectoryNamespace;
 use super::catalog::{Catalog, Row};
-use super::id::{DELIMITER, Id};
-use super::json::{Fields, object};
 use super::path;
-use super::storage::{Contents, is_written};
+use super::storage::{Folder, is_written};
 use crate::io::{Io, Task};
 use crate::lance_format::read_manifest;
-use crate::namespace::Action;
+use crate::namespace::id::{DELIMITER, Id};
+use crate::namespace::json::Object;
+use crate::namespace::reply::{Done, NamespaceDescription, TableDescription, unless_empty};
+use crate::namespace::request::{AboutVersion, DescribeTable};
 use crate::{Code, Error, Result, error};
-use serde_json::Value;
 use std::rc::Rc;
 
 pub struct Table {
     pub id: Id,
     pub folder: String,
     url: String,
-    properties: Value,
+    properties: Object,
 }
 
 pub fn no_namespace(id: &Id) -> Error {
@@ -55,86 +55,87 @@ impl DirectoryNamespace {
         !namespace.is_root() || !self.settings.listing || self.settings.migration
     }
 
-    pub(super) async fn describe_namespace(
-        &self,
-        io: &Io,
-        request: Fields<'_>,
-        action: Action,
-    ) -> Result<Value> {
-        let id = request.namespace()?;
-        let catalog = self.catalog_for(io, &id).await?;
-        let properties = match id.is_root() {
-            true => Default::default(),
-            false => catalog
-                .get(&id.key())
-                .filter(|row| row.is_namespace())
-                .ok_or_else(|| no_namespace(&id))?
-                .properties()?,
+    pub(super) async fn describe_namespace(&self, io: &Io, id: &Id) -> Result<NamespaceDescription> {
+        let catalog = self.catalog_for(io, id).await?;
+        let properties = match catalog.get(&id.key()).filter(|row| row.is_namespace()) {
+            _ if id.is_root() => Object::new(),
+            row => row.ok_or_else(|| no_namespace(id))?.properties()?,
         };
-        Ok(object([("properties", (action == Action::DescribeNamespace).then_some(properties).into())]))
+        Ok(NamespaceDescription { properties: Some(properties), transaction_id: None })
     }
 
-    pub(super) fn find_table<'a>(&'a self, io: &'a Io, request: Fields<'a>) -> Task<'a, Result<Table>> {
+    pub(super) fn find_table<'a>(
+        &'a self,
+        io: &'a Io,
+        id: &'a Id,
+        branch: &'a Option<String>,
+    ) -> Task<'a, Result<Table>> {
         Box::pin(async move {
-            let id = request.table()?;
-            for reference in ["branch", "tag"] {
-                if !matches!(
-                    (reference, request.text(reference)?),
-                    (_, None | Some("")) | ("branch", Some("main"))
-                ) {
-                    return Err(error!(
-                        Unsupported,
-                        "lakepath serves a table's main branch, and takes no {reference}"
-                    ));
-                }
+            let id = id.table()?.clone();
+            if !matches!(branch.as_deref(), None | Some("" | "main")) {
+                return Err(only_main("branch"));
             }
             let mut listed = self.listed_folder(&id);
             if self.has_rows_in(&id.parent()) {
                 let catalog = self.catalog_for(io, &id.parent()).await?;
                 if let Some(row) = catalog.get(&id.key()).filter(|row| row.is_table()) {
                     let (folder, properties) = (folder_of(row)?, row.properties()?);
-                    let properties = (!properties.is_empty()).then_some(properties).into();
                     return Ok(Table { url: self.url_of(&folder), id, folder, properties });
                 }
                 // A folder that a root row points at goes by that row's name, as in a listing.
                 listed.take_if(|folder| {
-                    catalog.located(&|location| location == folder).any(|row| !row.key.contains(DELIMITER))
+                    catalog.located(|location| location == folder).any(|row| !row.key.contains(DELIMITER))
                 });
             }
             match listed {
-                Some(folder) if Contents::of(io, &self.store, &folder).await?.is_listed() => {
-                    Ok(Table { url: self.listed_url_of(&folder), id, folder, properties: Value::Null })
+                Some(folder) if Folder::of(io, &self.store, &folder).await? == Folder::Table => {
+                    Ok(Table { url: self.listed_url_of(&folder), id, folder, properties: Object::new() })
                 }
                 _ => Err(no_table(&id)),
             }
         })
     }
 
-    pub(super) async fn describe_table(&self, io: &Io, request: Fields<'_>, action: Action) -> Result<Value> {
-        let table = self.find_table(io, request).await?;
-        if action == Action::TableExists {
-            return Ok(object([]));
+    pub(super) async fn table_exists(&self, io: &Io, request: &AboutVersion) -> Result<Done> {
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        if request.version.is_some() {
+            self.find_version(io, &table, request.version).await?;
         }
-        let detailed = request.flag("load_detailed_metadata", false)?;
+        Ok(Done {})
+    }
+
+    pub(super) async fn describe_table(&self, io: &Io, request: &DescribeTable) -> Result<TableDescription> {
+        if request.tag.as_ref().is_some_and(|tag| !tag.is_empty()) {
+            return Err(only_main("tag"));
+        }
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        let detailed = request.load_detailed_metadata == Some(true);
         let mut is_only_declared = None;
-        if detailed || request.flag("check_declared", false)? {
+        if detailed || request.check_declared == Some(true) {
             is_only_declared = Some(!is_written(io, &self.store, &table.folder).await?);
         }
         let mut manifest = None;
-        if detailed && is_only_declared == Some(false) {
-            let file = self.find_version(io, &table, request.version()?).await?;
-            manifest = read_manifest(io, &self.store.folder(&table.folder), &file.object.key).await?;
+        if request.version.is_some() || detailed && is_only_declared == Some(false) {
+            let file = self.find_version(io, &table, request.version).await?;
+            if detailed {
+                manifest = read_manifest(io, &self.store.folder(&table.folder), &file.object.key).await?;
+            }
         }
-        Ok(object([
-            ("table", table.id.name().into()),
-            ("namespace", table.id.parent().to_json()),
-            ("location", table.url.as_str().into()),
-            ("table_uri", table.url.into()),
-            ("properties", table.properties),
-            ("managed_versioning", self.settings.managed_versioning.then_some(true).into()),
-            ("is_only_declared", is_only_declared.into()),
-            ("version", manifest.as_ref().map(|manifest| manifest.version).into()),
-            ("schema", manifest.map(|manifest| manifest.schema.to_json()).into()),
-        ]))
+        Ok(TableDescription {
+            table: Some(table.id.name().to_owned()),
+            namespace: Some(table.id.parent()),
+            location: Some(table.url.clone()),
+            table_uri: Some(table.url),
+            properties: unless_empty(table.properties),
+            storage_options: None,
+            managed_versioning: self.settings.managed_versioning.then_some(true),
+            is_only_declared,
+            version: manifest.as_ref().map(|manifest| manifest.version),
+            schema: manifest.map(|manifest| manifest.schema.to_json()),
+        })
     }
+}
+
+fn only_main(reference: &str) -> Error {
+    error!(Unsupported, "lakepath serves a table's main branch, and takes no {reference}")
 }

@@ -22,30 +22,30 @@ mod cache;
 mod catalog;
 mod clones;
 mod doctor;
-mod id;
-mod json;
+mod drops;
 mod list;
+mod lock;
 mod lookup;
 mod path;
 mod placement;
 mod settings;
 mod storage;
-mod turn;
 mod vacuum;
 mod versions;
 mod write;
 
 pub use cache::CatalogCache;
 
-use super::{Action, Namespace};
+use super::reply::{Done, Reply};
+use super::request::Request;
+use super::{Action, Namespace, json};
 use crate::io::{Io, Properties, Store, Task};
 use crate::routing::Address;
 use crate::{Result, error};
-use json::Fields;
+use lock::Lock;
 use serde_json::Value;
 use settings::Settings;
 use std::rc::Rc;
-use turn::Turn;
 
 /// One database's catalog. Any number of operations may run on an instance at once.
 pub struct DirectoryNamespace {
@@ -62,8 +62,8 @@ pub struct DirectoryNamespace {
     max_age: Option<u32>,
     /// Why writes are refused, if they are.
     read_only: Option<String>,
-    loading: Turn,
-    writing: Turn,
+    loading: Lock,
+    writing: Lock,
 }
 
 impl DirectoryNamespace {
@@ -84,8 +84,8 @@ impl DirectoryNamespace {
             cache_key: format!("{} {url}", store.id()).into(),
             max_age: Some(0),
             read_only: None,
-            loading: Turn::default(),
-            writing: Turn::default(),
+            loading: Lock::default(),
+            writing: Lock::default(),
             store,
             root,
             url,
@@ -141,33 +141,34 @@ impl DirectoryNamespace {
         self.root_path.as_ref().map_or_else(|| self.url_of(folder), |root| format!("{root}/{folder}"))
     }
 
-    /// `location` without the root's URL, which a row should not have but might.
-    fn relative<'a>(&self, location: &'a str) -> &'a str {
-        location.strip_prefix(&self.url).filter(|rest| rest.starts_with('/')).unwrap_or(location)
+    pub(crate) fn answer<'a>(&'a self, io: &'a Io, request: &'a Request) -> Task<'a, Result<Reply>> {
+        fn boxed<'a, T: Into<Reply>>(work: impl Future<Output = Result<T>> + 'a) -> Task<'a, Result<Reply>> {
+            Box::pin(async { work.await.map(Into::into) })
+        }
+        match request {
+            Request::ListNamespaces(request) => boxed(self.list_namespaces(io, request)),
+            Request::ListTables(request) => boxed(self.list_tables(io, request)),
+            Request::ListAll(request) => boxed(self.list_all(io, &request.id)),
+            Request::DescribeNamespace(request) => boxed(self.describe_namespace(io, &request.id)),
+            Request::NamespaceExists(request) => {
+                boxed(async { self.describe_namespace(io, &request.id).await.map(|_| Done {}) })
+            }
+            Request::DescribeTable(request) => boxed(self.describe_table(io, request)),
+            Request::TableExists(request) => boxed(self.table_exists(io, request)),
+            Request::ListTableVersions(request) => boxed(self.list_table_versions(io, request)),
+            Request::DescribeTableVersion(request) => boxed(self.describe_table_version(io, request)),
+            Request::CreateTableVersion(request) => boxed(self.create_table_version(io, request)),
+            Request::BatchDeleteTableVersions(request) => boxed(self.delete_table_versions(io, request)),
+            Request::Doctor(_) => boxed(self.doctor(io)),
+            Request::Vacuum(request) => boxed(self.vacuum(io, request)),
+            Request::Batch(request) => boxed(self.batch(io, request)),
+            change => boxed(self.commit_one(io, change)),
+        }
     }
 }
 
 impl Namespace for DirectoryNamespace {
     fn call<'a>(&'a self, io: &'a Io, action: Action, request: &'a Value) -> Task<'a, Result<Value>> {
-        use Action::*;
-        let fields = Fields(request);
-        match action {
-            ListNamespaces => Box::pin(self.list_namespaces(io, fields)),
-            ListTables => Box::pin(self.list_tables(io, fields)),
-            ListAll => Box::pin(self.list_all(io, fields)),
-            DescribeNamespace | NamespaceExists => Box::pin(self.describe_namespace(io, fields, action)),
-            DescribeTable | TableExists => Box::pin(self.describe_table(io, fields, action)),
-            ListTableVersions => Box::pin(self.list_table_versions(io, fields)),
-            DescribeTableVersion => Box::pin(self.describe_table_version(io, fields)),
-            CreateTableVersion => Box::pin(self.create_table_version(io, fields)),
-            BatchDeleteTableVersions => Box::pin(self.delete_table_versions(io, fields)),
-            Doctor => Box::pin(self.doctor(io)),
-            Vacuum => Box::pin(self.vacuum(io, fields)),
-            Batch => Box::pin(self.batch(io, fields)),
-            CreateNamespace | DropNamespace | MoveNamespace | DeclareTable | RegisterTable
-            | DeregisterTable | RenameTable | DropTable | Migrate | SetLayout => {
-                Box::pin(self.commit_one(io, action, request))
-            }
-        }
+        Box::pin(async move { Ok(json::to_value(&self.answer(io, &Request::read(action, request)?).await?)) })
     }
 }

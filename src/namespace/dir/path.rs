@@ -3,6 +3,8 @@
 use crate::{Result, error};
 
 pub const CATALOG: &str = "__manifest";
+/// Holds a note for each drop that has not finished.
+pub const DROPS: &str = "_lakepath_drops";
 pub const TABLE_SUFFIX: &str = ".lance";
 /// The longest file name on common file systems.
 pub const MAX_SEGMENT_BYTES: usize = 255;
@@ -16,13 +18,26 @@ pub fn segments(location: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the two are one folder, or one lies inside the other.
 pub fn overlaps(left: &str, right: &str) -> bool {
-    // Nearly every pair parts at some letter or digit, which settles it without splitting.
-    let parting = left.bytes().zip(right.bytes()).find(|(left, right)| left != right);
-    if parting.is_some_and(|(left, right)| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric()) {
-        return false;
-    }
     let mut pairs = segments(left).zip(segments(right)).peekable();
     pairs.peek().is_some() && pairs.all(|(left, right)| left == right)
+}
+
+/// The slash-ended form under which folders that a disk may take for one are the same.
+pub fn folded(location: &str) -> String {
+    segments(location).map(|segment| segment.to_lowercase() + "/").collect()
+}
+
+/// [`overlaps`], where case is ignored.
+pub fn may_overlap(left: &str, right: &str) -> bool {
+    // Nearly every pair parts at some letter or digit, which settles it without splitting.
+    let parting = left.bytes().zip(right.bytes()).find(|(left, right)| !left.eq_ignore_ascii_case(right));
+    !parting.is_some_and(|(left, right)| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric())
+        && overlaps(&folded(left), &folded(right))
+}
+
+/// `location` without the root's URL, which a row should not have but might.
+pub fn relative<'a>(root: &str, location: &'a str) -> &'a str {
+    location.strip_prefix(root).filter(|rest| rest.starts_with('/')).unwrap_or(location)
 }
 
 /// The folder that `location` names, unless it could lead out of the root or into the catalog.
@@ -56,6 +71,8 @@ pub fn check_new(root: &str, folder: &str) -> Result<()> {
         "a segment is longer than 255 bytes"
     } else if root.len() + folder.len() > MAX_KEY_BYTES {
         "with the root it is longer than 896 bytes"
+    } else if segments(folder).next().is_some_and(|first| first.eq_ignore_ascii_case(DROPS)) {
+        "lakepath keeps its notes of drops there"
     } else if confine(folder)? != folder {
         "it has an empty or \".\" segment"
     } else {

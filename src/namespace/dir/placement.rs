@@ -1,11 +1,11 @@
 //! Placing tables by one of Lakekeeper's layouts, and how the layout is stored.
 
-use super::id::Id;
-use super::json::{Object, object};
 use super::path::{self, TABLE_SUFFIX};
 use crate::input::Source;
 use crate::io::Properties;
 use crate::layout::{Layout, Template};
+use crate::namespace::id::Id;
+use crate::namespace::json::Object;
 use crate::{Result, error};
 use serde_json::Value;
 use uuid::Uuid;
@@ -82,7 +82,7 @@ impl Placement {
     }
 
     pub fn store(&self, metadata: &mut Properties) {
-        let stored = object([("version", STORED_VERSION.into()), ("layout", self.to_json())]);
+        let stored = serde_json::json!({"version": STORED_VERSION, "layout": self.to_json()});
         metadata.insert(STORED.to_owned(), stored.to_string());
     }
 

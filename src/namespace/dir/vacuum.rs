@@ -1,30 +1,47 @@
-//! Deleting the catalog's superseded data files.
+//! Deleting the catalog's superseded data files, and what drops have left behind.
 
 use super::DirectoryNamespace;
-use super::json::{Fields, object};
-use super::path::CATALOG;
-use super::storage::PARALLEL;
+use super::drops::Unfinished;
+use super::path::{CATALOG, may_overlap, relative};
 use crate::Result;
-use crate::io::{Io, Object, Task, join_all};
-use crate::lance_format::{Manifest, list_versions, read_manifest};
-use serde_json::Value;
+use crate::io::{Io, Object, PARALLEL};
+use crate::lance_format::{VersionFile, each_manifest, list_versions};
+use crate::namespace::reply::Vacuumed;
+use crate::namespace::request::Vacuum;
 
-/// How long a superseded version stays readable, for readers that are in the middle of it.
+/// How long a superseded version stays readable, and a drop is left to the client that began it.
 const GRACE_MS: i64 = 3_600_000;
 
 impl DirectoryNamespace {
-    pub(super) async fn vacuum(&self, io: &Io, request: Fields<'_>) -> Result<Value> {
-        let dry_run = request.flag("dry_run", false)?;
+    pub(super) async fn vacuum(&self, io: &Io, request: &Vacuum) -> Result<Vacuumed> {
+        let deletes = request.dry_run != Some(true);
         self.require_manifest("vacuum")?;
-        self.latest_catalog(io).await?.check_flags()?;
-        let garbage = self.superseded_files(io).await?;
-        let keys: Vec<_> = garbage.iter().map(|file| format!("{CATALOG}/{}", file.key)).collect();
-        if !dry_run {
+        if deletes {
             self.check_may_write()?;
-            self.store.delete(io, &keys).await?;
+        }
+        let mut drops = self.unfinished_drops(io).await?;
+        let catalog = self.latest_catalog(io).await?;
+        catalog.check_flags()?;
+        let mut garbage = self.superseded_files(io).await?;
+        if deletes {
+            self.store.delete(io, &garbage.iter().map(|file| file.key.clone()).collect::<Vec<_>>()).await?;
+        }
+        drops.retain(|Unfinished { removal, since }| {
+            let is_near = |location: &str| may_overlap(relative(&self.url, location), &removal.folder);
+            since.is_some_and(|since| since < io.now() - GRACE_MS)
+                && catalog.located(is_near).next().is_none()
+        });
+        for Unfinished { removal, .. } in drops {
+            if removal.force || self.clones_of(io, &removal.folder).await?.is_empty() {
+                garbage
+                    .extend(self.store.list_all(io, &format!("{}/", removal.folder), false).await?.objects);
+                if deletes {
+                    self.clear(io, &removal, self.take_down(io, &removal).await?).await?;
+                }
+            }
         }
         let bytes = garbage.iter().fold(0, |bytes, file| file.size.saturating_add(bytes));
-        Ok(object([("deleted", keys.into()), ("bytes", bytes.into())]))
+        Ok(Vacuumed { deleted: garbage.into_iter().map(|file| file.key).collect(), bytes })
     }
 
     /// Goes from the newest version back, so each file is judged by the last version that names it.
@@ -38,23 +55,20 @@ impl DirectoryNamespace {
             if !judged.contains(&false) {
                 break;
             }
-            let reads = versions.iter().map(|file| {
-                Box::pin(read_manifest(io, &self.table, &file.object.key)) as Task<Result<Option<Manifest>>>
+            // The store's clock is trusted over the writer's.
+            let read = each_manifest(io, &self.table, versions, |file: &VersionFile, manifest| {
+                (file.object.modified.unwrap_or(manifest.timestamp), manifest.keys_under(None))
             });
-            for (version, manifest) in versions.iter().zip(join_all(reads.collect()).await).rev() {
-                let Some(manifest) = manifest? else { continue };
-                for named in
-                    manifest.fragments.iter().flat_map(|fragment| &fragment.files).map(|file| file.key())
-                {
+            for (written, keys) in read.await?.into_iter().rev() {
+                for named in keys {
                     if let Ok(index) = files.binary_search_by(|file| file.key.cmp(&named))
                         && !std::mem::replace(&mut judged[index], true)
                         && superseded < cutoff
                     {
-                        garbage.push(files[index].clone());
+                        garbage.push(Object { key: format!("{CATALOG}/{named}"), ..files[index].clone() });
                     }
                 }
-                // The store's clock is trusted over the writer's.
-                superseded = version.object.modified.unwrap_or(manifest.timestamp);
+                superseded = written;
             }
         }
         Ok(garbage)

@@ -4,7 +4,7 @@ use super::client::{Answer, Refusal};
 use super::discover::Server;
 use super::job::{Job, Subject};
 use super::{encode, text_at};
-use crate::snapshot::{Kind, Namespace, Snapshot, State, Tabular, Unread};
+use crate::snapshot::{Detailed, Kind, Namespace, Snapshot, State, Tabular, TabularDetails, Unread};
 use crate::{Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
@@ -21,6 +21,7 @@ type Step = std::result::Result<(), Refusal>;
 pub struct Crawl {
     server: Server,
     snapshot: Snapshot,
+    details: Vec<TabularDetails>,
     page_size: u32,
     /// Taken from the end, so that a tabular is loaded soon after it was listed.
     jobs: Vec<Job>,
@@ -42,6 +43,7 @@ impl Crawl {
             jobs: first.map(|subject| Job::new(subject, &[])).collect(),
             server,
             snapshot,
+            details: Vec::new(),
             page_size,
             done: 0,
             seen: HashMap::default(),
@@ -63,11 +65,11 @@ impl Crawl {
         [self.done, self.done + self.jobs.len()]
     }
 
-    pub fn into_snapshot(mut self) -> Snapshot {
+    pub fn into_snapshot(mut self) -> Detailed {
         if let (true, Err(refusal)) = (self.is_lakekeeper, self.server.management.clone()) {
             self.record("the storage profile".to_owned(), refusal, false);
         }
-        self.snapshot
+        Detailed { snapshot: self.snapshot, tabulars: self.details }
     }
 
     pub fn url(&self, job: &Job) -> String {
@@ -109,7 +111,9 @@ impl Crawl {
         }
         let step = answer.and_then(|reply| match job.subject {
             Subject::Namespace(index) => self.load_namespace(index, &reply),
-            Subject::Tabular(_, index) => load_tabular(&mut self.snapshot.tabulars[index], &reply),
+            Subject::Tabular(_, index) => {
+                load_tabular(&mut self.snapshot.tabulars[index], &mut self.details[index], &reply)
+            }
             _ => self.read_page(&job, &reply),
         });
         step.or_else(|refusal| self.fail(job, refusal))
@@ -233,7 +237,10 @@ impl Crawl {
         match tabulars.get_mut(index) {
             Some(earlier) if earlier.location.is_some() || earlier.state == tabular.state => return Ok(()),
             Some(earlier) => *earlier = tabular,
-            None => tabulars.push(tabular),
+            None => {
+                tabulars.push(tabular);
+                self.details.push(TabularDetails::default());
+            }
         }
         if let Subject::Tabulars(kind) = job.subject {
             self.jobs.push(Job::new(Subject::Tabular(kind, index), &job.namespace));
@@ -250,7 +257,7 @@ impl Crawl {
 }
 
 /// Keeps only paths: the rest of the reply may hold vended credentials.
-fn load_tabular(tabular: &mut Tabular, reply: &Value) -> Step {
+fn load_tabular(tabular: &mut Tabular, details: &mut TabularDetails, reply: &Value) -> Step {
     let uuid = if tabular.kind == Kind::View { "view-uuid" } else { "table-uuid" };
     tabular.uuid = same_uuid(tabular.uuid, &reply["metadata"][uuid])?;
     let location = text_at(reply, "/metadata/location").or_else(|| text_at(reply, "/table/base-location"));
@@ -258,6 +265,9 @@ fn load_tabular(tabular: &mut Tabular, reply: &Value) -> Step {
     let property = |name: &str| text_at(reply, &format!("/metadata/properties/write.{name}.path"));
     // Iceberg falls back on two older names for the data path.
     tabular.data_path = ["data", "object-storage", "folder-storage"].into_iter().find_map(property);
+    let further = |name| property(name).filter(|path| Some(path) != tabular.data_path.as_ref());
+    (details.object_storage_path, details.folder_storage_path) =
+        (further("object-storage"), further("folder-storage"));
     tabular.metadata_path = property("metadata");
     let is_covered = |file: &String| {
         let mut folders = tabular.location.iter().chain(&tabular.metadata_path);

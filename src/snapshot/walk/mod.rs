@@ -5,7 +5,7 @@ mod crawl;
 mod discover;
 mod job;
 
-use super::{Snapshot, sorted};
+use super::{Detailed, Snapshot};
 use crate::Result;
 use crate::io::Io;
 use crate::routing::encode_component as encode;
@@ -42,6 +42,10 @@ pub enum Credentials {
 /// Walks the warehouse. What it cannot read ends up in [`Snapshot::unread`]; it fails only if the
 /// warehouse cannot be found or listed at all, the credentials stop working, or the server goes away.
 pub async fn take(io: &Io, target: &Target) -> Result<Snapshot> {
+    Ok(take_detailed(io, target).await?.snapshot)
+}
+
+pub async fn take_detailed(io: &Io, target: &Target) -> Result<Detailed> {
     let mut snapshot = Snapshot { taken_at: Some(io.now()), ..Snapshot::default() };
     let mut client = Client::new(io, &target.credentials);
     let server = discover::discover(&mut client, target, &mut snapshot).await?;
@@ -63,14 +67,12 @@ pub async fn take(io: &Io, target: &Target) -> Result<Snapshot> {
 }
 
 /// Replies arrive in no fixed order, but two snapshots of one warehouse should differ only where it did.
-fn in_name_order(mut snapshot: Snapshot) -> Snapshot {
-    let Snapshot { namespaces, tabulars, .. } = &mut snapshot;
-    let order = sorted(namespaces.len(), &|a, b| namespaces[a].path.cmp(&namespaces[b].path));
-    *namespaces = order.into_iter().map(|index| std::mem::take(&mut namespaces[index])).collect();
-    let key = |index: usize| (&tabulars[index].namespace, &tabulars[index].name, tabulars[index].uuid);
-    let order = sorted(tabulars.len(), &|a, b| key(a).cmp(&key(b)));
-    *tabulars = order.into_iter().map(|index| std::mem::take(&mut tabulars[index])).collect();
-    snapshot
+fn in_name_order(mut taken: Detailed) -> Detailed {
+    taken.snapshot.namespaces.sort_by(|left, right| left.path.cmp(&right.path));
+    let mut tabulars: Vec<_> = taken.snapshot.tabulars.drain(..).zip(taken.tabulars.drain(..)).collect();
+    tabulars.sort_by(|(a, _), (b, _)| (&a.namespace, &a.name, a.uuid).cmp(&(&b.namespace, &b.name, b.uuid)));
+    (taken.snapshot.tabulars, taken.tabulars) = tabulars.into_iter().unzip();
+    taken
 }
 
 /// The text at a JSON pointer of a reply.

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { auditCsv } from "../../../audit/csv.js";
 import type { AuditReport } from "../../../audit/report.js";
 import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
@@ -7,6 +6,7 @@ import type { Command, Invocation } from "../../command.js";
 import { counted, jsonLine, Terminal } from "../../terminal.js";
 import {
   CATALOG_OPTIONS,
+  catalogOption,
   nodeGunzip,
   openSource,
   readCatalog,
@@ -14,7 +14,7 @@ import {
   wholeNumber,
 } from "./inputs.js";
 import { ProgressBar } from "./progress.js";
-import { printCaveats, printReport, printWarnings } from "./summary.js";
+import { printCaveats, printOverlapsAlone, printReport, printWarnings } from "./summary.js";
 import { readAll } from "./threads.js";
 
 const FINDINGS: Record<string, (report: AuditReport) => boolean> = {
@@ -43,11 +43,9 @@ function utcOffset(text: string | undefined): number | undefined {
   return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -1 : 1);
 }
 
-async function runAudit(invocation: Invocation): Promise<AuditReport> {
-  const catalogPath = invocation.option("catalog");
-  const paths = [...new Set([...invocation.options("listing"), ...invocation.operands])];
-  if (!catalogPath || paths.length === 0)
-    throw invalidInput("usage: lakepath audit --catalog FILE --listing FILE|URI");
+async function runAudit(invocation: Invocation, paths: string[]): Promise<AuditReport> {
+  const catalogPath = catalogOption(invocation);
+  if (!catalogPath) throw invalidInput("usage: lakepath audit --catalog FILE [--listing FILE|URI]");
   if (catalogPath === "-" && paths.includes("-")) throw invalidInput("only one input can be standard input");
   const settings: AuditSettings = {
     base: invocation.option("base"),
@@ -77,21 +75,22 @@ async function runAudit(invocation: Invocation): Promise<AuditReport> {
     const sources = await Promise.all(paths.map((path) => openSource(path, access, isCopy)));
     await readAll(session, await session.plan(sources), { catalog, settings, access, threads }, show);
     bar.clear();
-    return invocation.json ? printJson(session) : session.report();
+    return invocation.json ? printJson(invocation.terminal, session) : session.report();
   }).finally(() => bar.clear());
 }
 
 /** Prints one line, piece by piece, and gives the report without its tabulars. */
-async function printJson(session: AuditSession): Promise<AuditReport> {
+async function printJson(terminal: Terminal, session: AuditSession): Promise<AuditReport> {
   const { rest, rows } = session.reportInPieces();
   let separator = "";
-  process.stdout.write('{"tabulars":[');
+  terminal.write('{"tabulars":[');
   for (const text of rows) {
     const safe = /[^ -~]/.test(text) ? jsonLine(JSON.parse(text)) : text;
-    if (!process.stdout.write(separator + safe.slice(1, -1))) await once(process.stdout, "drain");
+    terminal.write(separator + safe.slice(1, -1));
+    await terminal.drained();
     separator = ",";
   }
-  process.stdout.write(`],${jsonLine({ ...rest, tabulars: undefined }).slice(1)}\n`);
+  terminal.write(`],${jsonLine({ ...rest, tabulars: undefined }).slice(1)}\n`);
   return rest;
 }
 
@@ -106,7 +105,10 @@ export const auditCommand: Command = {
   ].join("\n"),
   options: {
     ...CATALOG_OPTIONS,
-    listing: { value: "FILE|URI", help: "The bucket's objects; repeatable" },
+    listing: {
+      value: "FILE|URI",
+      help: "The bucket's objects; repeatable. Without any, only overlaps are found",
+    },
     csv: { help: "Print a row for each table and folder" },
     all: { help: "Print every row of the summary, not only the largest" },
     "fail-on": { value: "LIST", help: `Exit with 1 on any of ${Object.keys(FINDINGS).join(",")}` },
@@ -132,13 +134,18 @@ export const auditCommand: Command = {
     const { json, flag, terminal } = invocation;
     if (json && flag("csv")) throw invalidInput("choose one of --json and --csv");
     const failOn = findingsToFailOn(invocation);
-    const report = await runAudit(invocation);
+    const paths = [...new Set([...invocation.options("listing"), ...invocation.operands])];
+    const unanswered = failOn.find(
+      (name) => paths.length === 0 && name !== "overlap" && name !== "incomplete",
+    );
+    if (unanswered) throw invalidInput(`--fail-on ${unanswered} needs --listing FILE|URI`);
+    const report = await runAudit(invocation, paths);
     const errors = new Terminal(process.stderr);
     if (flag("csv")) {
-      process.stdout.write(auditCsv(report));
+      terminal.write(auditCsv(report));
       printWarnings(errors, report, flag("all"));
       printCaveats(errors, report);
-    } else if (!json) printReport(terminal, report, flag("all"));
+    } else if (!json) (paths.length > 0 ? printReport : printOverlapsAlone)(terminal, report, flag("all"));
     const found = failOn.filter((name) => FINDINGS[name]?.(report));
     if (found.length > 0) errors.print(`${errors.paint("red", "failed")} on: ${found.join(", ")}`);
     return found.length > 0 ? 1 : 0;

@@ -1,7 +1,8 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { type Snapshot, snapshot } from "../../../audit/snapshot.js";
-import { invalidInput, messageOf } from "../../../core/error.js";
+import { invalidInput } from "../../../core/error.js";
 import type { Command } from "../../command.js";
+import { unwritable } from "../../files.js";
 import { counted, jsonLine, plain, Terminal } from "../../terminal.js";
 import { wholeNumber } from "./inputs.js";
 import { ProgressBar } from "./progress.js";
@@ -26,7 +27,7 @@ function save(path: string, text: string): void {
     renameSync(draft, path);
   } catch (thrown) {
     rmSync(draft, { force: true });
-    throw invalidInput(`cannot write ${path}: ${messageOf(thrown)}`);
+    throw unwritable(path, thrown);
   }
 }
 

@@ -39,7 +39,7 @@ function printSection<T>(terminal: Terminal, all: boolean, { title, rows, cells,
 }
 
 export function printCaveats(terminal: Terminal, report: AuditReport): void {
-  if (report.unclaimed.length === 0 && report["catalog-complete"]) return;
+  if (report.unclaimed.length === 0 && report["catalog-complete"] && !report.listing.partial) return;
   for (const caveat of report.caveats) terminal.print(`  ${terminal.paint("yellow", "!")} ${plain(caveat)}`);
 }
 
@@ -78,11 +78,27 @@ function printTotals(terminal: Terminal, report: AuditReport): void {
   printCaveats(terminal, report);
 }
 
-export function printReport(terminal: Terminal, report: AuditReport, all: boolean): void {
-  const print = <T>(section: Section<T>): void => printSection(terminal, all, section);
+function printOverlaps(terminal: Terminal, report: AuditReport, all: boolean): void {
   const locations = new Map(
     report.overlaps.length > 0 ? report.tabulars.map((row) => [row.name, row.location]) : [],
   );
+  printSection(terminal, all, {
+    title: "Overlaps: cleaning up or dropping one can destroy the other",
+    rows: report.overlaps,
+    cells: (pair) => pair.map((name) => `${name} at ${locations.get(name)}`),
+  });
+}
+
+export function printOverlapsAlone(terminal: Terminal, report: AuditReport, all: boolean): void {
+  const found = `${counted(report.tabulars.length, "tabular")}, ${counted(report.overlaps.length, "overlap")}`;
+  terminal.print(terminal.paint("bold", found));
+  printCaveats(terminal, report);
+  printOverlaps(terminal, report, all);
+  printWarnings(terminal, report, all);
+}
+
+export function printReport(terminal: Terminal, report: AuditReport, all: boolean): void {
+  const print = <T>(section: Section<T>): void => printSection(terminal, all, section);
   printTotals(terminal, report);
   print({
     title: "Unclaimed",
@@ -96,11 +112,7 @@ export function printReport(terminal: Terminal, report: AuditReport, all: boolea
     header: ["prefix"],
     cells: (row) => [...figures(row), `${row.prefix} (${row.explanation})`],
   });
-  print({
-    title: "Overlaps: cleaning up or dropping one can destroy the other",
-    rows: report.overlaps,
-    cells: (pair) => pair.map((name) => `${name} at ${locations.get(name)}`),
-  });
+  printOverlaps(terminal, report, all);
   print({
     title: "Tabulars with no files",
     rows: report.tabulars.filter((row) => row.empty),

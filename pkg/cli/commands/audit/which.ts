@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
-import { which } from "../../../audit/audit.js";
-import type { PathOwner } from "../../../audit/report.js";
+import { which, whichInLog } from "../../../audit/audit.js";
+import type { PathMention, PathOwner } from "../../../audit/report.js";
 import { invalidInput } from "../../../core/error.js";
 import type { Command } from "../../command.js";
-import { readInput } from "../../files.js";
+import { readText } from "../../files.js";
 import type { Terminal } from "../../terminal.js";
-import { CATALOG_OPTIONS, readCatalog, statOf, storageAccess } from "./inputs.js";
+import { CATALOG_OPTIONS, catalogOption, readCatalog, statOf, storageAccess } from "./inputs.js";
+
+const LONGEST_PATH = 4096;
 
 function headline({ name, kind, state, role, layout }: PathOwner, hasCatalog: boolean): string {
   const owner = name && `${state === "live" ? "" : `${state} `}${kind?.replace("-", " ")} ${name}`;
@@ -32,31 +34,41 @@ function printOwner(terminal: Terminal, owner: PathOwner, hasCatalog: boolean): 
     terminal.print(terminal.paint("dim", "To get the table's name, add --catalog with a snapshot."));
 }
 
+function printMentions(terminal: Terminal, mentions: PathMention[], hasCatalog: boolean): void {
+  const rows = mentions.map((mention) => [String(mention.line), headline(mention, hasCatalog), mention.path]);
+  terminal.printTable(rows, { header: ["line", "what it is", "path"], alignRight: [0] });
+}
+
 export const whichCommand: Command = {
   name: "which",
   operands: "PATH",
   summary: "Name the table that owns a path, and the file's role",
   details:
-    "Without a catalog it says what the path alone tells: the layout, its UUIDs and when they were made.",
+    "PATH is a URI, a key, bucket/key, an ARN, an object's URL or a line of a log; - reads a whole log.\nWithout a catalog it says what the path alone tells: the layout, its UUIDs and when they were made.",
   options: CATALOG_OPTIONS,
   examples: [
     "which s3://lake/wh/0197c3a2-41f0-7d12-9a3b-5c1e8f2d6b70/data/00000.parquet",
     "which wh/sales/orders/metadata/00001.metadata.json --catalog snapshot.json",
+    "which - --catalog snapshot.json < spark.log",
   ],
   async run(invocation): Promise<0> {
     const { operands, option, json, terminal } = invocation;
-    const [[given = ""], catalogPath] = [operands, option("catalog")];
+    const [[given = ""], catalogPath] = [operands, catalogOption(invocation)];
     if (given === "-" && catalogPath === "-") throw invalidInput("only one input can be standard input");
-    const path = given === "-" ? new TextDecoder().decode(await readInput("-")).trim() : given;
-    if (path.includes("\n")) throw invalidInput("which takes one path; lakepath audit takes a list of them");
+    const path = given === "-" ? (await readText("-")).trim() : given;
     const catalog = catalogPath ? await readCatalog(catalogPath, storageAccess(invocation)) : undefined;
     // Beside a database on this machine, a path that exists means that very file.
     const isLocal = option("base") === undefined && statOf(catalogPath ?? "-")?.isDirectory() && statOf(path);
-    const owner = which(isLocal ? resolve(path) : path, {
-      catalog: catalog?.bytes,
-      catalogName: catalog?.name,
-      base: option("base"),
-    });
+    const options = { catalog: catalog?.bytes, catalogName: catalog?.name, base: option("base") };
+    if (/[\r\n]/.test(path) || (given === "-" && path.length > LONGEST_PATH)) {
+      const mentions = whichInLog(path, options);
+      if (mentions.length === 0)
+        throw invalidInput("the text names no path in storage, and no key of a table");
+      if (json) for (const mention of mentions) terminal.printJson(mention);
+      else printMentions(terminal, mentions, catalog !== undefined);
+      return 0;
+    }
+    const owner = which(isLocal ? resolve(path) : path, options);
     if (json) terminal.printJson(owner);
     else printOwner(terminal, owner, catalog !== undefined);
     return 0;

@@ -1,14 +1,21 @@
 //! The next version of a catalog while it is being planned.
 
+use super::folders::FolderIndex;
 use crate::Result;
-use crate::io::{self, Properties};
-use crate::lance_format::{FileFormat, Manifest, Naming, Stamp, VersionFile, write_strings};
-use crate::namespace::dir::catalog::{self, Catalog, Columns, Row, Version};
-use crate::namespace::dir::json::Object;
+use crate::io::Properties;
+use crate::lance_format::{FileFormat, Manifest, Naming, Stamp, Version, write_strings};
+use crate::namespace::dir::catalog::{self, Catalog, Columns, Row};
+use crate::namespace::dir::path::{may_overlap, relative};
+use crate::namespace::dir::placement::frozen_location;
+use crate::namespace::json::Object;
 use serde_json::Value;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::rc::Rc;
+
+/// Indexing the tables' folders costs about as much as this many passes over them.
+const SCANS_BEFORE_INDEX: usize = 8;
 
 /// A row without its key.
 pub struct Entry {
@@ -36,38 +43,44 @@ impl Entry {
     }
 }
 
-/// A version that is ready to be written: its data file, which an empty catalog lacks, and its version file.
+/// A version that is ready to be written.
 pub struct Encoded {
-    pub data_key: Option<String>,
-    pub data: Vec<u8>,
-    pub key: String,
-    pub bytes: Vec<u8>,
-    naming: Naming,
-    manifest: Manifest,
-    columns: Columns,
-}
-
-impl Encoded {
-    /// The catalog as a reader will find it, given when the commit ended.
-    pub fn into_catalog(self, now: i64) -> Catalog {
-        let Self { key, bytes, naming, manifest, columns, .. } = self;
-        // File times are finer than the driver's clock, hence the extra millisecond.
-        let object = io::Object { key, size: bytes.len() as u64, tag: None, modified: Some(now + 1) };
-        let file = VersionFile { version: manifest.version, naming, object };
-        Catalog::written(Version { file, manifest }, columns)
-    }
+    /// The key and bytes of its data file, which an empty catalog lacks.
+    pub data: Option<(String, Vec<u8>)>,
+    pub version: Version,
+    pub columns: Columns,
 }
 
 pub struct Draft {
     pub base: Rc<Catalog>,
     pub metadata: Properties,
+    /// The root's URL.
+    root: String,
     /// By key; `None` removes the row.
     changes: BTreeMap<String, Option<Entry>>,
+    scans: Cell<usize>,
+    tables: OnceCell<FolderIndex>,
+    namespaces: OnceCell<FolderIndex>,
+}
+
+fn namespace_folder(row: Row) -> Option<String> {
+    frozen_location(&row.is_namespace().then(|| row.properties().ok())??).map(str::to_owned)
 }
 
 impl Draft {
-    pub fn new(base: Rc<Catalog>) -> Self {
-        Self { metadata: base.metadata(), changes: BTreeMap::new(), base }
+    pub fn new(base: Rc<Catalog>, root: &str) -> Self {
+        let (changes, scans, tables, namespaces) = Default::default();
+        Self { metadata: base.metadata(), base, root: root.to_owned(), changes, scans, tables, namespaces }
+    }
+
+    /// Whether `later` has every change of this draft.
+    pub fn is_part_of(&self, later: &Catalog) -> bool {
+        let (before, after) = (self.base.metadata(), later.metadata());
+        self.changes.keys().all(|key| self.get(key) == later.get(key))
+            && self
+                .metadata
+                .iter()
+                .all(|(key, value)| [&before, &after].iter().any(|it| it.get(key) == Some(value)))
     }
 
     pub fn is_changed(&self) -> bool {
@@ -82,6 +95,22 @@ impl Draft {
     }
 
     pub fn set(&mut self, key: String, entry: Option<Entry>) {
+        let (mut tables, mut namespaces) = (self.tables.take(), self.namespaces.take());
+        let new = entry.as_ref().map(|entry| entry.row(&key));
+        let updates: [(_, fn(&mut FolderIndex, &str, &str)); 2] =
+            [(self.get(&key), FolderIndex::remove), (new, FolderIndex::insert)];
+        for (row, update) in updates.into_iter().filter_map(|(row, update)| Some((row?, update))) {
+            if let (Some(index), Some(location)) = (&mut tables, row.location) {
+                update(index, &key, relative(&self.root, location));
+            }
+            if let Some(index) = &mut namespaces
+                && let Some(location) = namespace_folder(row)
+            {
+                update(index, &key, &location);
+            }
+        }
+        self.tables = tables.map(OnceCell::from).unwrap_or_default();
+        self.namespaces = namespaces.map(OnceCell::from).unwrap_or_default();
         self.changes.insert(key, entry);
     }
 
@@ -90,10 +119,36 @@ impl Draft {
         self.base.under(prefix).filter(|row| !self.changes.contains_key(row.key)).chain(self.added(prefix))
     }
 
-    /// The rows whose location passes `test`, in no order.
-    pub fn located<'a>(&'a self, test: &dyn Fn(&str) -> bool) -> impl Iterator<Item = Row<'a>> {
+    /// The key and relative location of each row that passes `test`, in no order.
+    pub fn located(&self, test: impl Fn(&str) -> bool + Copy) -> impl Iterator<Item = (&str, &str)> {
+        let test = move |location: &str| test(relative(&self.root, location));
         let kept = self.base.located(test).filter(|row| !self.changes.contains_key(row.key));
-        kept.chain(self.added("").filter(move |row| row.location.is_some_and(test)))
+        let rows = kept.chain(self.added("").filter(move |row| row.location.is_some_and(test)));
+        rows.map(|row| (row.key, relative(&self.root, row.folder())))
+    }
+
+    /// The key and location of each table that overlaps `folder` where case is ignored.
+    pub fn tables_near<'a>(&'a self, folder: &'a str) -> Box<dyn Iterator<Item = (&'a str, &'a str)> + 'a> {
+        if self.scans.replace(self.scans.get() + 1) < SCANS_BEFORE_INDEX {
+            return Box::new(self.located(move |location| may_overlap(location, folder)));
+        }
+        let index = self.tables.get_or_init(|| {
+            let mut index = FolderIndex::default();
+            self.located(|_| true).for_each(|(key, location)| index.insert(key, location));
+            index
+        });
+        Box::new(index.near(folder))
+    }
+
+    /// The same for the namespaces that a layout has placed.
+    pub fn namespaces_near(&self, folder: &str) -> impl Iterator<Item = (&str, &str)> {
+        let index = self.namespaces.get_or_init(|| {
+            let mut index = FolderIndex::default();
+            let placed = self.under("").filter_map(|row| Some((row.key, namespace_folder(row)?)));
+            placed.for_each(|(key, location)| index.insert(key, &location));
+            index
+        });
+        index.near(folder)
     }
 
     fn added<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Row<'a>> {
@@ -122,15 +177,8 @@ impl Draft {
         manifest.table_metadata = self.metadata.clone();
         catalog::flag_escapes(&columns, &mut manifest.table_metadata);
         let naming = previous.map_or(Naming::V2, |previous| previous.file.naming);
-        Ok(Encoded {
-            data_key: fragment.map(|fragment| fragment.key()),
-            data: data.unwrap_or_default(),
-            key: naming.key(manifest.version),
-            bytes: manifest.encode(),
-            naming,
-            manifest,
-            columns,
-        })
+        let data = fragment.map(|fragment| fragment.key()).zip(data);
+        Ok(Encoded { data, version: Version::unwritten(manifest, naming), columns })
     }
 
     /// All rows, in key order.

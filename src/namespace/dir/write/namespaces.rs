@@ -1,15 +1,16 @@
 //! Creating, dropping and moving namespaces.
 
 use super::draft::Entry;
-use super::plan::{Change, Plan, Step, timed_uuid};
-use crate::namespace::dir::catalog::{NAMESPACE, Row};
-use crate::namespace::dir::id::Id;
-use crate::namespace::dir::json::{Fields, Object, object};
+use super::plan::{Plan, Step, settable, timed_uuid};
+use crate::namespace::dir::catalog::NAMESPACE;
 use crate::namespace::dir::lookup::no_namespace;
 use crate::namespace::dir::path::{self, segments};
 use crate::namespace::dir::placement::{LOCATION, Placement, UUID, frozen_location};
+use crate::namespace::id::Id;
+use crate::namespace::json::Object;
+use crate::namespace::reply::{Moved, NamespaceDescription, Reply, unless_empty};
+use crate::namespace::request::{CreateNamespace, DropNamespace, MoveNamespace, choice};
 use crate::{Error, Result, error};
-use serde_json::Value;
 use uuid::Uuid;
 
 /// Where a layout puts a namespace, and the rows that must be stored to keep it there.
@@ -36,9 +37,9 @@ impl Plan<'_> {
         }
     }
 
-    pub async fn create_namespace(&mut self, change: &Change<'_>) -> Result<Value> {
-        let (id, mut properties) = (change.request.namespace()?, change.properties()?);
-        let mode = change.request.choice("mode", &["create", "exist_ok", "overwrite"])?;
+    pub async fn create_namespace(&mut self, request: &CreateNamespace, uuid: Uuid) -> Result<Reply> {
+        let (id, mut properties) = (request.id.clone(), settable(&request.properties)?);
+        let mode = choice("mode", &request.mode, &["create", "exist_ok", "overwrite"])?;
         if id.is_root() {
             return Err(error!(NamespaceAlreadyExists, "the root namespace always exists"));
         }
@@ -56,7 +57,7 @@ impl Plan<'_> {
         }
         if let Some(layout) = &self.layout {
             let parent = self.place_namespace(layout, &id.parent())?;
-            self.freeze(layout, &id, change.uuid, &parent.location, &mut properties)?;
+            self.freeze(layout, &id, uuid, &parent.location, &mut properties)?;
             self.store(parent);
         }
         self.draft.set(id.key(), Some(Entry::new(NAMESPACE, None, &properties)));
@@ -98,9 +99,9 @@ impl Plan<'_> {
         if !location.is_empty() {
             path::check_new(self.namespace.root.key(), &location)?;
             let depth = segments(&location).count();
-            let is_around =
-                |table: &str| path::overlaps(table, &location) && segments(table).count() <= depth;
-            if self.draft.located(&is_around).next().is_some() {
+            let mut around =
+                self.draft.tables_near(&location).filter(|(_, table)| segments(table).count() <= depth);
+            if around.any(|(_, table)| path::overlaps(table, &location)) {
                 return Err(error!(
                     InvalidInput,
                     "the layout puts namespace {id} at \"{location}\", in a table's folder"
@@ -117,22 +118,19 @@ impl Plan<'_> {
         let depth = segments(folder).count();
         let is_covered =
             |location: &str| path::overlaps(location, folder) && segments(location).count() >= depth;
-        let mut namespaces = self.draft.under("").filter(|row| row.is_namespace()).flat_map(Row::properties);
-        namespaces.any(|properties| frozen_location(&properties).is_some_and(is_covered))
+        self.draft.namespaces_near(folder).any(|(_, location)| is_covered(location))
     }
 
-    pub fn drop_namespace(&mut self, request: Fields) -> Result<Value> {
-        let id = request.namespace()?;
-        let (mode, behavior) = (
-            request.choice("mode", &["fail", "skip"])?,
-            request.choice("behavior", &["restrict", "cascade"])?,
-        );
+    pub fn drop_namespace(&mut self, request: &DropNamespace) -> Result<Reply> {
+        let id = request.id.clone();
+        let mode = choice("mode", &request.mode, &["fail", "skip"])?;
+        let behavior = choice("behavior", &request.behavior, &["restrict", "cascade"])?;
         if id.is_root() {
             return Err(error!(InvalidInput, "the root namespace cannot be dropped"));
         }
         self.namespace.require_manifest("a child namespace")?;
         let Some(row) = self.draft.get(&id.key()).filter(|row| row.is_namespace()) else {
-            return if mode == "skip" { Ok(object([])) } else { Err(no_namespace(&id)) };
+            return if mode == "skip" { Ok(with_properties(Object::new())) } else { Err(no_namespace(&id)) };
         };
         let folder = frozen_location(&row.properties().unwrap_or_default())
             .and_then(|location| path::confine(location).ok());
@@ -154,14 +152,14 @@ impl Plan<'_> {
         if let Some(folder) = folder {
             self.afterwards(Step::Prune, &folder);
         }
-        Ok(object([]))
+        Ok(with_properties(Object::new()))
     }
 
-    pub async fn move_namespace(&mut self, request: Fields<'_>) -> Result<Value> {
-        let from = request.namespace()?;
-        let Some(to) = request.path("new_id")?.filter(|to| !to.is_root() && !from.is_root()) else {
+    pub async fn move_namespace(&mut self, request: &MoveNamespace) -> Result<Reply> {
+        let MoveNamespace { id: from, new_id: to } = request.clone();
+        if from.is_root() || to.is_root() {
             return Err(error!(InvalidInput, "a move needs an id and a new_id, neither of them the root"));
-        };
+        }
         self.require_namespace(&from)?;
         if to.depth() > from.depth() && to.ancestor(from.depth()) == from {
             return Err(error!(InvalidInput, "namespace {from} cannot move into itself"));
@@ -181,7 +179,7 @@ impl Plan<'_> {
             moved.extend(rows.map(|row| (row.key.to_owned(), row.is_table(), Entry::copy_of(row))));
         }
         let tables = moved.iter().filter(|(_, is_table, _)| *is_table).count();
-        let response = object([("namespaces", (moved.len() - tables).into()), ("tables", tables.into())]);
+        let response = Moved { namespaces: moved.len() - tables, tables }.into();
         let (old, new) = (from.key(), to.key());
         for (key, _, entry) in moved {
             self.draft.set([&new, &key[old.len()..]].concat(), Some(entry));
@@ -191,6 +189,6 @@ impl Plan<'_> {
     }
 }
 
-fn with_properties(properties: Object) -> Value {
-    object([("properties", (!properties.is_empty()).then_some(properties).into())])
+fn with_properties(properties: Object) -> Reply {
+    NamespaceDescription { properties: unless_empty(properties), transaction_id: None }.into()
 }

@@ -1,46 +1,63 @@
 //! What a commit will do: the catalog's next version, and the work on storage around it.
 
 use super::draft::Draft;
-use crate::io::{Io, Task};
-use crate::namespace::Action;
+use super::folders::FolderIndex;
+use crate::io::{Io, Properties, Task};
 use crate::namespace::dir::DirectoryNamespace;
 use crate::namespace::dir::catalog::{Catalog, Row};
-use crate::namespace::dir::id::Id;
-use crate::namespace::dir::json::{Fields, Object, object};
+use crate::namespace::dir::drops::Removal;
 use crate::namespace::dir::lookup::no_namespace;
 use crate::namespace::dir::path::overlaps;
 use crate::namespace::dir::placement::Placement;
-use crate::namespace::dir::storage::Contents;
-use crate::{Result, error};
-use serde_json::Value;
+use crate::namespace::dir::storage::{Contents, Folder};
+use crate::namespace::id::Id;
+use crate::namespace::json::Object;
+use crate::namespace::reply::Reply;
+use crate::namespace::request::Request;
+use crate::{Error, Result, error};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use uuid::Uuid;
 
 const OWN_PROPERTIES: &str = "lakepath.";
 
-/// One operation of a commit.
-pub struct Change<'a> {
-    pub action: Action,
-    pub request: Fields<'a>,
-    /// Names what the operation creates, the same on every attempt.
-    pub uuid: Uuid,
+pub enum Intent {
+    Request(Request),
     /// The listing route's drop, which goes by the folder whatever the rows say.
-    pub by_folder: bool,
+    DropFolder {
+        id: Id,
+        force: bool,
+    },
+    /// Takes the row from a root table that was dropped while it was being migrated.
+    Forget {
+        id: Id,
+        even_if_empty: bool,
+    },
+    /// An operation of a batch whose request could not be read.
+    Refused(Error),
 }
 
-impl<'a> Change<'a> {
-    pub fn new(io: &Io, action: Action, request: &'a Value) -> Self {
-        Self { action, request: Fields(request), uuid: timed_uuid(io), by_folder: false }
-    }
+/// One operation of a commit.
+pub struct Change {
+    pub intent: Intent,
+    /// Names what the operation creates, the same on every attempt.
+    pub uuid: Uuid,
+}
 
-    pub fn properties(&self) -> Result<Object> {
-        let properties = self.request.properties()?;
-        match properties.keys().find(|name| name.starts_with(OWN_PROPERTIES)) {
-            Some(name) => {
-                Err(error!(InvalidInput, "the property {name} is kept by lakepath and cannot be set"))
-            }
-            None => Ok(properties),
+impl Change {
+    pub fn new(io: &Io, intent: Intent) -> Self {
+        Self { intent, uuid: timed_uuid(io) }
+    }
+}
+
+/// A request's properties, as a row stores them.
+pub fn settable(properties: &Option<Properties>) -> Result<Object> {
+    let properties = properties.iter().flatten();
+    match properties.clone().find(|(name, _)| name.starts_with(OWN_PROPERTIES)) {
+        Some((name, _)) => {
+            Err(error!(InvalidInput, "the property {name} is kept by lakepath and cannot be set"))
         }
+        None => Ok(properties.map(|(name, value)| (name.clone(), value.as_str().into())).collect()),
     }
 }
 
@@ -57,16 +74,17 @@ pub enum Step {
     Reserve,
     Hide,
     Reveal,
-    Remove,
     /// Removes the folder only if no file is left in it.
     Prune,
 }
 
-pub struct Effect {
-    /// The position of the change that it belongs to.
-    pub change: usize,
-    pub step: Step,
-    pub folder: String,
+/// The work that follows a commit. Each piece has the position of the change that it belongs to.
+#[derive(Default)]
+pub struct Aftermath {
+    pub steps: Vec<(usize, Step, String)>,
+    pub removals: Vec<(usize, Removal)>,
+    /// The root tables that got a row.
+    pub migrated: Vec<Id>,
 }
 
 /// A method that plans a change refuses before it alters anything, so a batch can go on without it.
@@ -75,12 +93,21 @@ pub struct Plan<'a> {
     pub io: &'a Io,
     pub draft: Draft,
     pub layout: Option<Placement>,
+    pub is_batch: bool,
     /// The folders in which this or an earlier attempt has put a reservation.
-    pub held: &'a mut Vec<String>,
+    pub held: &'a mut BTreeSet<String>,
     /// The folders that must be reserved by the time of the commit.
-    pub reserved: Vec<String>,
-    pub effects: Vec<Effect>,
-    pub results: Vec<Result<Value>>,
+    pub reserved: BTreeSet<String>,
+    /// The folders that this commit deletes.
+    pub removed: FolderIndex,
+    /// The folders that it hides.
+    hidden: BTreeSet<String>,
+    /// The folders in each parent that has been listed.
+    pub listings: BTreeMap<String, BTreeSet<String>>,
+    /// Earlier drops that have not finished, once they have been looked for.
+    pub unfinished: Option<Vec<Removal>>,
+    pub aftermath: Aftermath,
+    pub results: Vec<Result<Reply>>,
 }
 
 impl<'a> Plan<'a> {
@@ -88,64 +115,50 @@ impl<'a> Plan<'a> {
         namespace: &'a DirectoryNamespace,
         io: &'a Io,
         base: Rc<Catalog>,
-        held: &'a mut Vec<String>,
+        is_batch: bool,
+        held: &'a mut BTreeSet<String>,
     ) -> Self {
-        let (reserved, effects, results) = Default::default();
-        Self { namespace, io, draft: Draft::new(base), layout: None, held, reserved, effects, results }
-    }
-
-    pub fn apply<'b>(&'b mut self, change: &'b Change) -> Task<'b, Result<Value>> {
-        match change.action {
-            Action::CreateNamespace => Box::pin(self.create_namespace(change)),
-            Action::MoveNamespace => Box::pin(self.move_namespace(change.request)),
-            Action::DeclareTable => Box::pin(self.declare_table(change)),
-            Action::RegisterTable => Box::pin(self.register_table(change)),
-            Action::DeregisterTable | Action::DropTable => Box::pin(self.remove_table(change)),
-            Action::Migrate => self.migrate(),
-            action => Box::pin(std::future::ready(match action {
-                Action::DropNamespace => self.drop_namespace(change.request),
-                Action::RenameTable => self.rename_table(change.request),
-                Action::SetLayout => self.set_layout(change.request),
-                _ => Err(error!(Internal, "the action does not change the catalog")),
-            })),
+        let (layout, reserved, removed, hidden, listings, unfinished, aftermath, results) =
+            Default::default();
+        let draft = Draft::new(base, &namespace.url);
+        Self {
+            namespace,
+            io,
+            draft,
+            layout,
+            is_batch,
+            held,
+            reserved,
+            removed,
+            hidden,
+            listings,
+            unfinished,
+            aftermath,
+            results,
         }
-    }
-
-    /// Settles the layout in force: the stored one, else the one this instance was given.
-    pub fn choose_layout(&mut self) -> Result<()> {
-        let (stored, given) = (Placement::stored(&self.draft.metadata)?, &self.namespace.settings.layout);
-        if let (Some(stored), Some(given)) = (&stored, given)
-            && stored != given
-        {
-            let stored = stored.to_json();
-            return Err(error!(
-                InvalidInput,
-                "the catalog stores another layout, {stored}: leave the layout option out, or change the stored one with setLayout"
-            ));
-        }
-        self.layout = stored.or_else(|| given.clone());
-        Ok(())
-    }
-
-    fn set_layout(&mut self, request: Fields) -> Result<Value> {
-        self.namespace.require_manifest("a layout")?;
-        let layout = match request.get("layout") {
-            Some(Value::String(text)) => Placement::parse(text)?,
-            Some(value) => Placement::from_json(value)?,
-            None => return Err(error!(InvalidInput, "the request's layout must be given")),
-        };
-        layout.store(&mut self.draft.metadata);
-        Ok(object([("layout", layout.to_json())]))
     }
 
     pub fn afterwards(&mut self, step: Step, folder: &str) {
-        self.effects.push(Effect { change: self.results.len(), step, folder: folder.to_owned() });
+        match step {
+            Step::Hide => self.hidden.insert(folder.to_owned()),
+            Step::Reveal => self.hidden.remove(folder),
+            _ => false,
+        };
+        self.aftermath.steps.push((self.results.len(), step, folder.to_owned()));
+    }
+
+    pub fn remove_afterwards(&mut self, removal: Removal) {
+        self.removed.insert("", &removal.folder);
+        self.aftermath.removals.push((self.results.len(), removal));
+    }
+
+    pub fn is_removed(&self, folder: &str) -> bool {
+        self.removed.near(folder).any(|(_, removed)| removed == folder)
     }
 
     /// Whether an earlier change of this commit drops or deregisters the folder.
     pub fn is_leaving(&self, folder: &str) -> bool {
-        let last = self.effects.iter().rfind(|effect| effect.folder == folder);
-        last.is_some_and(|effect| matches!(effect.step, Step::Hide | Step::Remove))
+        self.hidden.contains(folder) || self.is_removed(folder)
     }
 
     pub fn require_namespace(&self, id: &Id) -> Result<()> {
@@ -159,9 +172,10 @@ impl<'a> Plan<'a> {
             .map_or(Ok(()), |level| Err(no_namespace(&level)))
     }
 
-    /// A row that points at `folder`, into it or at a folder around it.
-    pub fn holder_of(&self, folder: &str) -> Option<Row<'_>> {
-        self.draft.located(&|location| overlaps(self.namespace.relative(location), folder)).next()
+    /// A table whose row points at `folder`, into it or at a folder around it.
+    pub fn holder_of(&self, folder: &str) -> Option<Id> {
+        let mut near = self.draft.tables_near(folder);
+        near.find(|(_, location)| overlaps(location, folder)).map(|(key, _)| Id::from_key(key))
     }
 
     pub fn contents(&self, folder: &str) -> Task<'a, Result<Contents>> {
@@ -173,6 +187,15 @@ impl<'a> Plan<'a> {
         let Some(folder) = self.namespace.listed_folder(id).filter(|folder| !self.is_leaving(folder)) else {
             return Ok(false);
         };
-        Ok(self.contents(&folder).await?.is_listed())
+        Ok(Folder::of(self.io, &self.namespace.store, &folder).await? == Folder::Table)
+    }
+
+    /// Earlier drops that have removed a row and not yet its files.
+    pub async fn unfinished_drops(&mut self) -> Result<&[Removal]> {
+        if self.unfinished.is_none() {
+            let drops = self.namespace.unfinished_drops(self.io).await?;
+            self.unfinished = Some(drops.into_iter().map(|drop| drop.removal).collect());
+        }
+        Ok(self.unfinished.as_deref().unwrap_or_default())
     }
 }

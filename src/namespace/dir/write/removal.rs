@@ -1,14 +1,16 @@
 //! Dropping and deregistering tables.
 
-use super::plan::{Change, Plan, Step};
-use crate::namespace::Action;
-use crate::namespace::dir::id::Id;
-use crate::namespace::dir::json::object;
+use super::plan::{Plan, Step};
+use crate::namespace::dir::clones::has_clone;
+use crate::namespace::dir::drops::Removal;
 use crate::namespace::dir::lookup::no_table;
 use crate::namespace::dir::path::{self, overlaps};
-use crate::namespace::dir::storage::{exists, is_deregistered};
+use crate::namespace::dir::storage::Folder;
+use crate::namespace::id::Id;
+use crate::namespace::reply::{Reply, TableLocation};
+use crate::namespace::request::DropTable;
 use crate::{Result, error};
-use serde_json::Value;
+use uuid::Uuid;
 
 /// The table that a change is about to take away.
 struct Target {
@@ -17,95 +19,145 @@ struct Target {
     has_row: bool,
     /// Whether its folder alone would make it a root table of this name.
     is_listed: bool,
-    /// Its folder, if that is in bounds and no other row leads into it. Only then may files go.
-    own_folder: Option<String>,
 }
 
 impl Plan<'_> {
-    pub async fn remove_table(&mut self, change: &Change<'_>) -> Result<Value> {
-        let (io, namespace) = (self.io, self.namespace);
-        let (target, is_drop) = (self.target(change)?, change.action == Action::DropTable);
-        if !target.has_row || change.by_folder {
-            // Without the catalog, a drop is the only way to free a deregistered name.
-            let heeds_marker = !change.by_folder && (namespace.settings.manifest || !is_drop);
-            if self.is_leaving(&target.location)
-                || !exists(io, &namespace.store, &target.location).await?
-                || heeds_marker && is_deregistered(io, &namespace.store, &target.location).await?
-            {
-                return Err(no_table(&target.id));
+    pub async fn deregister_table(&mut self, id: &Id) -> Result<Reply> {
+        let target = match self.target(id, false)? {
+            Some(target) if target.has_row || self.find(&target).await? == Folder::Table => target,
+            _ => return Err(no_table(id)),
+        };
+        // Without the marker, a root table's folder would go on being listed.
+        if target.is_listed {
+            self.afterwards(Step::Hide, &target.location);
+        }
+        Ok(self.remove_row(target))
+    }
+
+    pub async fn drop_table(&mut self, request: &DropTable, uuid: Uuid) -> Result<Reply> {
+        let (id, force) = (&request.id, request.force == Some(true));
+        if let Some(target) = self.target(id, false)? {
+            let is_there = target.has_row
+                || match self.find(&target).await? {
+                    Folder::Empty => false,
+                    // Without the catalog, a drop is the only way to free a deregistered name.
+                    Folder::Deregistered => !self.namespace.settings.manifest,
+                    Folder::Table | Folder::Dropped => true,
+                };
+            if is_there {
+                return self.drop_target(target, force, uuid).await;
             }
         }
-        if let Some(folder) = &target.own_folder
-            && is_drop
-            && !change.request.flag("force", false)?
-        {
-            self.require_gone(&target.id, namespace.clones_of(io, folder).await?)?;
-        }
-        self.remove(target, is_drop)
+        let location =
+            self.resume_drops(|dropped| dropped == id, force).await?.ok_or_else(|| no_table(id))?;
+        Ok(TableLocation { id: id.clone(), location: self.namespace.url_of(&location) }.into())
     }
 
-    fn target(&self, change: &Change) -> Result<Target> {
-        let (id, namespace) = (change.request.table()?, self.namespace);
-        if id.depth() > 1 {
-            namespace.require_manifest("a child namespace")?;
+    pub async fn drop_folder(&mut self, id: &Id, force: bool, uuid: Uuid) -> Result<Reply> {
+        match self.target(id, true)? {
+            Some(target) if self.find(&target).await? != Folder::Empty => {
+                self.drop_target(target, force, uuid).await
+            }
+            _ => Err(no_table(id)),
+        }
+    }
+
+    /// With `by_folder`, a row counts only if it points at the root folder of this name.
+    fn target(&self, id: &Id, by_folder: bool) -> Result<Option<Target>> {
+        if id.table()?.depth() > 1 {
+            self.namespace.require_manifest("a child namespace")?;
         }
         let listed =
-            if change.by_folder { path::listed_folder(id.name()) } else { namespace.listed_folder(&id) };
+            if by_folder { path::listed_folder(id.name()) } else { self.namespace.listed_folder(id) };
         let row = self.draft.get(&id.key()).filter(|row| row.is_table());
-        let row = row.filter(|row| !change.by_folder || path::confine(row.folder()).ok() == listed);
-        let location = row.map(|row| row.folder()).or(listed.as_deref()).ok_or_else(|| no_table(&id))?;
-        let is_shared = |folder: &String| {
-            let is_near = |location: &str| overlaps(namespace.relative(location), folder);
-            self.draft.located(&is_near).any(|other| row.is_none_or(|row| row.key != other.key))
-        };
-        Ok(Target {
+        let row = row.filter(|row| !by_folder || path::confine(row.folder()).ok() == listed);
+        Ok(row.map(|row| row.folder()).or(listed.as_deref()).map(|location| Target {
+            id: id.clone(),
+            location: location.to_owned(),
             has_row: row.is_some(),
             is_listed: listed.as_deref() == Some(location),
-            own_folder: path::confine(location).ok().filter(|folder| !is_shared(folder)),
-            location: location.to_owned(),
-            id,
-        })
+        }))
     }
 
-    fn require_gone(&self, source: &Id, clones: Vec<String>) -> Result<()> {
-        let is_dropped = |clone: &str| {
-            self.effects.iter().any(|effect| effect.step == Step::Remove && effect.folder == clone)
-        };
-        match clones.iter().find(|clone| !is_dropped(clone)) {
-            Some(clone) => Err(error!(
-                InvalidTableState,
-                "table {source} holds the files of its shallow clone at {clone}: drop the clone first, or force the drop and break it"
-            )),
-            None => Ok(()),
+    /// What a root table's folder holds, if it is there under exactly that name.
+    async fn find(&mut self, Target { location, .. }: &Target) -> Result<Folder> {
+        if self.is_leaving(location) || !self.has_folder(location).await? {
+            return Ok(Folder::Empty);
         }
+        let found = Folder::of(self.io, &self.namespace.store, location).await?;
+        Ok(if found == Folder::Empty { Folder::Table } else { found })
     }
 
-    fn remove(&mut self, target: Target, is_drop: bool) -> Result<Value> {
-        let Target { id, location, has_row, is_listed, own_folder } = target;
-        match &own_folder {
-            Some(folder) if is_drop => self.afterwards(Step::Remove, folder),
-            None if is_drop && has_row => {
+    async fn drop_target(&mut self, target: Target, force: bool, uuid: Uuid) -> Result<Reply> {
+        let id = &target.id;
+        let folder = match path::confine(&target.location) {
+            Ok(folder) if !self.is_shared(&folder, target.has_row.then(|| id.key())).await? => folder,
+            _ if target.has_row => {
                 return Err(error!(
                     InvalidInput,
                     "table {id} was not dropped, since its location is out of bounds or overlaps another table's: deregister it instead"
                 ));
             }
-            None if is_drop => {
+            _ => {
                 return Err(error!(
                     InvalidTableState,
                     "the folder of table {id} belongs to another table in the catalog, so it was kept"
                 ));
             }
-            // Without the marker, a root table's folder would go on being listed.
-            _ if !is_drop && is_listed => self.afterwards(Step::Hide, &location),
-            _ => {}
+        };
+        if !force {
+            let clones = self.namespace.clones_of(self.io, &folder).await?;
+            if let Some(clone) = clones.iter().find(|clone| !self.is_removed(clone)) {
+                return Err(has_clone(id, clone));
+            }
         }
-        if has_row {
-            self.draft.set(id.key(), None);
-        }
-        let url =
-            if has_row { self.namespace.url_of(&location) } else { self.namespace.listed_url_of(&location) };
+        self.remove_afterwards(Removal::new(id.clone(), folder, target.is_listed, force, uuid));
+        Ok(self.remove_row(target))
+    }
 
-        Ok(object([("id", id.to_json()), ("location", url.into())]))
+    /// Whether deleting `folder` could take files of another table than the one with the key `own`.
+    async fn is_shared(&mut self, folder: &str, own: Option<String>) -> Result<bool> {
+        let mut namesakes = Vec::new();
+        for (_, location) in self.draft.tables_near(folder).filter(|(key, _)| own.as_deref() != Some(key)) {
+            if overlaps(location, folder) {
+                return Ok(true);
+            }
+            namesakes.extend(path::confine(location));
+        }
+        if !namesakes.is_empty() {
+            namesakes.push(folder.to_owned());
+        }
+        for namesake in namesakes {
+            if self.has_alias(&namesake).await? {
+                return Ok(true);
+            }
+        }
+        Ok(own.is_some() && self.is_alias(folder).await?)
+    }
+
+    /// Takes up the unfinished drops of the tables that `wanted` picks, and gives the folder of one.
+    pub async fn resume_drops(
+        &mut self,
+        wanted: impl Fn(&Id) -> bool,
+        force: bool,
+    ) -> Result<Option<String>> {
+        let mut resumed = None;
+        let drops: Vec<_> =
+            self.unfinished_drops().await?.iter().filter(|drop| wanted(&drop.id)).cloned().collect();
+        for removal in drops {
+            if !self.is_removed(&removal.folder) && !self.is_shared(&removal.folder, None).await? {
+                resumed = Some(removal.folder.clone());
+                self.remove_afterwards(Removal { force: force || removal.force, ..removal });
+            }
+        }
+        Ok(resumed)
+    }
+
+    fn remove_row(&mut self, Target { id, location, has_row, .. }: Target) -> Reply {
+        if !has_row {
+            return TableLocation { id, location: self.namespace.listed_url_of(&location) }.into();
+        }
+        self.draft.set(id.key(), None);
+        TableLocation { id, location: self.namespace.url_of(&location) }.into()
     }
 }

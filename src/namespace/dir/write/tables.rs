@@ -1,15 +1,15 @@
 //! Declaring, registering and renaming tables.
 
 use super::draft::Entry;
-use super::plan::{Change, Plan, Step};
+use super::plan::{Plan, Step, settable};
 use crate::namespace::dir::catalog::TABLE;
-use crate::namespace::dir::id::Id;
-use crate::namespace::dir::json::{Fields, object};
 use crate::namespace::dir::lookup::no_table;
 use crate::namespace::dir::path::{self, MAX_SEGMENT_BYTES, TABLE_SUFFIX};
-use crate::namespace::dir::storage::{DEREGISTERED, RESERVED, mark};
+use crate::namespace::dir::storage::{Folder, Marker, RESERVED, mark};
+use crate::namespace::id::Id;
+use crate::namespace::reply::{Done, Reply, TableDescription, unless_empty};
+use crate::namespace::request::{DeclareTable, RegisterTable, RenameTable, required};
 use crate::{Error, Result, error};
-use serde_json::Value;
 use uuid::Uuid;
 
 fn taken(id: &Id) -> Error {
@@ -36,8 +36,9 @@ impl Plan<'_> {
         }
     }
 
-    pub async fn declare_table(&mut self, change: &Change<'_>) -> Result<Value> {
-        let (id, properties, namespace) = (change.request.table()?, change.properties()?, self.namespace);
+    pub async fn declare_table(&mut self, request: &DeclareTable, uuid: Uuid) -> Result<Reply> {
+        let (id, properties, namespace) =
+            (request.id.table()?.clone(), settable(&request.properties)?, self.namespace);
         self.require_vacant(&id)?;
         if !properties.is_empty() {
             namespace.require_manifest("a table with properties")?;
@@ -52,11 +53,11 @@ impl Plan<'_> {
             }
             Some(layout) => {
                 parent = self.place_namespace(layout, &id.parent())?;
-                let folder = layout.table_folder(&parent.location, id.name(), change.uuid)?;
-                let is_unique = folder.contains(&change.uuid.to_string());
+                let folder = layout.table_folder(&parent.location, id.name(), uuid)?;
+                let is_unique = folder.contains(&uuid.to_string());
                 (folder, is_unique)
             }
-            None => (random_folder(&id, change.uuid), true),
+            None => (random_folder(&id, uuid), true),
         };
         path::check_new(namespace.root.key(), &folder)?;
         let url = if namespace.settings.manifest {
@@ -64,11 +65,7 @@ impl Plan<'_> {
         } else {
             namespace.listed_url_of(&folder)
         };
-        if change
-            .request
-            .text("location")?
-            .is_some_and(|asked| namespace.key_of(asked).as_ref() != Some(&folder))
-        {
+        if request.location.as_ref().is_some_and(|asked| namespace.key_of(asked).as_ref() != Some(&folder)) {
             return Err(error!(
                 InvalidInput,
                 "table {id} cannot choose its location: declare it without one, or register it"
@@ -87,17 +84,15 @@ impl Plan<'_> {
             self.claim(&id, &folder, is_listed).await?;
         }
         if is_unique || is_listed {
-            self.reserved.push(folder.clone());
+            self.reserved.insert(folder.clone());
         } else {
             self.afterwards(Step::Reserve, &folder);
         }
         self.store(parent);
         self.draft.set(id.key(), Some(Entry::new(TABLE, Some(&folder), &properties)));
-        Ok(object([
-            ("location", url.into()),
-            ("properties", (!properties.is_empty()).then_some(properties).into()),
-            ("managed_versioning", namespace.settings.managed_versioning.then_some(true).into()),
-        ]))
+        let managed_versioning = namespace.settings.managed_versioning.then_some(true);
+        let (location, properties) = (Some(url), unless_empty(properties));
+        Ok(TableDescription { location, properties, managed_versioning, ..Default::default() }.into())
     }
 
     /// Makes sure that a folder which an earlier table may have had is empty. A listed table exists by its
@@ -109,33 +104,42 @@ impl Plan<'_> {
                 "the folder \"{folder}\" for table {id} is only freed after this commit"
             ));
         }
-        if self.held.iter().any(|held| held == folder) {
+        if self.held.contains(folder) {
             return Ok(());
         }
-        let contents = self.contents(folder).await?;
-        if is_listed && contents.is_listed() {
-            return Err(taken(id));
-        }
-        if !contents.is_empty() {
-            return Err(error!(
-                TableAlreadyExists,
-                "the folder \"{folder}\" for table {id} still holds files: register it, then use or drop it"
-            ));
+        let (io, namespace) = (self.io, self.namespace);
+        match Folder::of(io, &namespace.store, folder).await? {
+            Folder::Empty => {}
+            Folder::Dropped if is_listed => namespace.clear_remains(io, folder).await?,
+            Folder::Table if is_listed => return Err(taken(id)),
+            found => {
+                let advice = match found {
+                    Folder::Dropped => "finish the drop of the table that had it",
+                    _ => "register it, then use or drop it",
+                };
+                return Err(error!(
+                    TableAlreadyExists,
+                    "the folder \"{folder}\" for table {id} still holds files: {advice}"
+                ));
+            }
         }
         if is_listed {
             self.draft.base.check_writable()?;
-            if !mark(self.io, &self.namespace.store, folder, RESERVED).await? {
-                return Err(taken(id));
+            match mark(io, &namespace.store, folder, RESERVED).await? {
+                Marker::Theirs => return Err(taken(id)),
+                Marker::Ours => {}
+                // The commit decides. If the marker is a rival's, that may withdraw it, so it is put again.
+                Marker::Unknown => self.afterwards(Step::Reserve, folder),
             }
-            self.held.push(folder.to_owned());
+            self.held.insert(folder.to_owned());
         }
         Ok(())
     }
 
-    pub async fn register_table(&mut self, change: &Change<'_>) -> Result<Value> {
-        let (id, properties) = (change.request.table()?, change.properties()?);
+    pub async fn register_table(&mut self, request: &RegisterTable) -> Result<Reply> {
+        let (id, properties) = (request.id.table()?.clone(), settable(&request.properties)?);
         self.namespace.require_manifest("registering a table")?;
-        let location = change.request.required_text("location")?;
+        let location = required("location", &request.location)?;
         let folder = path::confine(location)?;
         path::check_new(self.namespace.root.key(), &folder)?;
         // LanceDB ignores the spec's overwrite mode: a taken id is always refused.
@@ -147,17 +151,21 @@ impl Plan<'_> {
         let refuse =
             |why: &str| Err(error!(InvalidInput, "table {id} cannot be registered at \"{folder}\": {why}"));
         if let Some(holder) = self.holder_of(&folder) {
-            return refuse(&format!("that overlaps table {}", holder.id()));
+            return refuse(&format!("that overlaps table {holder}"));
         }
         if self.covers_namespace(&folder) {
             return refuse("a namespace keeps its tables there");
         }
-        if self
-            .effects
-            .iter()
-            .any(|effect| effect.step == Step::Remove && path::overlaps(&effect.folder, &folder))
-        {
+        if self.removed.near(&folder).any(|(_, removed)| path::overlaps(removed, &folder)) {
             return refuse("this commit deletes it");
+        }
+        if let Some(drop) =
+            self.unfinished_drops().await?.iter().find(|drop| path::overlaps(&drop.folder, &folder))
+        {
+            return refuse(&format!("the drop of table {} has yet to delete it; see {}", drop.id, drop.note));
+        }
+        if self.has_alias(&folder).await? {
+            return refuse("the disk ignores case, and has that folder under another spelling");
         }
         let top = path::segments(&folder).next().unwrap_or_default();
         if let Some(name) = path::listed_name(top).filter(|_| !is_own_folder) {
@@ -169,20 +177,22 @@ impl Plan<'_> {
                 return refuse(&format!("that is table {owner}; deregister it first"));
             }
         }
-        if is_own_folder && (self.is_leaving(&folder) || self.contents(&folder).await?.has(DEREGISTERED)) {
-            self.afterwards(Step::Reveal, &folder);
+        if is_own_folder {
+            let found = Folder::of(self.io, &self.namespace.store, &folder).await?;
+            if found == Folder::Dropped {
+                return refuse("it holds only what a drop left behind");
+            }
+            if self.is_leaving(&folder) || found == Folder::Deregistered {
+                self.afterwards(Step::Reveal, &folder);
+            }
         }
         self.draft.set(id.key(), Some(Entry::new(TABLE, Some(&folder), &properties)));
-        Ok(object([
-            ("location", location.into()),
-            ("properties", (!properties.is_empty()).then_some(properties).into()),
-        ]))
+        let (location, properties) = (Some(location.clone()), unless_empty(properties));
+        Ok(TableDescription { location, properties, ..Default::default() }.into())
     }
 
-    pub fn rename_table(&mut self, request: Fields) -> Result<Value> {
-        let from = request.table()?;
-        let parent = request.path("new_namespace_id")?.unwrap_or_else(|| from.parent());
-        let to = parent.child(request.required_text("new_table_name")?);
+    pub fn rename_table(&mut self, request: &RenameTable) -> Result<Reply> {
+        let (from, to) = (request.id.table()?, request.destination()?);
         self.namespace.require_manifest("renaming a table")?;
         if self.namespace.settings.listing && (from.depth() == 1 || to.depth() == 1) {
             return Err(error!(
@@ -191,11 +201,11 @@ impl Plan<'_> {
             ));
         }
         let entry = Entry::copy_of(
-            self.draft.get(&from.key()).filter(|row| row.is_table()).ok_or_else(|| no_table(&from))?,
+            self.draft.get(&from.key()).filter(|row| row.is_table()).ok_or_else(|| no_table(from))?,
         );
         self.require_vacant(&to)?;
         self.draft.set(from.key(), None);
         self.draft.set(to.key(), Some(entry));
-        Ok(object([]))
+        Ok(Done {}.into())
     }
 }

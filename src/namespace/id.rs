@@ -1,7 +1,7 @@
 //! The id of a namespace or table, and the key under which the catalog stores it.
 
 use crate::{Result, error};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -10,15 +10,17 @@ const MAX_DEPTH: usize = 32;
 const MAX_NAME_BYTES: usize = 1024;
 
 /// A path of names. The root namespace has none.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Id(Vec<String>);
+
+impl From<&[String]> for Id {
+    fn from(names: &[String]) -> Self {
+        Self(names.to_vec())
+    }
+}
 
 impl Id {
     pub const ROOT: Self = Self(Vec::new());
-
-    pub fn new(names: Vec<String>) -> Self {
-        Self(names)
-    }
 
     pub fn from_key(key: &str) -> Self {
         Self(key.split(DELIMITER).map(|part| unescape(part).into_owned()).collect())
@@ -68,8 +70,16 @@ impl Id {
         child
     }
 
-    pub fn to_json(&self) -> Value {
-        Value::Array(self.0.iter().map(|name| name.as_str().into()).collect())
+    pub fn names(&self) -> &[String] {
+        &self.0
+    }
+
+    /// Refuses the root, which is what a request without an id names.
+    pub fn table(&self) -> Result<&Self> {
+        match self.is_root() {
+            true => Err(error!(InvalidInput, "the request's id must be the id of a table")),
+            false => Ok(self),
+        }
     }
 
     /// Refuses a new id whose last name could not be one folder's name on every store.
@@ -129,7 +139,7 @@ mod tests {
 
         #[test]
         fn a_key_gives_its_id_back(names in prop::collection::vec(name(), 1..4)) {
-            prop_assert_eq!(Id::from_key(&Id::new(names.clone()).key()).0, names);
+            prop_assert_eq!(Id::from_key(&Id(names.clone()).key()).0, names);
         }
 
         #[test]

@@ -10,17 +10,17 @@ const MAX_PAUSE_MS: u32 = 250;
 
 /// A lock that only saves work: whatever it guards must be correct without it.
 #[derive(Default)]
-pub struct Turn {
+pub struct Lock {
     /// When the present holder took it, and its ticket.
     holder: Cell<Option<(i64, u64)>>,
 }
 
 pub struct Held<'a> {
-    turn: &'a Turn,
+    lock: &'a Lock,
     ticket: u64,
 }
 
-impl Turn {
+impl Lock {
     /// Operations cannot wake one another, so a waiter looks again after ever longer pauses.
     pub async fn take(&self, io: &Io) -> Result<Held<'_>> {
         let mut longest = 2;
@@ -30,12 +30,12 @@ impl Turn {
         }
         let ticket = io.random();
         self.holder.set(Some((io.now(), ticket)));
-        Ok(Held { turn: self, ticket })
+        Ok(Held { lock: self, ticket })
     }
 }
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        self.turn.holder.set(self.turn.holder.get().filter(|(_, ticket)| *ticket != self.ticket));
+        self.lock.holder.set(self.lock.holder.get().filter(|(_, ticket)| *ticket != self.ticket));
     }
 }

@@ -1,0 +1,38 @@
+//! The causes behind the reasons of a report. Several share a reason, and differ in their explanation.
+
+use super::Reason;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Doubt {
+    pub reason: Reason,
+    pub explanation: &'static str,
+}
+
+impl From<Reason> for Doubt {
+    fn from(reason: Reason) -> Self {
+        Self { reason, explanation: reason.explanation() }
+    }
+}
+
+impl Doubt {
+    pub const NAMED_FOR_A_TABLE: Self = Self {
+        reason: Reason::Lookalike,
+        explanation: "named with the UUID of a table of the catalog, which may still read it",
+    };
+    pub const OTHER_AUTHORITY: Self = Self {
+        reason: Reason::Lookalike,
+        explanation: "the catalog has this path under another scheme, host or bucket",
+    };
+    pub const OTHER_FORMAT: Self = Self {
+        reason: Reason::IncompleteCatalog,
+        explanation: "a Delta, Hudi or Lance table, which this catalog would not list",
+    };
+    pub const SHARED_WRITE_PATH: Self = Self {
+        reason: Reason::SharedFolder,
+        explanation: "in a write path that several tables share, with no sign of whose they are",
+    };
+    pub const UNREADABLE_TIME: Self = Self {
+        reason: Reason::NewerThanCatalog,
+        explanation: "its time could not be read, so it may be newer than the catalog",
+    };
+}

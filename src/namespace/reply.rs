@@ -1,0 +1,156 @@
+//! Each operation's reply.
+
+use super::id::Id;
+use super::json::{Object, models};
+use crate::{Code, Error, Result, error};
+use serde::Serialize;
+use serde_json::Value;
+
+models! {
+    pub struct Done {}
+
+    pub struct NamespaceDescription {
+        pub properties: Option<Object>,
+        pub transaction_id: Option<Value>,
+    }
+
+    /// One page of a namespace's tables, or of its namespaces.
+    pub struct NamePage {
+        pub namespaces: Option<Vec<String>>,
+        pub tables: Option<Vec<String>>,
+        pub page_token: Option<String>,
+    }
+
+    /// A table that was declared, registered or described.
+    pub struct TableDescription {
+        pub table: Option<String>,
+        pub namespace: Option<Id>,
+        pub location: Option<String>,
+        pub table_uri: Option<String>,
+        pub properties: Option<Object>,
+        pub storage_options: Option<Object>,
+        pub managed_versioning: Option<bool>,
+        pub is_only_declared: Option<bool>,
+        pub version: Option<u64>,
+        pub schema: Option<Value>,
+    }
+
+    pub struct TableLocation {
+        pub id: Id,
+        pub location: String,
+    }
+
+    pub struct TableVersion {
+        pub version: u64,
+        #[serde(alias = "manifestPath")]
+        pub manifest_path: String,
+        pub manifest_size: Option<u64>,
+        pub e_tag: Option<String>,
+        pub timestamp_millis: Option<i64>,
+    }
+
+    pub struct VersionDescription {
+        pub version: TableVersion,
+    }
+
+    pub struct VersionPage {
+        pub versions: Option<Vec<TableVersion>>,
+        pub page_token: Option<String>,
+    }
+
+    pub struct VersionsDeleted {
+        pub deleted_count: usize,
+    }
+
+    pub struct Moved {
+        pub namespaces: usize,
+        pub tables: usize,
+    }
+
+    pub struct Tree {
+        pub namespaces: Vec<Id>,
+        pub tables: Vec<TableLocation>,
+    }
+
+    pub struct Migrated {
+        pub migrated: Vec<Id>,
+    }
+
+    pub struct DoctorFinding {
+        pub code: String,
+        pub severity: String,
+        pub id: Option<Id>,
+        pub location: Option<String>,
+        pub message: String,
+        pub help: String,
+    }
+
+    pub struct Diagnosis {
+        pub namespaces: usize,
+        pub tables: usize,
+        pub findings: Vec<DoctorFinding>,
+    }
+
+    pub struct Vacuumed {
+        pub deleted: Vec<String>,
+        pub bytes: u64,
+    }
+
+    pub struct StoredLayout {
+        pub layout: Value,
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BatchResult {
+    Response(Box<Reply>),
+    Error { code: Code, message: String },
+}
+
+#[derive(Serialize)]
+pub struct BatchResults {
+    pub results: Vec<BatchResult>,
+}
+
+macro_rules! replies {
+    ($($model:ident)*) => {
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        pub enum Reply {
+            $($model($model),)*
+        }
+
+        $(impl From<$model> for Reply {
+            fn from(reply: $model) -> Self {
+                Self::$model(reply)
+            }
+        }
+
+        impl TryFrom<Reply> for $model {
+            type Error = Error;
+
+            fn try_from(reply: Reply) -> Result<Self> {
+                match reply {
+                    Reply::$model(reply) => Ok(reply),
+                    _ => Err(error!(Internal, "the namespace's reply does not fit the request")),
+                }
+            }
+        })*
+    };
+}
+
+replies! {
+    Done NamespaceDescription NamePage TableDescription TableLocation VersionDescription VersionPage VersionsDeleted
+    Moved Tree Migrated Diagnosis Vacuumed StoredLayout BatchResults
+}
+
+/// Takes a page's list, which a server may not leave out.
+pub fn listed<T>(name: &str, list: Option<Vec<T>>) -> Result<Vec<T>> {
+    list.ok_or_else(|| error!(Storage, "the catalog's answer has no list of {name}"))
+}
+
+/// Empty properties are left out of a reply.
+pub fn unless_empty(properties: Object) -> Option<Object> {
+    (!properties.is_empty()).then_some(properties)
+}
