@@ -174,6 +174,8 @@ export interface Registration {
   location: string;
   line: number;
   result: StepResult;
+  /** The snapshot has it under this name and at this location. `result` is the server's answer to a repeat. */
+  "already-registered"?: true;
 }
 
 export interface Explanation {

@@ -1,7 +1,7 @@
 import type { Simulation } from "#bindings";
 import type { Diagnostic } from "../core/diagnostic.js";
-import { invalidInput } from "../core/error.js";
-import { askCore, release, withCore } from "../core/wasm.js";
+import { invalidInput, LakepathError } from "../core/error.js";
+import { release, withCore } from "../core/wasm.js";
 import { type Input, toBytes, withDocuments } from "./input.js";
 import {
   chosenWarehouse,
@@ -28,30 +28,54 @@ export class Warehouse {
   readonly diagnostics: Diagnostic[];
   readonly #origin: Uint8Array;
   readonly #applied: Step[][];
+  readonly #choice: string | undefined;
   #simulation: Simulation | undefined;
+  #isClosed = false;
 
   /** Starts from a layout, a profile, a scenario or a snapshot, or copies another warehouse. */
   constructor(input: Input | Warehouse, options: WarehouseChoice = {}) {
     if (input instanceof Warehouse) {
-      this.#simulation = withCore(() => input.#core.fork());
+      this.#simulation = input.#use((core) => core.fork());
+      this.#choice = input.#choice;
       [this.#origin, this.#applied, this.opening] = [input.#origin, [...input.#applied], input.opening];
       this.diagnostics = [...input.diagnostics];
       return;
     }
-    this.#simulation = withDocuments([input], (documents) => documents.open(chosenWarehouse(options)));
+    this.#choice = chosenWarehouse(options);
+    this.#simulation = this.#open(input);
     [this.#origin, this.#applied] = [toBytes(input).slice(), []];
-    this.opening = askCore(() => this.#core.opening());
+    this.opening = this.#ask((core) => core.opening());
     this.diagnostics = [...this.opening.diagnostics];
   }
 
-  get #core(): Simulation {
-    if (!this.#simulation) throw invalidInput("this warehouse is closed");
-    return this.#simulation;
+  #open(input: Input): Simulation {
+    return withDocuments([input], (documents) => documents.open(this.#choice));
+  }
+
+  /** A call that ran out of memory leaves the simulation half changed, so the next builds it again. */
+  #use<T>(use: (simulation: Simulation) => T): T {
+    if (this.#isClosed) throw invalidInput("this warehouse is closed");
+    const simulation = this.#simulation ?? this.#open(this.#origin);
+    const missed = this.#simulation ? [] : this.#applied;
+    try {
+      return withCore(() => {
+        for (const steps of missed) simulation.apply(toBytes(steps));
+        this.#simulation = simulation;
+        return use(simulation);
+      });
+    } catch (thrown) {
+      if (thrown instanceof LakepathError && thrown.code === "Internal") this.#simulation = undefined;
+      throw thrown;
+    }
+  }
+
+  #ask<T>(use: (simulation: Simulation) => string): T {
+    return JSON.parse(this.#use(use));
   }
 
   /** Takes many steps in one call, or none of them if one cannot be read. */
   applyAll(steps: Step[]): Progress {
-    const progress = askCore<Progress>(() => this.#core.apply(toBytes(steps)));
+    const progress = this.#ask<Progress>((core) => core.apply(toBytes(steps)));
     this.#applied.push([...steps]);
     // Their spans point into JSON that the caller never saw.
     progress.diagnostics = progress.diagnostics.map(({ fixes: _, ...diagnostic }) => ({
@@ -68,7 +92,7 @@ export class Warehouse {
 
   /** The answer that a step would get, without taking it. All but moves and renames run on a copy. */
   attempt(step: Step): StepResult {
-    return askCore<[StepResult]>(() => this.#core.attempt(toBytes([step])))[0];
+    return this.#ask<[StepResult]>((core) => core.attempt(toBytes([step])))[0];
   }
 
   createNamespace(namespace: NamespacePath, options?: NamespaceOptions): StepResult {
@@ -111,16 +135,16 @@ export class Warehouse {
 
   /** Where a namespace or table is, or would be. Nothing is created. */
   preview(namespace: NamespacePath, name?: string, options?: PreviewOptions): Preview {
-    return askCore(() => this.#core.preview(toBytes(previewRequest(namespace, name, options))));
+    return this.#ask((core) => core.preview(toBytes(previewRequest(namespace, name, options))));
   }
 
   contents(): Contents {
-    return askCore(() => this.#core.contents());
+    return this.#ask((core) => core.contents());
   }
 
   /** Which kinds of move the current layout allows. */
   moveTable(): MoveRule[] {
-    return askCore(() => this.#core.moveTable());
+    return this.#ask((core) => core.moveTable());
   }
 
   /** A scenario that repeats every step so far. One that began with a snapshot needs `from` to run. */
@@ -132,6 +156,6 @@ export class Warehouse {
   /** Frees its memory now rather than when it is garbage-collected. */
   close(): void {
     if (this.#simulation) release(this.#simulation);
-    this.#simulation = undefined;
+    [this.#simulation, this.#isClosed] = [undefined, true];
   }
 }

@@ -31,6 +31,7 @@ pub use node::{Array, Entry, Items, Node, Value};
 pub use secrets::{REDACTED, is_secret_key, mask_secrets};
 pub use source::{Parsed, Source};
 pub use syntax::Syntax;
+pub(crate) use variable::with_plain_variables;
 
 /// The largest file that is read. A scenario of a million steps takes about 200 MB.
 pub const MAX_BYTES: usize = 512 << 20;

@@ -3,7 +3,7 @@
 use super::fault::{Fault, HCL, Read};
 use super::forgiven::{Forgiven, Lapse};
 use super::json::Reader;
-use super::{Node, Syntax, Value, embedded, markdown, script, yaml};
+use super::{Node, Syntax, Value, embedded, markdown, script, variable, yaml};
 
 /// Scripts, Markdown and deployment files larger than this are not searched for a document.
 pub(super) const MAX_SEARCHED: usize = 8 << 20;
@@ -23,7 +23,10 @@ impl<'a> Found<'a> {
 }
 
 pub(super) fn file(text: &str) -> Read<Found<'_>> {
-    let mut found = read(text, 0)?;
+    let mut found = read(text, 0).map_err(|fault| {
+        let cause = "this is a template, which lakepath does not fill in; pass what it renders to, as by `helm template`";
+        variable::find_control_tag(text).map_or(fault, |at| Fault::at(text, at, cause))
+    })?;
     let first_key = found.documents.first().and_then(|document| document.entries().first());
     let escaping = first_key.and_then(|entry| Syntax::escaping_of(text.get(entry.key_span.range())?));
     found.syntax = escaping.unwrap_or(found.syntax);

@@ -56,6 +56,11 @@ impl Source {
         &self.text
     }
 
+    /// Says so if the encoding was a guess.
+    pub(crate) fn guessed_encoding(&self) -> Option<Diagnostic> {
+        self.encoding.filter(|&lapse| lapse == Lapse::Windows1252).map(|lapse| note((lapse, None)))
+    }
+
     /// Finds the documents, in whichever form the text holds them.
     pub fn parse(&self) -> Result<Parsed<'_>> {
         let found = read::file(&self.text).map_err(|fault| self.unreadable(fault))?;

@@ -36,6 +36,12 @@ impl Finding {
         }
     }
 
+    pub(crate) fn unknown_variables(field: &str, keys: &[&str]) -> Self {
+        let message = format!("a variable leaves these unchecked: {}", keys.join(", "));
+        let help = "fill the variables in to have everything checked";
+        Self::general(Severity::Note, "unknown-variable", field, message, help)
+    }
+
     pub(super) fn of(mut self, lint: &Lint) -> Self {
         self.diagnostic.code = lint.code.to_owned();
         self.diagnostic.severity = lint.severity;

@@ -22,6 +22,7 @@ mod witness;
 
 pub use explain::{Explanation, explain, explanations};
 pub use finding::{Edit, Finding};
+pub(crate) use profile::ignored_key::{is_near, unknown_keys};
 pub use steps::hidden_overlap::hidden_overlap;
 
 use crate::diagnostic::Severity;

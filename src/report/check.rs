@@ -5,6 +5,7 @@ use super::discover::{Found, each_profile};
 use super::impact::{Impact, impact};
 use super::opened::{Fragments, Opened, forgiven};
 use super::placing::Site;
+use super::request::Request;
 use crate::diagnostic::{Diagnostic, Label, Place, Severity};
 use crate::layout::profile::{FieldChange, Overlap};
 use crate::layout::{Profile, quoted};
@@ -76,7 +77,7 @@ pub fn check(documents: &[Document], options: &CheckOptions) -> Result<Vec<Profi
     for document in documents {
         document.read(|parsed| {
             let mut notes = forgiven(document, parsed);
-            each_profile(parsed, &mut |found| {
+            let computed = each_profile(parsed, &mut |found| {
                 if reports.len() == MAX_PROFILES {
                     return Err(error!(
                         InvalidInput,
@@ -91,6 +92,9 @@ pub fn check(documents: &[Document], options: &CheckOptions) -> Result<Vec<Profi
                     ));
                 }
                 let mut opened = Opened::new(&found, site, Fragments::Completed)?;
+                if let Some(request) = found.request() {
+                    check_request(&request, &found, &mut opened, site, previous.is_some());
+                }
                 let mut report = report_on(&mut opened, site);
                 // A scenario is a world of its own.
                 let is_scenario =
@@ -103,10 +107,33 @@ pub fn check(documents: &[Document], options: &CheckOptions) -> Result<Vec<Profi
                 report.diagnostics.append(&mut notes);
                 reports.push(report);
                 Ok(())
-            })
+            })?;
+            if let (Some(last), Some(note)) = (reports.last_mut(), computed) {
+                last.diagnostics.push(document.locate(note));
+            }
+            Ok(())
         })?;
     }
     Ok(reports)
+}
+
+fn check_request(request: &Request, found: &Found, opened: &mut Opened, site: Site, is_update: bool) {
+    let place = |finding| request.site(site).place(finding);
+    opened.diagnostics.extend(request.nameless_note().filter(|_| !is_update).map(place));
+    let checked = request.check(&opened.json, &opened.settings.context, is_update);
+    // A request that has its credential too is meant to be sent as it is.
+    let is_whole = request.creates
+        && !is_update
+        && found.holder.is_some_and(|body| body.get("storage-credential").is_some());
+    let (refusal, site) = match (checked, Profile::from_json(&found.json(), &opened.settings.context)) {
+        (Err(refusal), _) => (refusal, request.site(site)),
+        (Ok(()), Err(refusal)) if opened.is_fragment && is_whole => (refusal, site),
+        (Ok(()), _) => return,
+    };
+    // A profile that is missing altogether needs no second error.
+    opened.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error || found.node.is_object());
+    opened.diagnostics.insert(0, site.place(Finding::from(&refusal)));
+    opened.profile = Err(refusal);
 }
 
 fn report_on(opened: &mut Opened, site: Site) -> ProfileReport {

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::input::{Node, Parsed};
-use crate::layout::{Layout, StorageType};
+use crate::layout::{Layout, StorageType, is_unknown};
 use crate::scenario::{child, json_with_variables};
 use crate::snapshot::Snapshot;
 use crate::{Error, Result};
@@ -27,17 +27,30 @@ pub struct Found<'n, 'a> {
 
 pub type Visit<'v> = dyn FnMut(Found) -> Result<()> + 'v;
 
-/// Visits each in the order of the text. Finding none is an error.
-pub fn each_profile(parsed: &Parsed, visit: &mut Visit) -> Result<()> {
-    let mut count = 0_usize;
+/// Visits each in the order of the text. Finding none is an error. One that is computed gets no visit, but a note.
+pub fn each_profile(parsed: &Parsed, visit: &mut Visit) -> Result<Option<Diagnostic>> {
+    let (mut count, mut computed) = (0_usize, None);
     for document in &parsed.documents {
-        search(document, true, &mut |found| {
-            count += 1;
-            visit(found)
+        search(document, true, &mut |found| match found.computed_part() {
+            Some(node) => {
+                computed.get_or_insert(node.span);
+                Ok(())
+            }
+            None => {
+                count += 1;
+                visit(found)
+            }
         })?;
     }
+    let note = |severity, code| {
+        let message = "this storage profile is computed, so it cannot be checked".to_owned();
+        Some(Diagnostic::new(severity, code, message).help("pass the JSON that is really sent").at(computed?))
+    };
     if count > 0 {
-        return Ok(());
+        return Ok(note(Severity::Note, "unknown-variable"));
+    }
+    if let Some(error) = note(Severity::Error, "unreadable-input") {
+        return Err(error.into());
     }
     let help = "give a layout, a storage profile, or anything that has one under \"storage-profile\"";
     Err(Error::from(
@@ -82,6 +95,10 @@ fn search(node: &Node, is_top: bool, visit: &mut Visit) -> Result<()> {
             visit(Found { holder, node: &entry.node, form: Form::Profile })
         }
         _ if is_top && is_stateful => visit(Found { holder, node, form: Form::NoProfile }),
+        _ if is_top && node.entry("warehouse-name").is_some() && !holds_profile(node) => {
+            let absent = Node { span: node.span, value: crate::input::Value::Null };
+            visit(Found { holder, node: &absent, form: Form::Profile })
+        }
         _ => match bare_form(node).filter(|_| is_top) {
             Some(form) => visit(Found { holder: None, node, form }),
             None => {
@@ -98,6 +115,14 @@ fn search(node: &Node, is_top: bool, visit: &mut Visit) -> Result<()> {
             }
         },
     }
+}
+
+fn holds_profile(node: &Node) -> bool {
+    search(node, false, &mut |_| Err(crate::error!(Internal, "the search stops at the first"))).is_err()
+}
+
+fn is_computed(node: &Node) -> bool {
+    !node.is_object() && json_with_variables(node).as_str().is_some_and(is_unknown)
 }
 
 fn bare_form(node: &Node) -> Option<Form> {
@@ -120,14 +145,20 @@ fn unwrapped<'a>(node: &Node<'a>) -> Node<'a> {
     node.items().and_then(|mut items| items.next()).map_or_else(|| node.clone(), std::borrow::Cow::into_owned)
 }
 
-impl Found<'_, '_> {
+impl<'n, 'a> Found<'n, 'a> {
+    /// The profile or its type, if that is not known. Nothing can then be said of the rest.
+    fn computed_part(&self) -> Option<&'n Node<'a>> {
+        [Some(self.node), self.node.get("type")].into_iter().flatten().find(|node| is_computed(node))
+    }
+
     /// The warehouse's or scenario's name.
     pub fn name(&self) -> Option<String> {
         let holder = self.holder?;
         let name = child(holder, "warehouse-name")
             .or(holder.get("name"))
             .or_else(|| holder.get("warehouse")?.get("name"))?;
-        Some(name.as_str().map_or_else(|| name.to_json().to_string(), str::to_owned))
+        let json = name.to_json();
+        (!json.is_null()).then(|| json.as_str().map_or_else(|| json.to_string(), str::to_owned))
     }
 
     pub fn project(&self) -> Option<&str> {

@@ -26,6 +26,7 @@ mod paths;
 mod placing;
 mod preflight;
 mod preview;
+mod request;
 mod session;
 mod simulate;
 

@@ -3,6 +3,7 @@
 use super::Document;
 use super::discover::{Form, Found, each_profile};
 use super::placing::Site;
+use super::request::Request;
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::input::{Node, Parsed};
 use crate::layout::{Profile, Refusal, StorageType, is_unknown, quoted};
@@ -40,28 +41,31 @@ impl<'n, 'a> Found<'n, 'a> {
     pub fn site(&self, document: &'n Document, parsed: &Parsed) -> Site<'n, 'a> {
         let is_generated = self.form == Form::Terraform || self.holder.is_some_and(Snapshot::is_one);
         let stands_for = if self.form == Form::BareLayout { "storage-layout" } else { "" };
-        Site { document, syntax: parsed.syntax, node: self.node, stands_for, is_generated }
+        Site { document, syntax: parsed.syntax, node: self.node, stands_for, is_generated, is_request: false }
     }
 
-    /// A key of a create-warehouse body that is meant for the profile, but that the server does not read.
+    pub fn request(&self) -> Option<Request<'n, 'a>> {
+        Request::of(self.holder?)
+    }
+
+    /// A request whose profile is in Terraform's form, and so is not what will be sent.
     fn ignored_in_body(&self) -> Option<Diagnostic> {
         let body = self.holder.filter(|holder| child(holder, "warehouse-name").is_some())?;
-        let (entry, help) = body.entries().iter().find_map(|entry| match &*entry.key {
-            "storage-layout" | "key-prefix" => Some((entry, "move it into \"storage-profile\"")),
-            "storage_profile" => {
-                Some((entry, "it was read as Terraform's form; a request needs hyphens in every key"))
-            }
-            _ => None,
-        })?;
-        let message = format!("Lakekeeper ignores the key {} in a request's body", quoted(&entry.key));
-        Some(Diagnostic::new(Severity::Warning, "ignored-key", message).help(help).at(entry.key_span))
+        let message = "Lakekeeper ignores the key \"storage_profile\" in a request's body".to_owned();
+        let help = "it was read as Terraform's form; a request needs hyphens in every key";
+        let span = body.entry("storage_profile")?.key_span;
+        Some(Diagnostic::new(Severity::Warning, "ignored-key", message).help(help).at(span))
     }
 }
 
 impl Opened {
     pub fn new(found: &Found, site: Site, fragments: Fragments) -> Result<Self> {
         let holder = found.holder.filter(|holder| holder.is_object());
-        let mut settings = holder.map(read_settings).transpose()?.unwrap_or_default();
+        let request = found.request();
+        let mut settings = match (&request, holder) {
+            (Some(request), _) if request.creates => request.settings(),
+            (_, holder) => holder.map(read_settings).transpose()?.unwrap_or_default(),
+        };
         let snapshot =
             holder.filter(|holder| Snapshot::is_one(holder)).map(Snapshot::from_node).transpose()?;
         // What a server has stored is past its probe.
@@ -93,7 +97,14 @@ impl Opened {
         }
         findings.extend(opened.notes(storage));
         opened.diagnostics = findings.into_iter().map(|finding| site.place(finding)).collect();
-        opened.diagnostics.extend(found.ignored_in_body().map(|warning| site.document.locate(warning)));
+        match request {
+            Some(request) => opened
+                .diagnostics
+                .extend(request.findings().into_iter().map(|finding| request.site(site).place(finding))),
+            None => opened
+                .diagnostics
+                .extend(found.ignored_in_body().map(|warning| site.document.locate(warning))),
+        }
         Ok(opened)
     }
 
@@ -161,14 +172,7 @@ impl Opened {
             .map(|(key, _)| key.as_str())
             .collect();
         if let Some(first) = unknown.first() {
-            let message = format!("a variable leaves these unchecked: {}", unknown.join(", "));
-            notes.push(Finding::general(
-                Severity::Note,
-                "unknown-variable",
-                first,
-                message,
-                "fill the variables in to have everything checked",
-            ));
+            notes.push(Finding::unknown_variables(first, &unknown));
         }
         if let Some([first, rest @ ..]) = self.snapshot.as_ref().map(|snapshot| snapshot.unread.as_slice()) {
             let message = format!("the snapshot could not read {} and {} more", first.what, rest.len());

@@ -2,10 +2,10 @@
 
 use super::Document;
 use super::opened::Opened;
+use crate::csv::{Splitter, lines_in};
 use crate::layout::{Refusal, is_uuid_text};
 use crate::warehouse::{Kind, Warehouse, check_new_name, names};
 use crate::{Result, error};
-use memchr::arch::all::is_equal;
 
 /// Stands where a line gives no UUID.
 const NO_UUID: &str = "{uuid}";
@@ -13,7 +13,8 @@ const NOT_A_UUID: &str = "has a further column that is not a UUID in lower case 
 
 /// Each line of `names` is a namespace, a table and, if known, the table's UUID and then its
 /// namespaces' from the outermost in, all separated by tabs. Each line of the result is that table's
-/// location in a new warehouse, or `!` and the error type. Lines are not compared with each other.
+/// location in a new warehouse, or `!` and the error type. Blank lines are passed over, and lines are not
+/// compared with each other.
 pub fn preview_paths(document: &Document, names: &str, warehouse: Option<&str>) -> Result<String> {
     let opened = Opened::single(document, warehouse)?;
     let profile = opened
@@ -23,22 +24,28 @@ pub fn preview_paths(document: &Document, names: &str, warehouse: Option<&str>) 
     let template = warehouse.layout().tabular_template();
     let mut output = String::with_capacity(names.len() * 2);
     // Neighbouring lines mostly share their namespace, whose checks and folder are then kept.
-    let mut latest: Option<(&str, &str)> = None;
-    let mut folder = Ok(String::new());
-    for (index, line) in lines(names).enumerate() {
-        let fault = |cause: &str| error!(InvalidInput, "line {} {cause}", index + 1);
-        let (namespace, rest) = next_column(line);
-        if namespace.len() == line.len() {
-            return Err(fault("needs a namespace, a tab and a table's name"));
+    let (mut latest, mut folder) = (Vec::new(), Ok(String::new()));
+    let (mut splitter, mut rest, mut next_line) =
+        (Splitter::new(b'\t').keeping_padding(), names.as_bytes(), 1);
+    while !rest.is_empty() {
+        let line = next_line;
+        let fault = |cause: &str| error!(InvalidInput, "line {line} {cause}");
+        let record;
+        (record, rest) =
+            rest.split_at(splitter.split(rest).ok_or_else(|| fault("has a quote that is never closed"))?);
+        next_line += lines_in(record);
+        let cells = splitter.texts();
+        if cells.iter().all(|cell| cell.trim().is_empty()) {
+            continue;
         }
-        let (name, rest) = next_column(rest);
-        let (uuid, namespace_uuids) = next_column(rest);
-        if !latest.is_some_and(|(path, uuids)| {
-            is_equal(path.as_bytes(), namespace.as_bytes())
-                && is_equal(uuids.as_bytes(), namespace_uuids.as_bytes())
-        }) {
-            latest = Some((namespace, namespace_uuids));
-            let uuids: Option<Vec<&str>> = namespace_uuids.split('\t').map(uuid_text).collect();
+        let [namespace, name, uuids @ ..] = &cells[..] else {
+            return Err(fault("needs a namespace, a tab and a table's name"));
+        };
+        let (uuid, namespace_uuids) = uuids.split_first().map_or(("", uuids), |(uuid, rest)| (uuid, rest));
+        let place = || std::iter::once(namespace).chain(namespace_uuids);
+        if !place().eq(&latest) {
+            latest = place().map(|cell| cell.to_string()).collect();
+            let uuids: Option<Vec<&str>> = namespace_uuids.iter().map(|cell| uuid_text(cell)).collect();
             folder = namespace_folder(&warehouse, namespace, &uuids.ok_or_else(|| fault(NOT_A_UUID))?);
         }
         let uuid = uuid_text(uuid).ok_or_else(|| fault(NOT_A_UUID))?;
@@ -57,20 +64,6 @@ pub fn preview_paths(document: &Document, names: &str, warehouse: Option<&str>) 
         output.push('\n');
     }
     Ok(output)
-}
-
-/// As `str::lines`, but with a vectorised search.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let unterminated = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text.as_bytes()).chain(unterminated).map(move |end| {
-        let line = &text[std::mem::replace(&mut start, end + 1)..end];
-        line.strip_suffix('\r').unwrap_or(line)
-    })
-}
-
-fn next_column(line: &str) -> (&str, &str) {
-    memchr::memchr(b'\t', line.as_bytes()).map_or((line, ""), |tab| (&line[..tab], &line[tab + 1..]))
 }
 
 /// What stands for the UUID of a column, which may be empty.

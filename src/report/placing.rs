@@ -16,6 +16,8 @@ pub struct Site<'n, 'a> {
     pub stands_for: &'static str,
     /// Terraform's output or a snapshot: nobody edits it, and its keys may be in snake_case.
     pub is_generated: bool,
+    /// Fields start at `node`, not at a profile inside it.
+    pub is_request: bool,
 }
 
 /// How far a field leads into the object.
@@ -34,8 +36,11 @@ impl<'n, 'a> Site<'n, 'a> {
     fn reach<'f>(&self, field: &'f str) -> Reached<'n, 'a, 'f> {
         let is_wrapper =
             |key: &str| matches!(key, "changes" | "storage-profile") || StorageType::from_name(key).is_some();
-        let wrapped =
-            self.node.entries().iter().find(|entry| is_wrapper(&entry.key) && entry.node.is_object());
+        let wrapped = self
+            .node
+            .entries()
+            .iter()
+            .find(|entry| !self.is_request && is_wrapper(&entry.key) && entry.node.is_object());
         let mut reached =
             Reached { object: wrapped.map_or(self.node, |entry| &entry.node), entry: None, missing: None };
         let Some(mut rest) = field.strip_prefix(self.stands_for).map(|rest| rest.trim_start_matches('.'))

@@ -4,21 +4,44 @@ use super::Document;
 use super::document::named;
 use super::opened::Opened;
 use super::preview::Rehearsal;
-use crate::layout::Refusal;
+use crate::layout::{Location, Refusal};
 use crate::scenario::Outcome;
 use crate::snapshot::{ListedTable, read_table_list};
-use crate::warehouse::Step;
+use crate::warehouse::{Kind, Step, Warehouse, check_new_name};
 use crate::{Result, error};
-use serde::Serialize;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::borrow::Cow;
 
-#[derive(Debug, Serialize)]
+const ALREADY_REGISTERED: &str = "it is already registered, under this name and at this location";
+
+#[derive(Debug)]
 pub struct Registration {
     pub name: String,
     pub location: String,
     /// In the list of tables, counted from 1.
     pub line: u32,
     pub result: Outcome,
+}
+
+impl Registration {
+    /// The server refuses it only because an earlier run did the work.
+    pub fn is_already_registered(&self) -> bool {
+        self.result.refusal().is_some_and(|refusal| refusal.message == ALREADY_REGISTERED)
+    }
+}
+
+impl Serialize for Registration {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("name", &self.name)?;
+        map.serialize_entry("location", &self.location)?;
+        map.serialize_entry("line", &self.line)?;
+        map.serialize_entry("result", &self.result)?;
+        if self.is_already_registered() {
+            map.serialize_entry("already-registered", &true)?;
+        }
+        map.end()
+    }
 }
 
 /// Registers the tables in the list's order, each in a namespace that is created if need be.
@@ -37,12 +60,17 @@ pub fn preflight(target: &Document, tables: &Document, warehouse: Option<&str>) 
     if listed.is_empty() {
         return Err(named(error!(InvalidInput, "the CSV has a header but no tables"), tables.name()));
     }
+    let registered: Vec<bool> = listed.iter().map(|table| is_registered(&warehouse, table)).collect();
     let mut rehearsal = Rehearsal::new(Cow::Owned(warehouse));
     let mut line_of_step = vec![0];
     let mut registrations = Vec::with_capacity(listed.len());
-    for table in listed {
-        let result = register(&mut rehearsal, &table)
-            .unwrap_or_else(|refusal| in_terms_of_lines(refusal, &line_of_step).into());
+    for (table, is_registered) in listed.into_iter().zip(registered) {
+        let result = register(&mut rehearsal, &table).unwrap_or_else(|mut refusal| {
+            if is_registered {
+                (refusal.message, refusal.help) = (ALREADY_REGISTERED.to_owned(), None);
+            }
+            in_terms_of_lines(refusal, &line_of_step).into()
+        });
         line_of_step.resize(rehearsal.warehouse.steps_applied() as usize + 1, table.line);
         registrations.push(Registration {
             name: table.name,
@@ -61,9 +89,29 @@ fn register(rehearsal: &mut Rehearsal, table: &ListedTable) -> Result<Outcome, R
     };
     let namespace: Vec<&str> = namespace.split('.').collect();
     rehearsal.ensure_namespace(&namespace)?;
+    check_write_paths(&rehearsal.warehouse, name, table)?;
     rehearsal
         .apply(&Step::create_table(&namespace, name, Some(&table.location)))
         .map(|accepted| Ok(accepted).into())
+}
+
+fn is_registered(warehouse: &Warehouse, table: &ListedTable) -> bool {
+    let held = table.name.rsplit_once('.').and_then(|(namespace, name)| {
+        warehouse.find_tabular(warehouse.find_namespace(&namespace.split('.').collect::<Vec<_>>())?, name)
+    });
+    held.is_some_and(|id| {
+        warehouse.tabular_location(id).trim_end_matches('/') == table.location.trim_end_matches('/')
+    })
+}
+
+/// The server reads a table's properties once its name and its metadata's place have passed.
+fn check_write_paths(warehouse: &Warehouse, name: &str, table: &ListedTable) -> Result<(), Refusal> {
+    let paths = [("write.data.path", &table.data_path), ("write.metadata.path", &table.metadata_path)];
+    let Some((property, _)) = paths.iter().find(|(_, path)| path.is_some()) else { return Ok(()) };
+    check_new_name(Kind::Table, &[], name)?;
+    Location::parse(&table.location).map_or(Ok(()), |location| warehouse.profile().admit(location))?;
+    Err(Refusal::new(409, "FailedToSetProperties", format!("Lakekeeper takes no table that sets {property}"))
+        .help("unset the property in the old catalog first; files already written there stay outside the table's folder"))
 }
 
 /// The user sees lines of a list, not steps.

@@ -193,7 +193,14 @@ impl Session {
         parsed: &Parsed,
         progress: &mut Progress,
     ) -> Result<()> {
-        let site = Site { document, syntax: parsed.syntax, node, stands_for: "", is_generated: false };
+        let site = Site {
+            document,
+            syntax: parsed.syntax,
+            node,
+            stands_for: "",
+            is_generated: false,
+            is_request: false,
+        };
         let mut fields = Fields::of(node)?;
         let step = read_step(&mut fields)?;
         let expect = fields.get("expect");

@@ -87,7 +87,11 @@ fn url_root(mut url: Url, windows: bool, plan: &mut Plan, trail: &mut Trail) -> 
         url.scheme = storage.into();
     }
     let address = check_scheme(&url.scheme).and_then(|()| Address::from_url(&url));
-    let effect = format!("It has a store for {}.", url.scheme);
+    let mut effect = format!("It has a store for {}.", url.scheme);
+    if url.scheme == "s3" && url.to_string().split('/').nth(2).is_some_and(|bucket| bucket.contains('.')) {
+        effect +=
+            " For a bucket with a dot in its name, Python's LanceDB needs the storage option \"region\".";
+    }
     plan.location = Some(trail.check(Decision::Scheme, address, &effect)?.url());
     Ok(url.to_string())
 }

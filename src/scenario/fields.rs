@@ -22,7 +22,10 @@ pub fn child<'n, 'a>(node: &'n Node<'a>, key: &str) -> Option<&'n Node<'a>> {
 pub fn json_with_variables(node: &Node) -> serde_json::Value {
     match &node.value {
         Value::Unknown => "${VARIABLE}".into(),
-        Value::String(text) => without_defaults(text).into(),
+        Value::String(text) => crate::input::with_plain_variables(text).into(),
+        Value::Array(_) => {
+            node.items().into_iter().flatten().map(|item| json_with_variables(&item)).collect()
+        }
         Value::Object(entries) => {
             let mut object = serde_json::Map::new();
             for entry in entries.iter().rev() {
@@ -32,21 +35,6 @@ pub fn json_with_variables(node: &Node) -> serde_json::Value {
         }
         _ => node.to_json(),
     }
-}
-
-/// `${BUCKET:-lake}` becomes `${BUCKET}`: the rest is shell syntax, not part of the value.
-fn without_defaults(text: &str) -> String {
-    let mut pieces = text.split("${");
-    let mut result = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let name_end = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
-        result.push_str("${");
-        match (name_end, piece.find('}')) {
-            (Some(name_end), Some(close)) => result.extend([&piece[..name_end], &piece[close..]]),
-            _ => result.push_str(piece),
-        }
-    }
-    result
 }
 
 /// Remembers which keys were asked for, so that a misspelt one can be reported.

@@ -16,7 +16,14 @@ pub(super) fn read(text: &str, layers: u32) -> Read<Found<'_>> {
     if text.contains("^\"^{") {
         return Piece::of(text, 0..text.len()).unescaped('^').read(layers);
     }
-    let mut script = Script { text, at: 0, layers, heredoc: None, candidates: Candidates::default() };
+    let mut script = Script {
+        text,
+        at: 0,
+        layers,
+        heredoc: None,
+        brackets: Vec::new(),
+        candidates: Candidates::default(),
+    };
     while script.at < text.len() {
         script.step()?;
     }
@@ -29,6 +36,8 @@ struct Script<'a> {
     layers: u32,
     /// A here-document that starts on the next line.
     heredoc: Option<Heredoc<'a>>,
+    /// For each bracket that is open inside a `"$(`, whether double quotes go on after it.
+    brackets: Vec<bool>,
     candidates: Candidates<'a>,
 }
 
@@ -48,8 +57,16 @@ impl Script<'_> {
             [b'#', ..] | [b'/', b'/', b' ', ..] => {
                 self.at += memchr::memchr(b'\n', rest).unwrap_or(rest.len())
             }
-            // The end of `"$(cat <<EOF … EOF)"`.
-            [b')', b'"', ..] => self.at += 2,
+            [b'(', ..] if !self.brackets.is_empty() => {
+                self.brackets.push(false);
+                self.at += 1;
+            }
+            [b')', ..] => {
+                self.at += 1;
+                if self.brackets.pop() == Some(true) {
+                    self.word(true)?;
+                }
+            }
             [b'<', b'<', b'<', ..] => self.at += 3,
             [b'<', b'<', ..] => self.heredoc_start(),
             [b'@', quote @ (b'\'' | b'"'), b'\r' | b'\n', ..] => {
@@ -72,13 +89,16 @@ impl Script<'_> {
                 return Err(Fault::at(self.text, self.at, HCL));
             }
             [byte, ..] if word::ends_word(*byte) => self.at += 1,
-            _ => {
-                let (piece, end) = word(self.text, self.at);
-                self.at = end;
-                self.argument(piece)?;
-            }
+            _ => self.word(false)?,
         }
         Ok(())
+    }
+
+    fn word(&mut self, mut in_quotes: bool) -> Read<()> {
+        let (piece, end) = word(self.text, self.at, &mut in_quotes);
+        self.at = end;
+        self.brackets.extend(in_quotes.then_some(true));
+        self.argument(piece)
     }
 
     /// An object that stands in the text without quotes around it.

@@ -8,10 +8,15 @@ pub(super) fn ends_word(byte: u8) -> bool {
     byte.is_ascii_whitespace() || b"=;|&(),<>[]{}".contains(&byte)
 }
 
-/// The word that starts at `start`, and where it ends.
-pub(super) fn word(text: &str, start: usize) -> (Piece, usize) {
+/// The word that starts at `start`, and where it ends. It may start, or end, `in_quotes`: a command
+/// that is substituted between double quotes has words of its own.
+pub(super) fn word(text: &str, start: usize, in_quotes: &mut bool) -> (Piece, usize) {
     let mut word = Word { text, at: start, piece: Piece::default() };
     loop {
+        if *in_quotes && word.double_quoted() {
+            return (word.piece, word.at);
+        }
+        *in_quotes = false;
         match word.rest() {
             [b'"', b'"', b'"', rest @ ..] | [b'\'', b'\'', b'\'', rest @ ..]
                 if !matches!(rest, [b'$', ..]) =>
@@ -20,14 +25,11 @@ pub(super) fn word(text: &str, start: usize) -> (Piece, usize) {
             }
             [b'\'', ..] => word.literal(1),
             [b'$', b'\'', ..] => word.ansi_c(),
-            [b'"', inside @ ..] if inside.starts_with(b"$(cat <<") && !word.is_json() => {
-                return (word.piece, word.at + 3);
-            }
-            [b'"', ..] => word.double_quoted(),
+            [b'"', ..] => (word.at, *in_quotes) = (word.at + 1, true),
             [b'\\' | b'`' | b'^', b'\n' | b'\r', ..] => return (word.piece, word.at + 1),
             [b'\\', 0..0x80, ..] => word.escaped(),
             // `$(…)` is a variable only inside a value; on its own it may hold the command we look for.
-            [b'$', b'(', ..] if !word.is_json() => return (word.piece, word.at + 2),
+            [b'$', b'(', ..] if !word.is_json() => return (word.piece, word.at + 1),
             [byte, ..] if !ends_word(*byte) => word.variable_or_character(),
             _ => return (word.piece, word.at),
         }
@@ -82,15 +84,24 @@ impl<'a> Word<'a> {
         }
     }
 
-    fn double_quoted(&mut self) {
-        self.at += 1;
+    /// True if it stops inside a `$(` that may hold a document.
+    fn double_quoted(&mut self) -> bool {
         let doubles_quotes =
             self.rest().strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"\""));
         loop {
             match self.rest() {
-                [] => return,
+                [] => return false,
                 [b'"', b'"', ..] if doubles_quotes => self.escaped(),
-                [b'"', ..] => return self.at += 1,
+                [b'"', ..] => {
+                    self.at += 1;
+                    return false;
+                }
+                rest @ [b'$', b'(', ..]
+                    if !self.is_json() && variable_len(rest).is_none_or(|len| holds_object(&rest[..len])) =>
+                {
+                    self.at += 2;
+                    return true;
+                }
                 [b'\\', b'\n', ..] => self.at += 2,
                 [b'\\', b'\r', b'\n', ..] => self.at += 3,
                 [b'\\' | b'`', b'"' | b'$' | b'`', ..] | [b'\\', b'\\', ..] => self.escaped(),
@@ -135,6 +146,10 @@ impl<'a> Word<'a> {
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
+}
+
+fn holds_object(command: &[u8]) -> bool {
+    command.windows(2).any(|pair| pair[0] != b'$' && pair[1] == b'{')
 }
 
 /// The length of cmd's `%NAME%`, given the text after the first sign. `%C3%A9` is no variable.

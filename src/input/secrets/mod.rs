@@ -117,7 +117,7 @@ impl<'a> Scanner<'a> {
             // Environment variables and headers have a capital; testing every table's name would be slow.
             let is_secret = name.starts_with(|first: char| first.is_ascii_uppercase()) && is_secret_key(name);
             self.secrets.secret_name = is_secret.then_some(start);
-        } else if key.name == "--user" || (key.name.starts_with("-u") && !key.assigns) {
+        } else if takes_password(key.name) || (has_attached_user(key.name) && !key.assigns) {
             self.value(Key { assigns: true, ..key });
         } else if (key.name == "value" && named_secret) || (!is_step_key(key.name) && is_secret_key(key.name))
         {
@@ -179,8 +179,12 @@ impl<'a> Scanner<'a> {
     /// `-u user:password`, `-b cookie=x`, `--password x`, `Bearer x`, `aws configure set aws_secret_access_key x`.
     fn argument(&mut self, start: usize, word: &str) {
         let before = &self.text.as_bytes()[..start];
-        if matches!(word, "-u" | "-U" | "-a" | "-b" | "--user" | "--proxy-user") {
-            let mark = if word == "-b" { '=' } else { ':' };
+        // In `-su`, the last letter takes the value.
+        let letters =
+            word.strip_prefix('-').filter(|letters| letters.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let last = letters.and_then(|letters| letters.chars().last());
+        if matches!(last, Some('u' | 'U' | 'a' | 'b' | 'E')) && !is_secret_key(word) || takes_password(word) {
+            let mark = if last == Some('b') { '=' } else { ':' };
             let next = self.skip(self.argument_start(), is_quoting);
             if self.slice(next, self.skip_at_most(next, 256, is_unquoted)).contains(mark) {
                 self.next_argument();
@@ -272,6 +276,20 @@ impl<'a> Scanner<'a> {
     fn slice(&self, start: usize, end: usize) -> &'a str {
         self.text.get(start..self.text.floor_char_boundary(end)).unwrap_or_default()
     }
+}
+
+/// curl's long options whose value may end in `:password`.
+fn takes_password(option: &str) -> bool {
+    matches!(option, "--user" | "--proxy-user" | "--cert" | "--proxy-cert")
+}
+
+/// `-ualice`, `-sualice` or `-Eclient.pem`, before a colon.
+fn has_attached_user(word: &str) -> bool {
+    // curl's letters that take no value.
+    let rest = word
+        .strip_prefix('-')
+        .map(|letters| letters.trim_start_matches(|letter| "sSfkvLiIgGnNjJlOpqRZ0123456".contains(letter)));
+    rest.is_some_and(|rest| rest.starts_with(['u', 'U', 'E']))
 }
 
 /// JSON Web Tokens and AWS access key ids are recognisable wherever they stand.

@@ -19,6 +19,8 @@ use super::column::{Budget, ROW_OVERHEAD};
 use super::data_type::MAX_DIMENSION;
 use super::file::FileWriter;
 use super::{Field, FileFormat, NewFragment, Schema};
+use crate::diagnostic::Diagnostic;
+use crate::input::Source;
 use crate::{Code, Error, Result, error};
 use uuid::Uuid;
 
@@ -78,6 +80,14 @@ pub(super) trait Sink {
 fn find_column(fields: &[Field], last: &mut usize, name: &str) -> Option<usize> {
     *last = (*last..fields.len()).chain(0..*last).find(|&index| fields[index].name == name)?;
     Some(*last)
+}
+
+/// The note on rows that are text in an encoding that has to be guessed.
+pub fn guessed_encoding(bytes: &[u8]) -> Result<Option<Diagnostic>> {
+    if Ipc::recognises(bytes) || bytes.starts_with(b"PAR1") {
+        return Ok(None);
+    }
+    Ok(Source::new(bytes.to_vec())?.guessed_encoding())
 }
 
 enum Input<'a> {

@@ -175,6 +175,9 @@ fn checked(key: &str, shape: Shape, value: &Value) -> Result<Value, Refusal> {
     let text = value.as_str();
     let fits = match shape {
         _ if text.is_some_and(is_unknown) => true,
+        StorageLayout | EndpointMode if value["type"].as_str().is_some_and(is_unknown) => {
+            return Ok(value["type"].clone());
+        }
         StorageLayout => return Layout::from_json(value).map(|layout| layout.to_json()),
         Text => text.is_some(),
         Flag => value.is_boolean(),

@@ -3,10 +3,11 @@ use crate::lint::{Edit, Finding};
 use serde_json::Value;
 
 lint! {
-    /// The profile has a key that Lakekeeper does not read.
+    /// The profile, or the request around it, has a key that Lakekeeper does not read.
     ///
     /// The server drops unknown keys without a word. With `storage_layout` for `storage-layout` the
-    /// warehouse gets the default layout; with `key_prefix` it takes the whole bucket, for good.
+    /// warehouse gets the default layout; with `key_prefix` it takes the whole bucket, for good; with
+    /// `delete_profile` a dropped table cannot be brought back.
     ///
     /// Spell keys in kebab-case. Credentials belong in `storage-credential`, beside the profile.
     "ignored-key", Warning, Keys(check)
@@ -22,10 +23,12 @@ fn check(storage: StorageType, profile: &Value) -> Vec<Finding> {
         "storage-layout.",
         &["type", "namespace", "tabular"],
     ));
+    findings.extend(unknown_keys(&profile["endpoint-mode"], "endpoint-mode.", &["type", "region"]));
     findings
 }
 
-fn unknown_keys(object: &Value, path: &str, known: &[&str]) -> Vec<Finding> {
+/// Warns of each key of `object` that is not `known`. `path` leads to the object, and ends in a dot.
+pub(crate) fn unknown_keys(object: &Value, path: &str, known: &[&str]) -> Vec<Finding> {
     let entries = object.as_object().into_iter().flatten();
     let unknown = entries.filter(|(key, value)| !known.contains(&key.as_str()) && !value.is_null());
     let finding = |key: &str| {
@@ -39,11 +42,11 @@ fn unknown_keys(object: &Value, path: &str, known: &[&str]) -> Vec<Finding> {
             None => Finding::new(&field, message, "remove it, or check its spelling"),
         }
     };
-    unknown.take(MOST_REPORTED).map(|(key, _)| finding(key)).collect()
+    unknown.take(MOST_REPORTED).map(|(key, _)| finding(key).of(&LINT)).collect()
 }
 
 /// The same but for case and separators, a shortened form, or one slip of the keyboard.
-fn is_near(written: &str, known: &str) -> bool {
+pub(crate) fn is_near(written: &str, known: &str) -> bool {
     let letters = |key: &str| -> Vec<u8> {
         key.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()).collect()
     };

@@ -2,7 +2,7 @@
 
 mod address_as_prefix;
 mod forbidden_moves;
-mod ignored_key;
+pub(super) mod ignored_key;
 mod ignored_template;
 mod namespace_without_uuid;
 mod no_key_prefix;

@@ -27,6 +27,12 @@ pub fn decode_file(bytes: Vec<u8>) -> Result<String> {
     Ok(Source::new(bytes)?.text().to_owned())
 }
 
+/// The note on rows whose encoding has to be guessed, or `null`.
+#[wasm_bindgen(js_name = guessedEncoding)]
+pub fn guessed_encoding(rows: &[u8]) -> Result<String> {
+    Ok(to_json(&crate::lance_format::guessed_encoding(rows)?))
+}
+
 /// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is resident.
 #[wasm_bindgen(js_name = callConnection)]
 pub fn call_connection(

@@ -1,4 +1,5 @@
 import { invalidInput } from "../../../core/error.js";
+import { checkBatchSize } from "../../../core/limits.js";
 import type { Operations } from "../../../lance/client.js";
 import type { Command, Invocation, Option } from "../../command.js";
 import { displayName, readText } from "../../files.js";
@@ -136,6 +137,9 @@ async function readOperations(path: string): Promise<Operations["batch"][0]["ope
       throw invalidInput(`${place} is not JSON: ${(thrown as Error).message}`);
     }
   };
+  // Counted first, since parsing an oversized batch would take seconds and gigabytes.
+  const actions = text.matchAll(/"request"\s*:\s*\{/g);
+  for (let count = 1; !actions.next().done; count++) checkBatchSize(count);
   if (/^\s*\[/.test(text)) return parse(text, displayName(path));
   return text
     .split("\n")

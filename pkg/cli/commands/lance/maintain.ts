@@ -40,7 +40,7 @@ const doctor = catalogCommand({
   operands: "ROOT",
   summary: "Compare the catalog with the folders on storage",
   details:
-    "Finds rows without folders, folders without rows, half-written, reserved and deregistered tables, shared folders and broken clones. Nothing is written.",
+    "Finds rows without folders, folders without rows, half-written, reserved and deregistered tables, shared folders, broken clones, missing data files and unfinished drops. Nothing is written.",
   options: { "deny-warnings": { help: "Exit with 1 if there is a warning or an error" } },
   examples: ["lance doctor ./data", "lance doctor s3://bucket/db --deny-warnings"],
   ask: (client) => client.doctor(),
@@ -67,7 +67,7 @@ const vacuum = catalogCommand({
   operands: "ROOT",
   summary: "Delete the catalog's data files that were superseded over an hour ago",
   details:
-    "Every version file stays, and no table is touched. It is safe beside running readers and writers.",
+    "Every version file stays, and no listed table is touched. Drops that were cut short over an hour ago are finished. It is safe beside running readers and writers.",
   options: { "dry-run": { help: "Only list what would be deleted" } },
   examples: ["lance vacuum ./data --dry-run", "lance vacuum s3://bucket/db"],
   ask(client, invocation) {

@@ -1,11 +1,35 @@
-import { invalidInput } from "../../../core/error.js";
+import { isUtf8 } from "node:buffer";
+import type { Diagnostic } from "../../../core/diagnostic.js";
+import { invalidInput, messageOf } from "../../../core/error.js";
+import { askCore } from "../../../core/wasm.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
-import { readUnpacked } from "../../files.js";
-import { counted, plain } from "../../terminal.js";
+import { printDiagnostic } from "../../diagnostics.js";
+import { displayName, readUnpacked } from "../../files.js";
+import { counted, plain, Terminal } from "../../terminal.js";
 import { CONNECT_OPTIONS, openDatabase, parseId } from "./open.js";
 
 const ROWS: Option = { value: "FILE", help: "JSON Lines or Arrow IPC; - for standard input" };
+
+const ENCODING: Option = {
+  value: "LABEL",
+  help: "The encoding of JSON rows that are not Unicode, such as windows-1251 or shift_jis",
+};
+
+async function readRows(path: string, { option }: Invocation): Promise<Uint8Array> {
+  const [bytes, encoding] = [await readUnpacked(path), option("encoding")];
+  if (encoding !== undefined) {
+    try {
+      return Buffer.from(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+    } catch (thrown) {
+      throw invalidInput(`cannot read ${displayName(path)} with --encoding: ${messageOf(thrown)}`);
+    }
+  }
+  const note = isUtf8(bytes) ? null : askCore<Diagnostic | null>((core) => core.guessedEncoding(bytes));
+  const help = "if it is in another encoding, name that with --encoding";
+  if (note) printDiagnostic(new Terminal(process.stderr), { ...note, help });
+  return bytes;
+}
 
 function tableId({ operands: [, text = ""] }: Invocation): [name: string, namespacePath: string[]] {
   const id = parseId(text);
@@ -35,6 +59,7 @@ const createTable: Command = {
     "Without --schema the types are inferred; an array of numbers becomes a vector only in a column named like vector or embedding. The table's namespace must exist.",
   options: {
     rows: ROWS,
+    encoding: ENCODING,
     schema: { value: "FILE", help: "The columns, as JSON or Arrow IPC. Without --rows the table is empty" },
     mode: {
       value: "MODE",
@@ -60,7 +85,7 @@ const createTable: Command = {
       mode: invocation.option("mode") as CreateTableOptions["mode"],
       dataStorageVersion: invocation.option("data-storage-version"),
     };
-    const data = rows === undefined ? [] : await readUnpacked(rows);
+    const data = rows === undefined ? [] : await readRows(rows, invocation);
     const db = await openDatabase(invocation);
     return report(invocation, await db.createTable(name, data, namespacePath, options));
   },
@@ -73,6 +98,7 @@ const add: Command = {
   details: "The rows must fit the table's columns. The count that is printed is the table's total.",
   options: {
     rows: ROWS,
+    encoding: ENCODING,
     mode: { value: "MODE", help: "append (the default), or overwrite to replace the rows" },
     ...CONNECT_OPTIONS,
   },
@@ -82,7 +108,9 @@ const add: Command = {
     const rows = invocation.option("rows");
     if (rows === undefined) throw invalidInput("give --rows FILE");
     const table = await (await openDatabase(invocation)).openTable(name, namespacePath);
-    await table.add(await readUnpacked(rows), { mode: invocation.option("mode") as "append" | undefined });
+    await table.add(await readRows(rows, invocation), {
+      mode: invocation.option("mode") as "append" | undefined,
+    });
     return report(invocation, table);
   },
 };

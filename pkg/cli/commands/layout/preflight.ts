@@ -4,7 +4,12 @@ import { printRemark } from "../../diagnostics.js";
 import { counted, grouped, plain, type Terminal } from "../../terminal.js";
 import { load, verdict, WAREHOUSE_OPTION } from "./shared.js";
 
-function printRegistration(terminal: Terminal, { name, location, line, result }: Registration): void {
+function printRegistration(terminal: Terminal, registration: Registration): void {
+  const { name, location, line, result } = registration;
+  if (registration["already-registered"]) {
+    terminal.print(`${terminal.paint("green", "done   ")} ${plain(name)} is already registered`);
+    return;
+  }
   if (result.error === undefined) {
     terminal.print(`${terminal.paint("green", "ok     ")} ${plain(`${name}  ${location}`)}`);
     return;
@@ -30,14 +35,15 @@ export const preflightCommand: Command = {
       warehouse: option("warehouse"),
     });
     const accepted = registrations.filter(({ result }) => !result.error).length;
+    const done = registrations.filter((registration) => registration["already-registered"]).length;
     for (const registration of registrations) {
       if (json) terminal.printJson(registration);
       else printRegistration(terminal, registration);
     }
     if (!json)
       terminal.print(
-        `\n${grouped(accepted)} of ${counted(registrations.length, "table")} can be registered in place`,
+        `\n${grouped(accepted)} of ${counted(registrations.length, "table")} can be registered in place${done ? `, ${grouped(done)} already registered` : ""}`,
       );
-    return accepted === registrations.length ? 0 : 1;
+    return accepted + done === registrations.length ? 0 : 1;
   },
 };

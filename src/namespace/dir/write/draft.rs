@@ -97,8 +97,8 @@ impl Draft {
     pub fn set(&mut self, key: String, entry: Option<Entry>) {
         let (mut tables, mut namespaces) = (self.tables.take(), self.namespaces.take());
         let new = entry.as_ref().map(|entry| entry.row(&key));
-        let updates: [(_, fn(&mut FolderIndex, &str, &str)); 2] =
-            [(self.get(&key), FolderIndex::remove), (new, FolderIndex::insert)];
+        type Update = fn(&mut FolderIndex, &str, &str);
+        let updates: [(_, Update); 2] = [(self.get(&key), FolderIndex::remove), (new, FolderIndex::insert)];
         for (row, update) in updates.into_iter().filter_map(|(row, update)| Some((row?, update))) {
             if let (Some(index), Some(location)) = (&mut tables, row.location) {
                 update(index, &key, relative(&self.root, location));
