@@ -135,7 +135,7 @@ async function countRequests() {
   const rows = [
     ["warm", "describe", 1],
     ["cold", "describe", 4],
-    ["warm", "declare", 4],
+    ["warm", "declare", 5],
   ];
   for (const [state, action, atMost] of rows) {
     /** @param {string} name @param {string} side */

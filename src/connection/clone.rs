@@ -97,10 +97,12 @@ impl Connection {
                     return Ok(false);
                 }
             }
-            original.is_stored(io, &origin.store).await
+            // A version without its files was committed into a finished drop, and is about to be withdrawn.
+            Ok(original.is_stored(io, &origin.store).await?
+                && publish::has_files(io, &origin.store, &original).await?)
         };
         if !Retry::STORAGE.run(io, source_stands).await? {
-            publish::withdraw(io, &target.store, &clone).await?;
+            Retry::STORAGE.run(io, async || publish::withdraw(io, &target.store, &clone).await).await?;
             removal::tidy(io, &target.store, None).await?;
             return Err(error!(
                 TableNotFound,

@@ -90,9 +90,12 @@ impl Connection {
             return Err(error!(NotSupported, "cannot write: {}", Address::NEEDS_COMMIT_ENGINE));
         }
         let outcome = write.commit(io, &history).await;
-        write
-            .discard(io, &history, outcome.as_ref().is_err_and(|error| error.code() == Code::TableNotFound))
-            .await;
+        let is_gone = outcome.as_ref().is_err_and(|error| error.code() == Code::TableNotFound);
+        write.discard(io, &history, is_gone).await;
+        if let (true, Some(directory), [_]) = (is_gone, self.directory(), &table.place.id[..]) {
+            // A migration may have taken the version that was just withdrawn for a table.
+            directory.forget_dropped(io, vec![table.place.id[..].into()]).await.ok();
+        }
         table.show(io, &outcome?.manifest);
         self.note_change(io, &table.place.id);
         Ok(())

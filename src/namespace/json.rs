@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::MapDeserializer;
 use serde_json::{Map, Value};
+use serde_path_to_error::Segment;
 
 pub type Object = Map<String, Value>;
 
@@ -41,7 +42,12 @@ fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> (String, &'s
         Some("a sequence") => "a list",
         _ => "an object",
     };
-    (error.path().to_string(), expected)
+    match error.path().iter().collect::<Vec<_>>()[..] {
+        [Segment::Map { key }, Segment::Map { .. }] if expected == "a string" => {
+            (key.clone(), "an object of strings")
+        }
+        _ => (error.path().to_string(), expected),
+    }
 }
 
 /// A null counts as absent.

@@ -122,7 +122,7 @@ fn a_table_under_another_encoding_or_base_is_not_unclaimed() {
     let misread = format!("wh/a b/0\nwh/{U1}/0\n");
     assert_eq!(reasons(&audit(&catalog, &misread)), json!(["lookalike", "lookalike"]));
     let beside_the_real_ones = audit(&catalog, format!("{misread}wh/a%20b/0\nwh/ns/{U1}/0\n"));
-    assert_eq!(beside_the_real_ones["summary"]["unclaimed"]["objects"], 2);
+    assert_eq!(column(&beside_the_real_ones["unclaimed"], "prefix"), json!(["s3://lake/wh/a b/"]));
 }
 
 #[test]

@@ -152,7 +152,7 @@ fn a_listing_that_leaves_objects_out_says_so() {
         b"\nTotal Objects: 0\n   Total Size: 0\n",
     ] {
         let report = audit(CATALOG, empty);
-        assert_eq!((&report["totals"]["objects"], &report["listing"]["partial"]), (&json!(0), &json!(false)));
+        assert_eq!((&report["totals"]["objects"], &report["listing"]["partial"]), (&json!(0), &json!(true)));
     }
 }
 

@@ -184,7 +184,7 @@ describe("a catalog shared with LanceDB", await needs("minio", ...LANCEDBS), () 
         const theirs = ask(release, "declare_each", properties, theirIds).finally(() => (racing = false));
         const acknowledged = [];
         const write = async (client, writer) => {
-          for (let number = 0; racing && number < 24; number++) {
+          for (let number = 0; number < (racing ? 24 : 2); number++) {
             await client.declareTable({ id: id(writer, number) }).then(
               ({ location }) => acknowledged.push([id(writer, number).join("/"), location]),
               (thrown) => assert.ok(contested(number) && thrown.code === "TableAlreadyExists", thrown),
@@ -296,7 +296,7 @@ describe("a catalog shared with LanceDB", await needs("minio", ...LANCEDBS), () 
     }
   });
 
-  test("S3 sees 1 request for a warm read, and at most 4 for a cold read or a warm declare", async () => {
+  test("S3 sees 1 request for a warm read, at most 4 for a cold read and 5 for a warm declare", async () => {
     const proxy = await minio.counted();
     const { properties } = database("MinIO", MIGRATING, proxy);
     await ask(NEWEST, "call", properties, "createNamespace", { id: ["a"] });
@@ -313,7 +313,7 @@ describe("a catalog shared with LanceDB", await needs("minio", ...LANCEDBS), () 
     });
     await assertAtMost(1, () => client.describeTable({ id: ["a", "t"] }));
     await client.declareTable({ id: ["a", "first"] });
-    await assertAtMost(4, () => client.declareTable({ id: ["a", "u"] }));
+    await assertAtMost(5, () => client.declareTable({ id: ["a", "u"] }));
     await assertAtMost(1, () => client.listTables({ id: ["a"] }));
   });
 });

@@ -24,6 +24,29 @@ async function tenants(options) {
   return { ...server, admin, reader, sales };
 }
 
+describe("a grant without a namespace", () => {
+  const NAMESPACES = { known: ["us"], admin: "all", empty: [] };
+  const auth = (request) => ({
+    access: "write",
+    namespace: NAMESPACES[request.headers.get("authorization").slice(7)],
+  });
+  const create = async (server, user, id) => (await server.as(user).post(`namespace/${id}/create`)).status;
+
+  test("is refused under requireNamespace", async () => {
+    const server = catalog({ auth, requireNamespace: true, onError() {} });
+    assert.deepEqual([await create(server, "known", "us"), await create(server, "admin", "eu")], [200, 200]);
+    for (const user of ["stranger", "empty", "known"]) assert.equal(await create(server, user, "asia"), 403);
+    assert.throws(() => catalog({ auth: TOKENS, requireNamespace: true }), /namespace/);
+  });
+
+  test("otherwise has the whole catalog, with one warning", async (context) => {
+    const warn = context.mock.method(console, "warn", () => {});
+    const server = catalog({ auth });
+    assert.deepEqual([await create(server, "stranger", "a"), await create(server, "empty", "b")], [200, 200]);
+    assert.equal(warn.mock.callCount(), 1);
+  });
+});
+
 describe("starting", () => {
   const start = (options) => () => createHandler({ root: ROOT, storage: memory(), ...options });
 

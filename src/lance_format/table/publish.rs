@@ -122,7 +122,7 @@ pub async fn standing(io: &Io, table: &Store, base: Option<&Version>, ours: &Ver
 }
 
 /// A drop takes all files, so the oldest and the newest stand for the rest.
-async fn has_files(io: &Io, table: &Store, version: &Version) -> Result<bool> {
+pub async fn has_files(io: &Io, table: &Store, version: &Version) -> Result<bool> {
     let keys = version.manifest.keys_under(None);
     for key in keys.first().into_iter().chain(keys.last().filter(|_| keys.len() > 1)) {
         if table.head(io, key).await?.is_none() {
@@ -132,7 +132,8 @@ async fn has_files(io: &Io, table: &Store, version: &Version) -> Result<bool> {
     Ok(true)
 }
 
-/// Whether a lower number than the base's was written after it, by both the store's clock and the writers'.
+/// Whether a first version was written after the base, by both the store's clock and the writers'. Any other lower
+/// number may be a slow writer's, on a number that a clean-up had freed.
 async fn is_made_anew(
     io: &Io,
     table: &Store,
@@ -140,8 +141,9 @@ async fn is_made_anew(
     lower: Option<VersionFile>,
 ) -> Result<bool> {
     let Some((base, lower)) = base.zip(lower) else { return Ok(false) };
-    let manifest = read_manifest(io, table, &lower.object.key).await?;
-    Ok(lower.object.modified >= base.file.object.modified
+    let Some(first) = table.head(io, &lower.naming.key(1)).await? else { return Ok(false) };
+    let manifest = read_manifest(io, table, &lower.naming.key(1)).await?;
+    Ok(first.modified >= base.file.object.modified
         && manifest.is_some_and(|manifest| manifest.timestamp > base.manifest.timestamp))
 }
 

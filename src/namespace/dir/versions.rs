@@ -191,7 +191,10 @@ impl DirectoryNamespace {
                     read => read?,
                 };
             }
-            check_files(io, table, base.as_ref(), &ours.manifest).await?;
+            // A first version is built on nothing that could have been dropped.
+            if number > 1 {
+                check_files(io, table, base.as_ref(), &ours.manifest).await?;
+            }
         }
         if self.root.has_version_hints() {
             publish::remove_hint(io, table).await?;

@@ -59,7 +59,11 @@ impl<'n, 'a> Request<'n, 'a> {
         }
         let creates =
             node.entries().iter().any(|entry| is_near(&entry.key, NAME)) || has("name") && has_credential;
-        let is_request = creates || !has("name") && node.entries().len() > 1;
+        // A scenario gives a credential's type alone.
+        let is_only_type = node
+            .get("storage-credential")
+            .is_some_and(|given| given.entries().len() == 1 && given.get("credential-type").is_some());
+        let is_request = creates || !has("name") && !is_only_type && node.entries().len() > 1;
         is_request.then(|| Self { node, json: json_with_variables(node), creates })
     }
 
@@ -159,7 +163,7 @@ impl<'n, 'a> Request<'n, 'a> {
     /// For a body that may be meant for either call.
     pub fn nameless_note(&self) -> Option<Finding> {
         let is_body =
-            !self.creates && KEYS[1..].iter().filter(|key| self.json.get(key).is_some()).count() > 1;
+            !self.creates && KEYS[2..].iter().filter(|key| self.json.get(key).is_some()).count() > 1;
         is_body.then(|| {
             let message = format!("the body has no \"{NAME}\", so it can only update a warehouse");
             Finding::general(Severity::Note, "nameless-request", "", message, "to create one, add the name")

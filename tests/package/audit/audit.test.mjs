@@ -183,7 +183,11 @@ describe("the audit command", { concurrency: 2 }, () => {
   });
 
   test("wrong usage and missing files are exit status 2", async () => {
-    for (const args of [[], ["--listing", "absent.txt"], ["--listing", "-", "--fail-on", "everything"]]) {
+    for (const args of [
+      ["--fail-on", "unclaimed"],
+      ["--listing", "absent.txt"],
+      ["--listing", "-", "--fail-on", "everything"],
+    ]) {
       assert.equal((await run(args)).status, 2, args.join(" "));
     }
   });

@@ -5,7 +5,12 @@ import { stringify } from "yaml";
 import { codes, hierarchy, profile } from "./profiles.mjs";
 
 const SECRET = "wJalrXUtnFEMIK7MDENG";
-const credential = { type: "s3", "credential-type": "access-key", "aws-secret-access-key": SECRET };
+const credential = {
+  type: "s3",
+  "credential-type": "access-key",
+  "aws-access-key-id": "id",
+  "aws-secret-access-key": SECRET,
+};
 
 test("templates without a UUID are accepted, with warnings and both ways out", () => {
   const report = check(hierarchy("{name}"));

@@ -68,7 +68,8 @@ impl DirectoryNamespace {
         self.clear(io, removal, remains).await
     }
 
-    async fn forget_dropped(&self, io: &Io, mut migrated: Vec<Id>) -> Result<()> {
+    /// Removes the rows of those root tables whose folders are gone.
+    pub(crate) async fn forget_dropped(&self, io: &Io, mut migrated: Vec<Id>) -> Result<()> {
         if migrated.is_empty() {
             return Ok(());
         }
