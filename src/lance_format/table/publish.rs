@@ -4,7 +4,7 @@
 //! a writer looks again after its put, and acknowledges only what it finds standing.
 
 use super::versions::HINT;
-use super::{Fragment, Manifest, Newest, Version, VersionFile, newest_versions, read_manifest};
+use super::{Fragment, Manifest, Naming, Newest, Version, VersionFile, newest_versions, read_manifest};
 use crate::io::{Io, Retry, Store};
 use crate::{Code, Error, Result, error};
 
@@ -108,12 +108,16 @@ pub async fn standing(io: &Io, table: &Store, base: Option<&Version>, ours: &Ver
     let Some(own) = files.pop_if(|file| file.version == ours.file.version) else {
         return Ok(Standing::Dropped);
     };
-    // A missing base proves nothing by itself: a clean-up may have just pruned it, leaving ours the only version.
-    let stands = match is_base {
-        Some(is_base) => is_base,
+    // Another base, or none, proves nothing by itself: a clean-up may have just pruned it, and a slow writer may
+    // then have taken its number.
+    let stands = match (is_base, base) {
+        (Some(true), _) => true,
         // A drop that still has versions to delete lists them again, and takes ours along.
-        None if is_dropping => !files.is_empty(),
-        None => has_files(io, table, ours).await? && !is_made_anew(io, table, base, files.pop()).await?,
+        (None, _) if is_dropping => !files.is_empty(),
+        (_, Some(base)) if !files.is_empty() && is_made_anew(io, table, base, is_base.is_some()).await? => {
+            false
+        }
+        _ => has_files(io, table, ours).await?,
     };
     if stands {
         return Ok(Standing::Latest(own));
@@ -132,19 +136,16 @@ pub async fn has_files(io: &Io, table: &Store, version: &Version) -> Result<bool
     Ok(true)
 }
 
-/// Whether a first version was written after the base, by both the store's clock and the writers'. Any other lower
-/// number may be a slow writer's, on a number that a clean-up had freed.
-async fn is_made_anew(
-    io: &Io,
-    table: &Store,
-    base: Option<&Version>,
-    lower: Option<VersionFile>,
-) -> Result<bool> {
-    let Some((base, lower)) = base.zip(lower) else { return Ok(false) };
-    let Some(first) = table.head(io, &lower.naming.key(1)).await? else { return Ok(false) };
-    let manifest = read_manifest(io, table, &lower.naming.key(1)).await?;
-    Ok(first.modified >= base.file.object.modified
-        && manifest.is_some_and(|manifest| manifest.timestamp > base.manifest.timestamp))
+/// Whether a first version was written after the base. Unless the base `is_replaced`, the writers' clocks must
+/// agree with the store's.
+async fn is_made_anew(io: &Io, table: &Store, base: &Version, is_replaced: bool) -> Result<bool> {
+    for key in [Naming::V2, Naming::V1].map(|naming| naming.key(1)) {
+        if table.head(io, &key).await?.is_some_and(|first| first.modified >= base.file.object.modified) {
+            let is_later = |first: Manifest| first.timestamp > base.manifest.timestamp;
+            return Ok(is_replaced || read_manifest(io, table, &key).await?.is_some_and(is_later));
+        }
+    }
+    Ok(false)
 }
 
 /// Deletes a version that is no part of the table, unless its key has passed to another.
