@@ -8,7 +8,7 @@ import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { connect } from "lakepath";
 import { memory } from "lakepath/adapters";
-import { catalog, ok } from "../tests/package/edge-client.mjs";
+import { catalog, ok } from "../tests/edge/client.mjs";
 import { readTree, succeed, tempDir } from "../tests/support/index.mjs";
 import { median, report } from "./measure.mjs";
 

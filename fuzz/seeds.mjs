@@ -25,7 +25,7 @@ function lanceFiles() {
   const samples = tempDir();
   execFileSync("tar", [
     "-xzf",
-    join(ROOT, "tests/lance_format/samples.tar.gz"),
+    join(ROOT, "tests/lance/format/samples.tar.gz"),
     "-C",
     samples,
     "--no-same-owner",

@@ -1,5 +1,5 @@
-// Writes src/warehouse/collation.bin from the machine's ICU. Needs a C compiler and ICU 72's headers
-// (libicu-dev on Debian 12). src/warehouse/collation.rs describes the format.
+// Writes src/lakekeeper/warehouse/collation.bin from the machine's ICU. Needs a C compiler and ICU 72's headers
+// (libicu-dev on Debian 12). src/lakekeeper/warehouse/collation.rs describes the format.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -106,5 +106,5 @@ const rules = toRules(askIcu());
 if (rules.some(({ codes, key }) => codes.length > 3 || key.length > 29))
   throw new Error("a rule is too long");
 const table = encode(rules);
-writeFileSync(new URL("../src/warehouse/collation.bin", import.meta.url), table);
+writeFileSync(new URL("../src/lakekeeper/warehouse/collation.bin", import.meta.url), table);
 console.log(`${rules.length} rules, ${table.length} bytes, ${gzipSync(table, { level: 9 }).length} gzipped`);

@@ -1,4 +1,4 @@
-// Writes docs/rules.md from the documentation that `lakepath explain` prints.
+// Writes docs/lakekeeper/rules.md from the documentation that `lakepath explain` prints.
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { explain } from "lakepath";
@@ -11,7 +11,7 @@ Every diagnostic has a stable code, and \`lakepath explain CODE\` prints its ent
 
 \`check\` reports what a profile alone shows. What depends on names or steps comes from \`preview\`, \`move\` and \`simulate\`, at most three times for each code in a scenario. A warning about a collision or a forbidden move carries a witness: the shortest scenario that goes wrong in that way.
 
-<!-- Written by scripts/rules-page.mjs from src/lint/. -->`;
+<!-- Written by scripts/rules-page.mjs from src/lakekeeper/lint/. -->`;
 
 /** @param {Explanation} entry */
 const section = ({ code, severity, text }) => `### \`${code}\`\n\n*${severity}* · ${text}`;
@@ -29,5 +29,5 @@ export function rulesPage() {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  writeFileSync(new URL("../docs/rules.md", import.meta.url), rulesPage());
+  writeFileSync(new URL("../docs/lakekeeper/rules.md", import.meta.url), rulesPage());
 }

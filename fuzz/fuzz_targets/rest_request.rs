@@ -2,8 +2,8 @@
 #![no_main]
 
 use lakepath::edge::Service;
-use lakepath::io::HttpRequest;
-use lakepath::io::memory::Memory;
+use lakepath::base::io::HttpRequest;
+use lakepath::base::io::memory::Memory;
 use lakepath_fuzz::{first_line, parts};
 use serde_json::{Value, json};
 

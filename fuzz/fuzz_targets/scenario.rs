@@ -1,7 +1,7 @@
 //! A profile, a scenario or a snapshot, through every command that takes one.
 #![no_main]
 
-use lakepath::report::*;
+use lakepath::lakekeeper::report::*;
 use lakepath_fuzz::{json, parts};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

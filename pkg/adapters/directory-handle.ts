@@ -1,5 +1,5 @@
-import { mapParallel } from "../core/async.js";
-import { invalidInput, LakepathError, messageOf, storageFailure, unsupported } from "../core/error.js";
+import { mapParallel } from "../base/async.js";
+import { invalidInput, LakepathError, messageOf, storageFailure, unsupported } from "../base/error.js";
 import type { ListOptions, ListPage, ObjectInfo, StorageAdapter } from "./adapter.js";
 import { entryTree, fileListTree, handleTree, type Tree } from "./browser-trees.js";
 import { isHollow, walkTree, withInfo } from "./listing.js";

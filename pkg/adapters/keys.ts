@@ -1,4 +1,4 @@
-import { invalidInput } from "../core/error.js";
+import { invalidInput } from "../base/error.js";
 
 const HIGH_UNITS = /[\ud800-\uffff]/;
 

@@ -1,5 +1,5 @@
 // One page of a listing, from each shape of store: sorted keys, a folder tree, and a service with cursors.
-import { storageFailure } from "../core/error.js";
+import { storageFailure } from "../base/error.js";
 import type { ListOptions, ListPage, ObjectInfo } from "./adapter.js";
 import { compareKeys, partitionPoint } from "./keys.js";
 

@@ -1,5 +1,5 @@
-import { sleep } from "../core/async.js";
-import { invalidInput, messageOf, storageFailure } from "../core/error.js";
+import { sleep } from "../base/async.js";
+import { invalidInput, messageOf, storageFailure } from "../base/error.js";
 import type { ObjectInfo, StorageAdapter } from "./adapter.js";
 import { chunks } from "./keys.js";
 import { listService } from "./listing.js";

@@ -1,7 +1,8 @@
-import { invalidInput } from "../core/error.js";
-import { checkFileSize } from "../core/limits.js";
-import { knownOptions } from "../core/options.js";
-import { askCore } from "../core/wasm.js";
+import { invalidInput } from "../base/error.js";
+import { checkFileSize } from "../base/limits.js";
+import { knownOptions } from "../base/options.js";
+import { askCore } from "../base/wasm.js";
+import { type Snapshot, STORAGE_ACCESS, type StorageAccess } from "../iceberg/snapshot.js";
 import { type Content, isContent, readWhole } from "./chunks.js";
 import type { AuditReport, PathMention, PathOwner } from "./report.js";
 import {
@@ -11,7 +12,6 @@ import {
   type CatalogFile,
   settingsJson,
 } from "./session.js";
-import { type Snapshot, STORAGE_ACCESS, type StorageAccess } from "./snapshot.js";
 import { type Listing, openListing } from "./sources.js";
 
 export interface AuditOptions extends AuditSettings, StorageAccess {

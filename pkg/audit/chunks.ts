@@ -1,6 +1,6 @@
 // Bytes as a stream of chunks, whatever they came as.
-import { invalidInput, LakepathError, messageOf } from "../core/error.js";
-import { checkFileSize } from "../core/limits.js";
+import { invalidInput, LakepathError, messageOf } from "../base/error.js";
+import { checkFileSize } from "../base/limits.js";
 
 /** A chunk is valid only until the next one is asked for. */
 export type Chunks = AsyncIterable<Uint8Array>;

@@ -1,4 +1,4 @@
-import { plain } from "../core/text.js";
+import { plain } from "../base/text.js";
 import type { AuditReport, Tally } from "./report.js";
 
 /** A spreadsheet runs a cell that starts like a formula, and a terminal obeys control characters and direction marks. */

@@ -1,4 +1,4 @@
-import type { TabularKind, TabularState } from "./snapshot.js";
+import type { TabularKind, TabularState } from "../iceberg/snapshot.js";
 
 export interface Tally {
   objects: number;

@@ -1,7 +1,7 @@
 import type { Auditor } from "#bindings";
-import { sleep } from "../core/async.js";
-import { invalidInput, storageFailure } from "../core/error.js";
-import { release, withCore } from "../core/wasm.js";
+import { sleep } from "../base/async.js";
+import { invalidInput, storageFailure } from "../base/error.js";
+import { release, withCore } from "../base/wasm.js";
 import { type Chunks, type Gunzip, unpacked, webGunzip } from "./chunks.js";
 import type { AuditReport } from "./report.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";

@@ -1,9 +1,9 @@
 // The places a listing can come from, in one shape.
 import type { StorageAdapter } from "../adapters/adapter.js";
-import { invalidInput, storageFailure } from "../core/error.js";
-import { Stores } from "../core/stores.js";
+import { invalidInput, storageFailure } from "../base/error.js";
+import { Stores } from "../base/stores.js";
+import type { StorageAccess } from "../iceberg/snapshot.js";
 import { type Chunks, type Content, chunksOf, isContent } from "./chunks.js";
-import type { StorageAccess } from "./snapshot.js";
 
 /** A listing's text, gzipped or not. A `File` keeps its name. */
 export type ListingContent = Content;

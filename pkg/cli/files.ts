@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { invalidInput, type LakepathError, messageOf, storageFailure } from "../core/error.js";
-import { checkFileSize, fileTooLarge, MAX_FILE_BYTES } from "../core/limits.js";
-import { withCore } from "../core/wasm.js";
+import { invalidInput, type LakepathError, messageOf, storageFailure } from "../base/error.js";
+import { checkFileSize, fileTooLarge, MAX_FILE_BYTES } from "../base/limits.js";
+import { withCore } from "../base/wasm.js";
 
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file",

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { invalidInput } from "../core/error.js";
+import { invalidInput } from "../base/error.js";
 import type { Invocation } from "./command.js";
 
 export const LOOPBACK = "127.0.0.1";

@@ -2,11 +2,11 @@
 import "../entries/load-node.js";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { type ErrorKind, invalidInput, LakepathError } from "../core/error.js";
+import { type ErrorKind, invalidInput, LakepathError } from "../base/error.js";
 import type { Command, ExitStatus, Invocation } from "./command.js";
 import { auditCommands } from "./commands/audit/index.js";
+import { layoutCommands } from "./commands/lakekeeper/index.js";
 import { lanceCommands } from "./commands/lance/index.js";
-import { layoutCommands } from "./commands/layout/index.js";
 import { playgroundCommands } from "./commands/playground.js";
 import { serveCommands } from "./commands/serve.js";
 import { printDiagnostic, printRemark } from "./diagnostics.js";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { fstatSync, writeFileSync } from "node:fs";
-import { messageOf, storageFailure } from "../core/error.js";
-import { plain } from "../core/text.js";
+import { messageOf, storageFailure } from "../base/error.js";
+import { plain } from "../base/text.js";
 
 export { plain };
 

@@ -1,9 +1,9 @@
-import { then } from "../core/async.js";
-import { drive } from "../core/driver.js";
-import { type ErrorDetails, invalidInput, LakepathError } from "../core/error.js";
-import type { Callback } from "../core/host.js";
-import { layoutText } from "../core/options.js";
-import { withCore } from "../core/wasm.js";
+import { then } from "../base/async.js";
+import { drive } from "../base/driver.js";
+import { type ErrorDetails, invalidInput, LakepathError } from "../base/error.js";
+import type { Callback } from "../base/host.js";
+import { layoutText } from "../base/options.js";
+import { withCore } from "../base/wasm.js";
 import { readBody } from "./body.js";
 import { GuardedStores } from "./guarded-stores.js";
 import { openApiDocument } from "./openapi.js";

@@ -1,5 +1,5 @@
 import type { MaybePromise, StorageAdapter, StorageResolver } from "../adapters/adapter.js";
-import type { LakepathError } from "../core/error.js";
+import type { LakepathError } from "../base/error.js";
 
 /** "write" includes reading. */
 export type Access = "read" | "write";

@@ -1,5 +1,5 @@
-import { sleep } from "../core/async.js";
-import { storageFailure } from "../core/error.js";
+import { sleep } from "../base/async.js";
+import { storageFailure } from "../base/error.js";
 
 const BEAT_MS = 250;
 /** Counted in the waiter's own ticks, so that a busy event loop does not look like a dead leader. */

@@ -1,5 +1,5 @@
-import { storageFailure } from "../core/error.js";
-import { init } from "../core/module.js";
+import { storageFailure } from "../base/error.js";
+import { init } from "../base/module.js";
 
 const response = await fetch(new URL("./lakepath.wasm", import.meta.url));
 // A server that lacks the file often answers with the site's front page.

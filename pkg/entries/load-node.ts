@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { init } from "../core/module.js";
-import { registerScheme } from "../core/stores.js";
+import { init } from "../base/module.js";
+import { registerScheme } from "../base/stores.js";
 import { openLocal } from "../node/file-system.js";
 
 init(() => readFileSync(new URL("./lakepath.wasm", import.meta.url)));

@@ -1,4 +1,4 @@
-import { checkBatchSize } from "../core/limits.js";
+import { checkBatchSize } from "../base/limits.js";
 import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { Properties } from "./options.js";
 

@@ -1,8 +1,8 @@
 import type { MaybePromise } from "../adapters/adapter.js";
-import { invalidInput } from "../core/error.js";
-import type { Host } from "../core/host.js";
-import { layoutText, optionsObject } from "../core/options.js";
-import { Stores } from "../core/stores.js";
+import { invalidInput } from "../base/error.js";
+import type { Host } from "../base/host.js";
+import { layoutText, optionsObject } from "../base/options.js";
+import { Stores } from "../base/stores.js";
 import { Connection } from "./connection.js";
 import { type NamespaceImplementation, namespaceCallback, registeredFactory } from "./foreign.js";
 import { Link, type Mode, noMore, type Result, type Work } from "./link.js";

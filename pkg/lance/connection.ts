@@ -1,6 +1,6 @@
-import { then } from "../core/async.js";
-import { invalidInput } from "../core/error.js";
-import { optionsObject } from "../core/options.js";
+import { then } from "../base/async.js";
+import { invalidInput } from "../base/error.js";
+import { optionsObject } from "../base/options.js";
 import { type NamespaceClient, namespaceClient } from "./client.js";
 import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type {

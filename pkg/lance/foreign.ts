@@ -1,7 +1,7 @@
 import type { MaybePromise } from "../adapters/adapter.js";
-import { then } from "../core/async.js";
-import { invalidInput, messageOf } from "../core/error.js";
-import type { Callback } from "../core/host.js";
+import { then } from "../base/async.js";
+import { invalidInput, messageOf } from "../base/error.js";
+import type { Callback } from "../base/host.js";
 import type { Operations } from "./client.js";
 import type { Properties } from "./options.js";
 

@@ -1,7 +1,7 @@
-import { drive, driveSync, type Outcome, type Start } from "../core/driver.js";
-import { invalidInput, messageOf } from "../core/error.js";
-import type { Callback, Host } from "../core/host.js";
-import { withCore } from "../core/wasm.js";
+import { drive, driveSync, type Outcome, type Start } from "../base/driver.js";
+import { invalidInput, messageOf } from "../base/error.js";
+import type { Callback, Host } from "../base/host.js";
+import { withCore } from "../base/wasm.js";
 
 /** Whether a connection's methods return promises or the results themselves. */
 export type Mode = "async" | "sync";

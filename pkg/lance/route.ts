@@ -1,5 +1,5 @@
-import { optionsObject } from "../core/options.js";
-import { askCore } from "../core/wasm.js";
+import { optionsObject } from "../base/options.js";
+import { askCore } from "../base/wasm.js";
 import { toJson } from "./link.js";
 import type { ConnectionOptions, Properties } from "./options.js";
 

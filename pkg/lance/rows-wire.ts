@@ -1,6 +1,6 @@
-/** The writer of the form that `src/lance_format/rows/wire.rs` reads and describes. */
+/** The writer of the form that `src/lance/format/rows/wire.rs` reads and describes. */
 
-import { checkRowsSize } from "../core/limits.js";
+import { checkRowsSize } from "../base/limits.js";
 
 const MAGIC = [0, 114, 111, 119, 115];
 const Tag = {

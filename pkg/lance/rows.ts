@@ -1,8 +1,8 @@
 /** Turns rows and schemas into bytes for the core, which makes every decision about them. */
 
-import { isPromise } from "../core/async.js";
-import { invalidInput } from "../core/error.js";
-import { checkRowsSize } from "../core/limits.js";
+import { isPromise } from "../base/async.js";
+import { invalidInput } from "../base/error.js";
+import { checkRowsSize } from "../base/limits.js";
 import { type ArrowSchema, type ArrowTable, arrowColumns, isArrowTable, schemaJson } from "./rows-arrow.js";
 import { RowWriter } from "./rows-wire.js";
 

@@ -1,6 +1,6 @@
-import { invalidInput } from "../core/error.js";
-import { Stores } from "../core/stores.js";
-import { withCore } from "../core/wasm.js";
+import { invalidInput } from "../base/error.js";
+import { Stores } from "../base/stores.js";
+import { withCore } from "../base/wasm.js";
 
 const DEFAULT_BYTES = 64 * 1024 * 1024;
 

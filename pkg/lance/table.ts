@@ -1,4 +1,4 @@
-import { invalidInput, LakepathError } from "../core/error.js";
+import { invalidInput, LakepathError } from "../base/error.js";
 import type { QueryRequest } from "./client.js";
 import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { Properties } from "./options.js";

@@ -1,4 +1,4 @@
-import { LakepathError, messageOf, storageFailure } from "../core/error.js";
+import { LakepathError, messageOf, storageFailure } from "../base/error.js";
 
 export function hasCode(thrown: unknown, ...codes: string[]): boolean {
   return codes.includes((thrown as NodeJS.ErrnoException | undefined)?.code ?? "");

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { ByteRange, ListOptions, ListPage, ObjectInfo, StorageAdapter } from "../adapters/adapter.js";
 import { checkKey } from "../adapters/keys.js";
 import { isHollow, walkTree, withInfo } from "../adapters/listing.js";
-import { invalidInput, storageFailure } from "../core/error.js";
+import { invalidInput, storageFailure } from "../base/error.js";
 import { guarded, orAbsent } from "./errors.js";
 import { readFolder } from "./folders.js";
 import { removeEmptyFolder, removeFile, removeLink, syncFolder, writeFile } from "./writing.js";

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { isStagingName, stagingName } from "../adapters/keys.js";
-import { unsupported } from "../core/error.js";
+import { unsupported } from "../base/error.js";
 import { hasCode, orAbsent } from "./errors.js";
 
 /** Makes a change to a folder's entries survive a power cut. Windows and some mounts have no such call. */

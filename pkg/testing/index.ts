@@ -1,5 +1,5 @@
 import type { StorageAdapter } from "../adapters/adapter.js";
-import { messageOf } from "../core/error.js";
+import { messageOf } from "../base/error.js";
 import { CASES, listAll } from "./cases.js";
 
 export { type Fault, type StorageRequest, withFaults, withLog } from "./wrappers.js";

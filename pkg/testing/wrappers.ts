@@ -1,6 +1,6 @@
 import type { MaybePromise, StorageAdapter } from "../adapters/adapter.js";
-import { then } from "../core/async.js";
-import { storageFailure } from "../core/error.js";
+import { then } from "../base/async.js";
+import { storageFailure } from "../base/error.js";
 
 /** One call of an adapter. `key` is a listing's prefix, or the first key of a delete. */
 export interface StorageRequest {

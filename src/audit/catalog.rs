@@ -1,8 +1,8 @@
 //! What an audit compares a listing with.
 
-use crate::input::Source;
+use crate::base::input::Source;
+use crate::iceberg::snapshot::{Detailed, Snapshot, TableRow, Tabular, TabularDetails, read_table_rows};
 use crate::layout::{Layout, Profile, profile::Context};
-use crate::snapshot::{Detailed, Snapshot, TableRow, Tabular, TabularDetails, read_table_rows};
 use crate::{Error, Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashSet;

@@ -3,7 +3,7 @@
 use super::bases::Inference;
 use super::tree::{Id, ROOT, Role, Tree, folder_names};
 use super::{Catalog, Settings, uri, uuids};
-use crate::input::mask_secrets;
+use crate::base::input::mask_secrets;
 use crate::{Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;

@@ -5,8 +5,8 @@ use super::listing::{Entry, Origin};
 use super::recent::Recent;
 use super::tree::{Id, Role, folder_names};
 use super::{Settings, Tally, uri};
-use crate::input::Source;
-use crate::scan::same;
+use crate::base::input::Source;
+use crate::base::scan::same;
 
 /// An unclaimed folder is followed no deeper than this, unless a name below says whose it is.
 const MAX_LEVELS: usize = 8;

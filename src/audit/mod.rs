@@ -24,6 +24,7 @@ mod bases;
 mod catalog;
 mod doubt;
 mod index;
+mod lance;
 mod ledger;
 pub mod listing;
 mod mentions;
@@ -40,6 +41,7 @@ mod verdicts;
 mod which;
 
 pub use catalog::Catalog;
+pub use lance::take_lance;
 pub use mentions::{Mention, which_in_log};
 pub use reason::Reason;
 pub use report::{Folder, NamespaceRow, Report, Summary, TabularRow, Totals};

@@ -4,7 +4,7 @@
 use super::listing::Entry;
 use super::tree::{Id, Role, Tree};
 use super::{uri, uuids};
-use crate::scan::{find, starts_with};
+use crate::base::scan::{find, starts_with};
 
 /// The start of some keys, and the folder that it stands for.
 #[derive(Default)]

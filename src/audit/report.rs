@@ -6,8 +6,8 @@ use super::overlaps::{MAX_OVERLAPS, overlaps};
 use super::tree::{ROOT, Role};
 use super::verdicts::Verdicts;
 use super::{Audit, Reason, Tally, uri};
-use crate::input::mask_secrets;
-use crate::snapshot::{Kind, State, sorted};
+use crate::base::input::mask_secrets;
+use crate::iceberg::snapshot::{Kind, State, sorted};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use serde::Serialize;
@@ -36,7 +36,7 @@ pub struct Report<'a> {
     pub warnings: Vec<String>,
     /// False if part of the catalog could not be read.
     pub catalog_complete: bool,
-    #[serde(serialize_with = "crate::time::serialize")]
+    #[serde(serialize_with = "crate::base::time::serialize")]
     pub catalog_time: Option<i64>,
     pub base: &'a str,
     pub warehouse_bases: &'a [String],

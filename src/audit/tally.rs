@@ -7,7 +7,7 @@ pub struct Tally {
     pub objects: u64,
     pub bytes: u64,
     /// The latest time of any of them, in milliseconds since 1970.
-    #[serde(serialize_with = "crate::time::serialize")]
+    #[serde(serialize_with = "crate::base::time::serialize")]
     pub newest: Option<i64>,
 }
 

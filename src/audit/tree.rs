@@ -2,7 +2,7 @@
 
 use super::tally::Tally;
 use super::uri;
-use crate::scan::{find, same};
+use crate::base::scan::{find, same};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hasher};

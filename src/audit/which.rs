@@ -5,8 +5,8 @@ use super::ledger::is_part_of_a_table;
 use super::report::shown;
 use super::tree::{Id, ROOT, Role, folder_names};
 use super::{Catalog, Settings, mentions, uri, uuids};
+use crate::iceberg::snapshot::{Kind, State};
 use crate::layout::Layout;
-use crate::snapshot::{Kind, State};
 use crate::{Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
@@ -43,7 +43,7 @@ pub struct Which {
 #[derive(Debug, PartialEq, Serialize)]
 pub struct FolderUuid {
     pub uuid: Uuid,
-    #[serde(serialize_with = "crate::time::serialize")]
+    #[serde(serialize_with = "crate::base::time::serialize")]
     pub created: Option<i64>,
     /// The tabular or namespace that has it.
     pub name: Option<String>,

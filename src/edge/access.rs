@@ -3,8 +3,8 @@
 use super::reply::{Answer, Failure};
 use super::site::header;
 use super::values::{must_be, texts};
-use crate::io::{HttpRequest, Io};
-use crate::routing::Fields;
+use crate::base::io::{HttpRequest, Io};
+use crate::lance::routing::Fields;
 use crate::{Code, Result, error};
 use serde_json::Value;
 use std::hint::black_box;

@@ -6,11 +6,11 @@
 use super::limits::Limits;
 use super::reply::{self, Answer, require_method};
 use super::{Call, no_such_path};
-use crate::diagnostic::Diagnostic;
-use crate::io::HttpResponse;
-use crate::report::{self, CheckOptions, Document, ProfileReport};
-use crate::routing::{self, Fields, Options};
-use crate::scenario::Outcome;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::io::HttpResponse;
+use crate::lakekeeper::report::{self, CheckOptions, Document, ProfileReport};
+use crate::lakekeeper::scenario::Outcome;
+use crate::lance::routing::{self, Fields, Options};
 use crate::{Result, error};
 use serde::Serialize;
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! What one request may ask for.
 
-use crate::routing::Fields;
+use crate::lance::routing::Fields;
 use crate::{Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

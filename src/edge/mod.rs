@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use lakepath::edge::Service;
-//! use lakepath::io::{HttpRequest, memory::Memory};
+//! use lakepath::base::io::{HttpRequest, memory::Memory};
 //!
 //! let service = Service::new(&serde_json::json!({"root": "memory://db", "auth": "open"}))?;
 //! let request = HttpRequest {
@@ -34,9 +34,9 @@ mod site;
 mod target;
 mod values;
 
-use crate::io::{HttpRequest, HttpResponse, Io};
-use crate::namespace::Action;
-use crate::routing::Fields;
+use crate::base::io::{HttpRequest, HttpResponse, Io};
+use crate::lance::namespace::Action;
+use crate::lance::routing::Fields;
 use crate::{Code, Result, error};
 use access::Auth;
 use catalog::Catalog;

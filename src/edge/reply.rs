@@ -1,9 +1,10 @@
 //! Responses, and what a client is told of an error.
 
-use crate::error::Kind;
-use crate::io::{HttpRequest, HttpResponse, Io};
-use crate::namespace::rest::{code_number, status_of};
-use crate::{Code, Error, diagnostic::Diagnostic, error};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::Kind;
+use crate::base::io::{HttpRequest, HttpResponse, Io};
+use crate::lance::namespace::rest::{code_number, status_of};
+use crate::{Code, Error, error};
 use serde::Serialize;
 
 pub type Answer<T> = Result<T, Failure>;
@@ -88,7 +89,7 @@ fn error_response(status: u16, error: &Error) -> HttpResponse {
 }
 
 pub fn json(status: u16, body: &impl Serialize) -> HttpResponse {
-    json_bytes(status, crate::json::to_bytes(body))
+    json_bytes(status, crate::base::json::to_bytes(body))
 }
 
 fn json_bytes(status: u16, body: Vec<u8>) -> HttpResponse {

@@ -4,8 +4,8 @@ use super::reply::{Answer, Failure, set_header};
 use super::target::split_authority;
 use super::values::must_be;
 use crate::Result;
-use crate::io::{HttpRequest, HttpResponse};
-use crate::routing::Fields;
+use crate::base::io::{HttpRequest, HttpResponse};
+use crate::lance::routing::Fields;
 
 pub struct Site {
     /// Host names without a port. None listed lets any through.

@@ -4,9 +4,9 @@ use super::operation::{Operation, Output};
 use super::{from_json, to_json};
 use crate::audit::listing::{Entry, Reader};
 use crate::audit::{self, Audit, Catalog, Settings};
-use crate::io::Properties;
-use crate::snapshot::{self, Credentials, Target};
-use crate::time::Written;
+use crate::base::io::Properties;
+use crate::base::time::Written;
+use crate::iceberg::walk::{self, Credentials, Target};
 use crate::{Result, error};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -41,9 +41,7 @@ pub fn take_snapshot(options: &str, seed: &[u8]) -> Result<Operation> {
         page_size: options["pageSize"].as_u64().map_or(1000, |size| size.clamp(1, 10_000) as u32),
         report_progress: true,
     };
-    Ok(Operation::start(seed, async move |io| {
-        Ok(Output::json(&snapshot::take_detailed(&io, &target).await?))
-    }))
+    Ok(Operation::start(seed, async move |io| Ok(Output::json(&walk::take_detailed(&io, &target).await?))))
 }
 
 #[wasm_bindgen(js_name = takeLanceSnapshot)]
@@ -54,7 +52,7 @@ pub fn take_lance_snapshot(root: String, storage_options: &str, seed: &[u8]) -> 
         options.insert(key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
     }
     Ok(Operation::start(seed, async move |io| {
-        Ok(Output::json(&snapshot::take_lance(&io, &root, &options).await?))
+        Ok(Output::json(&audit::take_lance(&io, &root, &options).await?))
     }))
 }
 

@@ -2,9 +2,9 @@
 
 use super::operation::{Operation, Output};
 use super::{from_json, to_json};
+use crate::base::io::HttpRequest;
 use crate::edge::Service;
-use crate::io::HttpRequest;
-use crate::namespace::Action;
+use crate::lance::namespace::Action;
 use crate::{Result, error};
 use serde_json::Value;
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! A resumable operation, as the TypeScript driver sees it.
 
 use super::{from_json, to_json};
-use crate::io::{self, Io, Reply, Step};
+use crate::base::io::{self, Io, Reply, Step};
 use crate::{Result, error};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
@@ -39,15 +39,6 @@ impl Operation {
 
 fn export(bytes: &[u8]) -> Option<Uint8Array> {
     (!bytes.is_empty()).then(|| bytes.into())
-}
-
-/// Makes a panic's trap name its place. The message is left out, since it may quote the user's text.
-#[wasm_bindgen(start)]
-fn name_panics() {
-    std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        wasm_bindgen::throw_val(js_sys::WebAssembly::RuntimeError::new(&place).into());
-    }));
 }
 
 fn seed_words(seed: &[u8]) -> [u64; 4] {

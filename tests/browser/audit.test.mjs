@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { CRAWL_KEYS, startLakekeeper } from "../package/audit/lakekeeper.mjs";
+import { CRAWL_KEYS, startLakekeeper } from "../iceberg/lakekeeper.mjs";
 import { needs, startPage } from "../support/index.mjs";
 
 describe("snapshot and audit in a browser", await needs("chromium"), () => {

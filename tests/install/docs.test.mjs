@@ -12,9 +12,10 @@ const SHOWN = ["text", "json", "jsonl", "jsonc", "yaml", "toml", "csv"];
 /** What other tests of this folder run, or what would run these tests again. */
 const SETUP = /^(npm (install|start|test|run) ?|git clone |cd |npx wrangler |cargo |#|$)/;
 
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter(
-  (page) => page.endsWith(".md") && existsSync(join(ROOT, page)),
-);
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith(".md") && existsSync(join(ROOT, page)));
 
 function checkUnrun({ language, options, code }, page) {
   if (options.setup) {

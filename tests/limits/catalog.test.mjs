@@ -1,4 +1,4 @@
-// What a Lance catalog lets a caller create: docs/lance-catalog.md and docs/routing.md.
+// What a Lance catalog lets a caller create: docs/lance/catalog.md and docs/lance/routing.md.
 import assert from "node:assert/strict";
 import { truncateSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// Profiles, scenarios and names: docs/input.md and docs/layouts.md.
+// Profiles, scenarios and names: docs/base/input.md and docs/lakekeeper/layouts.md.
 import assert from "node:assert/strict";
 import { check, named, preview, simulate, Warehouse } from "lakepath";
 import { boundaries, capped, MIB, refusals, times } from "./capped.mjs";

@@ -1,6 +1,6 @@
 // Requests to the edge function, under a cap that leaves room for JavaScript in a Worker's 128 MB: docs/edge.md.
 import assert from "node:assert/strict";
-import { catalog, ok, refused } from "../package/edge-client.mjs";
+import { catalog, ok, refused } from "../edge/client.mjs";
 import { capped, MIB, times } from "./capped.mjs";
 import { gzipBomb } from "./forged.mjs";
 

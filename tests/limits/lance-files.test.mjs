@@ -1,4 +1,4 @@
-// Bombs and lying lengths in a catalog's version, data and deletion files: docs/lance-format.md.
+// Bombs and lying lengths in a catalog's version, data and deletion files: docs/lance/format.md.
 import assert from "node:assert/strict";
 import { connect } from "lakepath";
 import { memory } from "lakepath/adapters";

@@ -1,4 +1,4 @@
-// Rows and schemas that a caller hands in: docs/lance-format.md.
+// Rows and schemas that a caller hands in: docs/lance/format.md.
 import assert from "node:assert/strict";
 import { connect } from "lakepath";
 import { boundaries, capped, MIB, refusals, times } from "./capped.mjs";

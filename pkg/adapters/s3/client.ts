@@ -1,7 +1,7 @@
 import { AwsV4Signer } from "aws4fetch";
-import { sleep } from "../../core/async.js";
-import { invalidInput, LakepathError, type StorageCode, storageFailure } from "../../core/error.js";
-import { exchange, type HttpReply } from "../../core/http.js";
+import { sleep } from "../../base/async.js";
+import { invalidInput, LakepathError, type StorageCode, storageFailure } from "../../base/error.js";
+import { exchange, type HttpReply } from "../../base/http.js";
 import { checkKey } from "../keys.js";
 import type { S3Settings } from "./settings.js";
 import { text } from "./xml.js";

@@ -1,4 +1,4 @@
-import { unsupported } from "../../core/error.js";
+import { unsupported } from "../../base/error.js";
 import type { S3Client } from "./client.js";
 import type { S3Settings } from "./settings.js";
 

@@ -1,5 +1,5 @@
-import { mapParallel } from "../../core/async.js";
-import { storageFailure } from "../../core/error.js";
+import { mapParallel } from "../../base/async.js";
+import { storageFailure } from "../../base/error.js";
 import type { ByteRange, ListOptions, ListPage, ObjectInfo, StorageAdapter } from "../adapter.js";
 import { chunks } from "../keys.js";
 import { listService } from "../listing.js";

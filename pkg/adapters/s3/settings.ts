@@ -1,4 +1,4 @@
-import { invalidInput, storageFailure, unsupported } from "../../core/error.js";
+import { invalidInput, storageFailure, unsupported } from "../../base/error.js";
 import type { MaybePromise } from "../adapter.js";
 
 export interface S3Credentials {

@@ -1,5 +1,5 @@
 // The little XML that S3 speaks: flat elements with no attributes below the root.
-import { storageFailure } from "../../core/error.js";
+import { storageFailure } from "../../base/error.js";
 import type { ServicePage } from "../listing.js";
 
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };

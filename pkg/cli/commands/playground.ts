@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { invalidInput, messageOf } from "../../core/error.js";
+import { invalidInput, messageOf } from "../../base/error.js";
 import type { Command, ExitStatus } from "../command.js";
 import { listen, readPort } from "../listen.js";
 import { plain } from "../terminal.js";

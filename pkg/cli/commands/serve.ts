@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { resolve } from "node:path";
-import { invalidInput, type LakepathError, messageOf, storageFailure } from "../../core/error.js";
+import { invalidInput, type LakepathError, messageOf, storageFailure } from "../../base/error.js";
 import { createHandler, type HandlerOptions, type Token } from "../../edge/index.js";
 import { nodeListener } from "../../edge/node-listener.js";
 import type { Command, Invocation } from "../command.js";

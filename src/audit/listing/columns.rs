@@ -3,8 +3,8 @@
 use super::notes::{Output, Remark};
 use super::size::{parse_formatted_size, parse_size};
 use super::{Entry, Origin};
-use crate::csv::{self, Splitter};
-use crate::time::Written;
+use crate::base::csv::{self, Splitter};
+use crate::base::time::Written;
 use crate::{Result, error};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -4,7 +4,7 @@ use super::Entry;
 use super::columns::Columns;
 use super::notes::{Output, Remark};
 use super::size::parse_size;
-use crate::time::Written;
+use crate::base::time::Written;
 
 pub enum Layout {
     /// A key or a URI.

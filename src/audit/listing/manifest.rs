@@ -2,8 +2,8 @@
 
 use super::Notes;
 use super::size::parse_size;
-use crate::input::{Node, Source};
-use crate::time::rfc3339;
+use crate::base::input::{Node, Source};
+use crate::base::time::rfc3339;
 use crate::{Result, error};
 use serde::Serialize;
 use serde_json::Value;

@@ -2,8 +2,8 @@
 
 use super::{Entry, Sink};
 use crate::audit::Tally;
-use crate::input::mask_secrets;
-use crate::time::Written;
+use crate::base::input::mask_secrets;
+use crate::base::time::Written;
 use crate::{Result, error};
 use serde::Serialize;
 

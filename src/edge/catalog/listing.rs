@@ -1,10 +1,10 @@
 //! The listings that the directory namespace does not give as they are.
 
 use super::request::Request;
-use crate::io::Io;
-use crate::namespace::dir::DirectoryNamespace;
-use crate::namespace::reply::NamePage;
-use crate::namespace::request::{About, ListNamespaces, ListTables, Request as Model, limit};
+use crate::base::io::Io;
+use crate::lance::namespace::dir::DirectoryNamespace;
+use crate::lance::namespace::reply::NamePage;
+use crate::lance::namespace::request::{About, ListNamespaces, ListTables, Request as Model, limit};
 use crate::{Code, Result, error};
 
 /// The full id of every table below `scope`.

@@ -8,12 +8,12 @@ use super::Call;
 use super::access::Grant;
 use super::reply::{Answer, Failure};
 use super::values::{is_text_map, must_be};
-use crate::io::{Io, Properties};
-use crate::namespace::Action;
-use crate::namespace::dir::DirectoryNamespace;
-use crate::namespace::json::to_value;
-use crate::namespace::request::Request as Model;
-use crate::routing::{Address, Fields};
+use crate::base::io::{Io, Properties};
+use crate::lance::namespace::Action;
+use crate::lance::namespace::dir::DirectoryNamespace;
+use crate::lance::namespace::json::to_value;
+use crate::lance::namespace::request::Request as Model;
+use crate::lance::routing::{Address, Fields};
 use crate::{Result, error};
 use permission::Permission;
 use request::Request;
@@ -51,7 +51,7 @@ impl Catalog {
             namespace: OnceCell::new(),
         };
         // A bad layout or property stops the start instead of failing every request.
-        DirectoryNamespace::new(crate::io::Store::new(0), &catalog.root.url(), &catalog.properties)?;
+        DirectoryNamespace::new(crate::base::io::Store::new(0), &catalog.root.url(), &catalog.properties)?;
         Ok(Some(catalog))
     }
 

@@ -3,8 +3,8 @@
 use super::request::Request;
 use crate::edge::access::Grant;
 use crate::edge::reply::{Answer, Failure};
-use crate::namespace::Action;
-use crate::namespace::request::{DeclareTable, DropTable, Request as Model};
+use crate::lance::namespace::Action;
+use crate::lance::namespace::request::{DeclareTable, DropTable, Request as Model};
 
 pub enum Permission {
     Full,

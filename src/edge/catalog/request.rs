@@ -4,10 +4,10 @@ use crate::edge::Call;
 use crate::edge::reply::{Answer, require_method};
 use crate::edge::target::decode;
 use crate::edge::values::{must_be, texts};
-use crate::namespace::Action;
-use crate::namespace::id::Id;
-use crate::namespace::request::{self, ListTables, required};
-use crate::namespace::rest::ROUTES;
+use crate::lance::namespace::Action;
+use crate::lance::namespace::id::Id;
+use crate::lance::namespace::request::{self, ListTables, required};
+use crate::lance::namespace::rest::ROUTES;
 use crate::{Error, Result, error};
 use serde_json::{Map, Value};
 

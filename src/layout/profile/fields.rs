@@ -1,7 +1,7 @@
 //! Step 1 of a profile's checks: the fields of each storage type, and what the server can deserialise.
 
 use super::StorageType;
-use crate::input::{REDACTED, is_secret_key, mask_secrets};
+use crate::base::input::{REDACTED, is_secret_key, mask_secrets};
 use crate::layout::url::Url;
 use crate::layout::{Layout, Refusal, is_unknown, quoted};
 use serde_json::{Map, Value};

@@ -1,8 +1,8 @@
 //! Whether two warehouses share storage, and whether the server notices.
 
 use super::{Profile, StorageType, azure, s3};
+use crate::base::scan::same;
 use crate::layout::{Refusal, is_unknown};
-use crate::scan::same;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {

@@ -5,10 +5,10 @@ mod residents;
 use super::operation::{Operation, Output};
 use super::{from_json, to_json};
 use crate::Result;
-use crate::connection::{Answer, Connection, Context};
-use crate::input::Source;
-use crate::io::Io;
-use crate::routing::{self, Fields, Options, Platform};
+use crate::base::input::Source;
+use crate::base::io::Io;
+use crate::lance::connection::{Answer, Connection, Context};
+use crate::lance::routing::{self, Fields, Options, Platform};
 use serde_json::Value;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -30,7 +30,7 @@ pub fn decode_file(bytes: Vec<u8>) -> Result<String> {
 /// The note on rows whose encoding has to be guessed, or `null`.
 #[wasm_bindgen(js_name = guessedEncoding)]
 pub fn guessed_encoding(rows: &[u8]) -> Result<String> {
-    Ok(to_json(&crate::lance_format::guessed_encoding(rows)?))
+    Ok(to_json(&crate::lance::format::guessed_encoding(rows)?))
 }
 
 /// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is resident.

@@ -3,8 +3,8 @@
 //! JavaScript holds no pointer, only a connection's number and configuration. The least recently used
 //! connections are dropped and made again when next called, so one that is never closed leaks nothing.
 
-use crate::connection::Connection;
-use crate::namespace::dir::CatalogCache;
+use crate::lance::connection::Connection;
+use crate::lance::namespace::dir::CatalogCache;
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { PROJECT, startLakekeeper } from "../../package/audit/lakekeeper.mjs";
+import { PROJECT, startLakekeeper } from "../../iceberg/lakekeeper.mjs";
 import { lakepath, needs, ROOT } from "../../support/index.mjs";
 import {
   assertAccessible,

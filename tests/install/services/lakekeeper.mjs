@@ -1,4 +1,4 @@
-import { startLakekeeper } from "../../package/audit/lakekeeper.mjs";
+import { startLakekeeper } from "../../iceberg/lakekeeper.mjs";
 
 export async function start() {
   const { url, stop } = await startLakekeeper();

@@ -1,7 +1,7 @@
 import { auditCsv } from "../../../audit/csv.js";
 import type { AuditReport } from "../../../audit/report.js";
 import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
-import { invalidInput } from "../../../core/error.js";
+import { invalidInput } from "../../../base/error.js";
 import type { Command, Invocation } from "../../command.js";
 import { counted, jsonLine, Terminal } from "../../terminal.js";
 import {

@@ -1,6 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
-import { type Snapshot, snapshot } from "../../../audit/snapshot.js";
-import { invalidInput } from "../../../core/error.js";
+import { invalidInput } from "../../../base/error.js";
+import { type Snapshot, snapshot } from "../../../iceberg/snapshot.js";
 import type { Command } from "../../command.js";
 import { unwritable } from "../../files.js";
 import { counted, jsonLine, plain, Terminal } from "../../terminal.js";

@@ -8,8 +8,8 @@ import type {
   CatalogFile,
   Task,
 } from "../../../audit/session.js";
-import type { StorageAccess } from "../../../audit/snapshot.js";
-import { type ErrorDetails, LakepathError } from "../../../core/error.js";
+import { type ErrorDetails, LakepathError } from "../../../base/error.js";
+import type { StorageAccess } from "../../../iceberg/snapshot.js";
 
 /** Below this, starting a thread and reading the catalog again costs more than it saves. */
 const BYTES_PER_THREAD = 16 << 20;

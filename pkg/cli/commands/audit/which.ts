@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { which, whichInLog } from "../../../audit/audit.js";
 import type { PathMention, PathOwner } from "../../../audit/report.js";
-import { invalidInput } from "../../../core/error.js";
+import { invalidInput } from "../../../base/error.js";
 import type { Command } from "../../command.js";
 import { readText } from "../../files.js";
 import type { Terminal } from "../../terminal.js";

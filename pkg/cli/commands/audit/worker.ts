@@ -2,7 +2,7 @@
 import "../../../entries/load-node.js";
 import { parentPort, workerData } from "node:worker_threads";
 import { type AuditProgress, AuditSession } from "../../../audit/session.js";
-import { LakepathError } from "../../../core/error.js";
+import { LakepathError } from "../../../base/error.js";
 import { nodeGunzip, openSource } from "./inputs.js";
 import { type Assignment, type Message, taken } from "./threads.js";
 

@@ -1,5 +1,5 @@
-import { invalidInput } from "../../../core/error.js";
-import { checkBatchSize } from "../../../core/limits.js";
+import { invalidInput } from "../../../base/error.js";
+import { checkBatchSize } from "../../../base/limits.js";
 import type { Operations } from "../../../lance/client.js";
 import type { Command, Invocation, Option } from "../../command.js";
 import { displayName, readText } from "../../files.js";

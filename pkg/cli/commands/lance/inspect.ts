@@ -1,4 +1,4 @@
-import { LakepathError } from "../../../core/error.js";
+import { LakepathError } from "../../../base/error.js";
 import type { NamespaceClient, Operations } from "../../../lance/client.js";
 import type { Command } from "../../command.js";
 import { counted, plain } from "../../terminal.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { invalidInput } from "../../../core/error.js";
+import { invalidInput } from "../../../base/error.js";
 import { type Connection, connect } from "../../../lance/index.js";
 import type { Invocation, Option } from "../../command.js";
 import { readText } from "../../files.js";

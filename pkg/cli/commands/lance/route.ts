@@ -1,4 +1,4 @@
-import { invalidInput } from "../../../core/error.js";
+import { invalidInput } from "../../../base/error.js";
 import { type RoutePlan, route } from "../../../lance/route.js";
 import type { Command } from "../../command.js";
 import { readText } from "../../files.js";

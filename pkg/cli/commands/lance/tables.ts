@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import type { Diagnostic } from "../../../core/diagnostic.js";
-import { invalidInput, messageOf } from "../../../core/error.js";
-import { askCore } from "../../../core/wasm.js";
+import type { Diagnostic } from "../../../base/diagnostic.js";
+import { invalidInput, messageOf } from "../../../base/error.js";
+import { askCore } from "../../../base/wasm.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
 import { printDiagnostic } from "../../diagnostics.js";

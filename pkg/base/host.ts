@@ -1,0 +1,121 @@
+import type { MaybePromise, ObjectInfo, StorageAdapter } from "../adapters/adapter.js";
+import { sleep, then } from "./async.js";
+import { invalidInput, LakepathError, messageOf, storageFailure } from "./error.js";
+import { exchange, type HttpOptions } from "./http.js";
+import type { Stores } from "./stores.js";
+
+export { Stores } from "./stores.js";
+
+type Properties = Record<string, string>;
+type HttpRequest = { type: "http"; method: string; url: string; headers: Properties };
+
+/** What the core asks for: the `Request` enum of src/base/io/vocabulary.rs. */
+export type CoreRequest =
+  | { type: "open"; root: string; options: Properties }
+  | { type: "get"; store: number; key: string; range: [number, number] | null }
+  | { type: "head"; store: number; key: string }
+  | {
+      type: "list";
+      store: number;
+      prefix: string;
+      delimiter: boolean;
+      after: string | null;
+      limit: number | null;
+    }
+  | { type: "put"; store: number; key: string; ifAbsent: boolean }
+  | { type: "delete"; store: number; keys: string[] }
+  | HttpRequest
+  | { type: "sleep"; ms: number }
+  | { type: "call"; name: string; argument: unknown };
+
+/** The `Reply` enum of src/base/io/vocabulary.rs, and the bytes that travel with it. */
+export type CoreReply = [reply: unknown, payload?: Uint8Array];
+
+/** A function that the core runs with `Io::call`. Returned bytes reach it as bytes, anything else as JSON. */
+export type Callback = (argument: never, bytes: Uint8Array) => unknown;
+
+/** The outside world of one operation. `signal` abandons it at its next step. */
+export interface Host extends HttpOptions {
+  stores?: Stores;
+  callbacks?: Record<string, Callback>;
+}
+
+function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw invalidInput(`this call needs ${what}`);
+  return value;
+}
+
+async function sendHttp(host: Host, request: HttpRequest, payload: Uint8Array): Promise<CoreReply> {
+  const { url, method, headers } = request;
+  const reply = await exchange(
+    url,
+    { method, headers, body: payload.length > 0 ? (payload as BodyInit) : null },
+    host,
+  );
+  return [{ http: { status: reply.status, headers: Object.fromEntries(reply.headers) } }, reply.body];
+}
+
+function bytesReply(bytes: Uint8Array | null): CoreReply {
+  if (bytes === null || bytes === undefined) return ["absent"];
+  if (ArrayBuffer.isView(bytes)) return ["bytes", bytes];
+  throw storageFailure("a storage adapter's get must give a Uint8Array or null");
+}
+
+function putReply(outcome: string): CoreReply {
+  if (outcome === "written") return ["done"];
+  if (outcome === "exists") return ["exists"];
+  throw storageFailure('a storage adapter\'s put must give "written" or "exists"');
+}
+
+/** Only what the core reads, since a user's adapter may hand over its SDK's whole object. */
+function described(key: string, { size, tag, modified }: ObjectInfo): ObjectInfo & { key: string } {
+  return { key, size, tag, modified: modified && Math.trunc(modified) };
+}
+
+/** Carries out one request. The answer is a promise only if the adapter or callback gave one. */
+export function perform(host: Host, request: CoreRequest, payload: Uint8Array): MaybePromise<CoreReply> {
+  const store = (id: number): StorageAdapter => required(host.stores?.get(id), "a storage adapter");
+  switch (request.type) {
+    case "open":
+      return [{ opened: required(host.stores, "a storage adapter").open(request.root, request.options) }];
+    case "get": {
+      const range = request.range ? { start: request.range[0], end: request.range[1] } : undefined;
+      return then(store(request.store).get(request.key, range), bytesReply);
+    }
+    case "head":
+      return then(store(request.store).head(request.key), (info) => [
+        info ? { object: described(request.key, info) } : "absent",
+      ]);
+    case "list": {
+      const { prefix, delimiter, after, limit } = request;
+      const options = {
+        delimiter: delimiter ? ("/" as const) : undefined,
+        after: after ?? undefined,
+        limit: limit ?? undefined,
+      };
+      return then(store(request.store).list(prefix, options), ({ objects, prefixes = [], more }) => [
+        { page: { objects: objects.map((object) => described(object.key, object)), prefixes, more } },
+      ]);
+    }
+    case "put":
+      return then(store(request.store).put(request.key, payload, { ifAbsent: request.ifAbsent }), putReply);
+    case "delete":
+      return then(store(request.store).delete(request.keys), () => ["done"]);
+    case "http":
+      return sendHttp(host, request, payload);
+    case "sleep":
+      return sleep(request.ms).then(() => ["done"]);
+    case "call": {
+      const callback = required(host.callbacks?.[request.name], `a "${request.name}" function`);
+      return then(callback(request.argument as never, payload), (value) =>
+        value instanceof Uint8Array ? [{ returned: {} }, value] : [{ returned: { value } }],
+      );
+    }
+  }
+}
+
+export function failureReply(thrown: unknown): CoreReply {
+  return [
+    { failed: { message: messageOf(thrown), code: thrown instanceof LakepathError ? thrown.code : null } },
+  ];
+}

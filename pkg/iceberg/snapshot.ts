@@ -1,0 +1,126 @@
+import type { StorageAdapter, StorageResolver } from "../adapters/adapter.js";
+import { drive } from "../base/driver.js";
+import { storageFailure } from "../base/error.js";
+import { knownOptions } from "../base/options.js";
+import { Stores } from "../base/stores.js";
+
+export type TabularKind = "table" | "view" | "generic-table";
+export type TabularState = "live" | "soft-deleted";
+
+export interface SnapshotTabular {
+  kind: TabularKind;
+  namespace: string[];
+  name: string;
+  uuid: string | null;
+  /** `null` for one that is soft-deleted or could not be loaded. */
+  location: string | null;
+  state: TabularState;
+  protected?: boolean;
+  "write.data.path"?: string;
+  "write.metadata.path"?: string;
+  /** Older names of `write.data.path`, where they name other folders. */
+  "write.object-storage.path"?: string;
+  "write.folder-storage.path"?: string;
+  /** The current metadata file, where it lies outside the folders above. */
+  "metadata-location"?: string;
+  "expires-at"?: string;
+}
+
+/** A warehouse as it was at one moment. It holds no credential. */
+export interface Snapshot {
+  "lakepath-snapshot": 1;
+  "taken-at": string | null;
+  warehouse: { name: string; id: string | null; "project-id": string | null };
+  /** `null` without Lakekeeper's management API. */
+  "storage-profile": Record<string, unknown> | null;
+  "delete-profile": Record<string, unknown> | null;
+  namespaces: { path: string[]; uuid: string | null; location: string | null; protected?: boolean }[];
+  tabulars: SnapshotTabular[];
+  /** What could not be read. The snapshot is complete only if this is empty. */
+  unread: { what: string; status: number | null; message: string; "hides-tabulars": boolean }[];
+  lance?: { root: string; "clone-sources": string[] };
+}
+
+export interface SnapshotOptions {
+  /** Its name or id. A catalog that has only one needs none. */
+  warehouse?: string;
+  project?: string;
+  /** A bearer token. */
+  token?: string;
+  /** With `clientSecret` and `tokenUrl`: OAuth2 client credentials. */
+  clientId?: string;
+  clientSecret?: string;
+  tokenUrl?: string;
+  scope?: string;
+  /** Requests under way at once: 8 by default, and at most 32. */
+  concurrency?: number;
+  pageSize?: number;
+  /** `known` grows as the walk finds more. Both count requests. */
+  onProgress?: (progress: { done: number; known: number }) => void;
+  signal?: AbortSignal;
+  fetch?: typeof fetch;
+}
+
+const SNAPSHOT_OPTIONS = [
+  "warehouse",
+  "project",
+  "token",
+  "clientId",
+  "clientSecret",
+  "tokenUrl",
+  "scope",
+  "concurrency",
+  "pageSize",
+  "onProgress",
+  "signal",
+  "fetch",
+] as const;
+
+/** A browser does not say why a request failed, and the usual cause is one setting of the server. */
+function explainingCors(send: typeof fetch): typeof fetch {
+  const origin = "navigator" in globalThis && !("Deno" in globalThis) && globalThis.location?.origin;
+  let hasAnswered = false;
+  return async (url, init) => {
+    try {
+      const response = await send(url, init);
+      hasAnswered = true;
+      return response;
+    } catch (thrown) {
+      if (!origin || hasAnswered || !(thrown instanceof TypeError)) throw thrown;
+      const advice = `if it is running, start it with LAKEKEEPER__ALLOW_ORIGIN=${origin}, or use lakepath snapshot`;
+      throw storageFailure(`the browser cannot reach the server: ${advice}`, thrown, "PermissionDenied");
+    }
+  };
+}
+
+/** Reads a live Lakekeeper warehouse, or any Iceberg REST catalog, with GET requests only. */
+export async function snapshot(url: string, options: SnapshotOptions = {}): Promise<Snapshot> {
+  const { onProgress, signal, fetch: send = fetch, ...settings } = knownOptions(options, SNAPSHOT_OPTIONS);
+  const progress = ([done, known]: [number, number]): void => void onProgress?.({ done, known });
+  const { value } = await drive<Snapshot>(
+    (core, seed) => core.takeSnapshot(JSON.stringify({ ...settings, url: String(url) }), seed),
+    { callbacks: { progress }, fetch: explainingCors(send), signal },
+  );
+  return value;
+}
+
+export interface StorageAccess {
+  /** The top of the URI's storage, such as its bucket. Paths in Node and Deno and `s3://` need none. */
+  storage?: StorageAdapter | StorageResolver;
+  /** LanceDB's storage options, such as `endpoint`. S3 also reads the `AWS_*` variables. */
+  storageOptions?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+/** @internal */
+export const STORAGE_ACCESS = ["storage", "storageOptions", "signal"] as const;
+
+/** Reads a Lance database's tables and what its clones depend on. `root` is a URI or an absolute path. */
+export async function snapshotLance(root: string, options: StorageAccess = {}): Promise<Snapshot> {
+  const { storage, storageOptions = {}, signal } = knownOptions(options, STORAGE_ACCESS);
+  const { value } = await drive<Snapshot>(
+    (core, seed) => core.takeLanceSnapshot(String(root), JSON.stringify(storageOptions), seed),
+    { stores: new Stores(storage), signal },
+  );
+  return value;
+}

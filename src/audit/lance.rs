@@ -1,0 +1,94 @@
+//! Takes a snapshot of a Lance database. Nothing is written.
+
+use crate::base::address::Address;
+use crate::base::io::{Io, Properties, Store, Task, join_all};
+use crate::iceberg::snapshot::{LanceDatabase, Namespace, Snapshot, Tabular, Unread};
+use crate::lance::format::{latest_version, read_manifest};
+use crate::lance::namespace::dir::DirectoryNamespace;
+use crate::lance::namespace::{Action, Namespace as _};
+use crate::{Result, error};
+use serde_json::Value;
+
+const TABLES_AT_ONCE: usize = 32;
+
+/// `root` is a URL or an absolute path. Each table's latest version is read, to find what clones depend on.
+pub async fn take_lance(io: &Io, root: &str, storage_options: &Properties) -> Result<Snapshot> {
+    let taken_at = Some(io.now());
+    let address = Address::parse(root)?;
+    let store = address.open(io, storage_options).await?;
+    // With this flag a root table counts whether it has a catalog row, a folder, or both.
+    let mut properties = Properties::new();
+    properties.insert("dir_listing_to_manifest_migration_enabled".into(), "true".into());
+    let directory = DirectoryNamespace::new(store.clone(), &address.url(), &properties)?;
+    let listed = directory.call(io, Action::ListAll, &Value::Object(Default::default())).await?;
+    let (namespaces, tables) = (items(&listed["namespaces"]), items(&listed["tables"]));
+    if tables.is_empty() && store.list(io, "__manifest/", false, None, Some(1)).await?.objects.is_empty() {
+        return Err(error!(InvalidInput, "there is no Lance database at {}", literal(&address)));
+    }
+
+    let mut snapshot = Snapshot { taken_at, ..Snapshot::default() };
+    let mut lance = LanceDatabase { root: literal(&address), clone_sources: Vec::new() };
+    snapshot
+        .namespaces
+        .extend(namespaces.iter().map(|id| Namespace { path: parts(id), ..Namespace::default() }));
+    for batch in tables.chunks(TABLES_AT_ONCE) {
+        let folder = |table: &Value| table["location"].as_str().unwrap_or_default().to_owned();
+        let read =
+            |table| Box::pin(base_paths(io, store.folder(&folder(table)))) as Task<Result<Vec<String>>>;
+        for (table, paths) in batch.iter().zip(join_all(batch.iter().map(read).collect()).await) {
+            let mut namespace = parts(&table["id"]);
+            match paths {
+                Ok(paths) => paths.iter().for_each(|path| lance.add_clone_source(path, &address)),
+                Err(cause) => snapshot.unread.push(Unread {
+                    what: format!("the latest version of {}, which may be a clone", namespace.join("/")),
+                    status: None,
+                    message: cause.message().to_owned(),
+                    hides_tabulars: true,
+                }),
+            }
+            let name = namespace.pop().unwrap_or_default();
+            let folder = folder(table);
+            let place = if folder.contains("://") { Address::parse(&folder)? } else { address.join(&folder) };
+            snapshot.tabulars.push(Tabular {
+                namespace,
+                name,
+                location: Some(literal(&place)),
+                ..Tabular::default()
+            });
+        }
+    }
+    Ok(Snapshot { lance: Some(lance), ..snapshot })
+}
+
+impl LanceDatabase {
+    fn add_clone_source(&mut self, path: &str, root: &Address) {
+        let Ok(source) = Address::parse(path) else { return };
+        self.clone_sources.push(literal(&source));
+        // The clone may know this very root by another name: a link, a mount, or the place it was copied from.
+        if source.relative_to(root).is_none() {
+            let key = source.key();
+            let tails = key.rmatch_indices('/').map(|(at, _)| &key[at + 1..]).chain([key]).take(16);
+            self.clone_sources
+                .extend(tails.filter(|tail| !tail.is_empty()).map(|tail| literal(&root.join(tail))));
+        }
+    }
+}
+
+async fn base_paths(io: &Io, table: Store) -> Result<Vec<String>> {
+    let Some(version) = latest_version(io, &table).await? else { return Ok(Vec::new()) };
+    let manifest = read_manifest(io, &table, &version.object.key).await?;
+    Ok(manifest.into_iter().flat_map(|manifest| manifest.base_paths).map(|base| base.path).collect())
+}
+
+/// Listings give keys as they are, whereas LanceDB's URLs are percent-encoded.
+fn literal(address: &Address) -> String {
+    format!("{}/{}", address.storage(), address.key())
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn parts(id: &Value) -> Vec<String> {
+    items(id).iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}

@@ -1,0 +1,78 @@
+//! What a reader let pass that a strict JSON parser would not.
+
+use crate::base::diagnostic::{Diagnostic, Severity, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lapse {
+    ByteOrderMark,
+    Utf16,
+    Windows1252,
+    Comment,
+    TrailingComma,
+    OddSpace,
+    Python,
+    BareKey,
+    MissingBraces,
+    Variable,
+    Expression,
+    InCommand,
+    InProgram,
+    InFence,
+    InString,
+}
+
+impl Lapse {
+    fn message(self) -> &'static str {
+        match self {
+            Self::ByteOrderMark => "skipped a byte order mark",
+            Self::Utf16 => "read the file as UTF-16",
+            Self::Windows1252 => "read the file as Windows-1252, since it is not UTF-8",
+            Self::Comment => "skipped comments",
+            Self::TrailingComma => "skipped trailing commas",
+            Self::OddSpace => "read no-break or invisible characters between values as spaces",
+            Self::Python => "read Python's quotes and literals as JSON's",
+            Self::BareKey => "read keys that have no quotes",
+            Self::MissingBraces => "read the entries as an object, although its braces are missing",
+            Self::Variable => "took variables as unknown values",
+            Self::Expression => "took computed values as unknown",
+            Self::InCommand => "took the document out of a command",
+            Self::InProgram => "took the document out of the text around it",
+            Self::InFence => "took the document out of a Markdown code block",
+            Self::InString => "took the document out of a string",
+        }
+    }
+
+    fn help(self) -> &'static str {
+        match self {
+            Self::Variable | Self::Expression => "what depends on such a value is not checked",
+            Self::InCommand | Self::InProgram | Self::InFence | Self::InString => {
+                "the rest of the file is not checked"
+            }
+            _ => "Lakekeeper itself takes only strict JSON in UTF-8",
+        }
+    }
+}
+
+/// The first place of each kind of lapse.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Forgiven(Vec<(Lapse, Option<Span>)>);
+
+impl Forgiven {
+    pub fn add(&mut self, lapse: Lapse, span: impl Into<Option<Span>>) {
+        if !self.has(lapse) {
+            self.0.push((lapse, span.into()));
+        }
+    }
+
+    pub fn has(&self, lapse: Lapse) -> bool {
+        self.0.iter().any(|(seen, _)| *seen == lapse)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Lapse, Option<Span>)> {
+        self.0.iter().copied()
+    }
+}
+
+pub(super) fn note((lapse, span): (Lapse, Option<Span>)) -> Diagnostic {
+    Diagnostic::new(Severity::Note, "forgiven-input", lapse.message().to_owned()).help(lapse.help()).at(span)
+}

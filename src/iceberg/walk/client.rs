@@ -1,0 +1,205 @@
+//! Requests with credentials, retried while the server is busy.
+
+use super::{Credentials, encode, text_at};
+use crate::base::input::mask_secrets;
+use crate::base::io::{HttpRequest, HttpResponse, Io, Properties, Task, join_all};
+use crate::{Code, Error, Result, error};
+use serde_json::Value;
+
+/// A request is given up after this many rounds in a row in which nothing got through.
+const MAX_STALLED_ROUNDS: u32 = 5;
+const FIRST_PAUSE_MS: u32 = 100;
+const MAX_PAUSE_MS: u32 = 60_000;
+/// So many requests given up in a row mean that the server is down, not that a table is broken.
+const MAX_GIVEN_UP: u32 = 32;
+const MAX_MESSAGE_CHARS: usize = 200;
+
+pub type Answer = std::result::Result<Value, Refusal>;
+
+#[derive(Clone)]
+pub struct Refusal {
+    pub status: Option<u16>,
+    pub message: String,
+}
+
+impl Refusal {
+    /// An answer that arrived but cannot be used.
+    pub fn unusable(message: &str) -> Self {
+        Self { status: Some(200), message: message.to_owned() }
+    }
+
+    /// Whether the server has no such route, or nothing by that name.
+    pub fn is_absent(&self) -> bool {
+        matches!(self.status, Some(400 | 404 | 405 | 406 | 501))
+    }
+
+    fn is_passing(&self) -> bool {
+        matches!(self.status, None | Some(408 | 429 | 500 | 502..))
+    }
+
+    pub fn into_error(self, what: &str) -> Error {
+        let (code, advice) = match self.status {
+            Some(401) => (Code::Unauthenticated, "; the server needs a valid token or client credentials"),
+            Some(403) => (Code::PermissionDenied, ""),
+            Some(429) => (Code::Throttling, ""),
+            Some(0 | 300..=399) => (Code::Storage, "; redirects are not followed, so give the final address"),
+            _ => (Code::Storage, ""),
+        };
+        Error::new(code, format!("cannot read {what}: {}{advice}", self.message))
+    }
+}
+
+pub struct Client<'a> {
+    io: &'a Io,
+    credentials: &'a Credentials,
+    token: Option<String>,
+    pub project: Option<String>,
+    given_up_in_a_row: u32,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(io: &'a Io, credentials: &'a Credentials) -> Self {
+        let token = match credentials {
+            Credentials::Bearer(token) => Some(token.trim().trim_start_matches("Bearer ").to_owned()),
+            _ => None,
+        };
+        Self { io, credentials, token, project: None, given_up_in_a_row: 0 }
+    }
+
+    pub async fn get(&mut self, url: String) -> Result<Answer> {
+        Ok(self.get_all(&[url]).await?.swap_remove(0))
+    }
+
+    /// One answer per URL. A token that has run out is renewed once.
+    pub async fn get_all(&mut self, urls: &[String]) -> Result<Vec<Answer>> {
+        let mut may_renew = matches!(self.credentials, Credentials::Client { .. });
+        loop {
+            if may_renew && self.token.is_none() {
+                may_renew = false;
+                self.sign_in().await?;
+            }
+            let requests: Vec<_> = urls.iter().map(|url| self.request(url)).collect();
+            let answers = self.send_all(&requests).await?;
+            let expired = |answer: &Answer| answer.as_ref().is_err_and(|refusal| refusal.status == Some(401));
+            if !may_renew || !answers.iter().any(expired) {
+                return Ok(answers);
+            }
+            self.token = None;
+        }
+    }
+
+    fn request(&self, url: &str) -> HttpRequest {
+        let mut headers = Properties::new();
+        if let Some(token) = &self.token {
+            headers.insert("authorization".into(), format!("Bearer {token}"));
+        }
+        if let Some(project) = &self.project {
+            headers.insert("x-project-id".into(), project.clone());
+        }
+        HttpRequest { method: "GET".into(), url: url.into(), headers, body: Vec::new() }
+    }
+
+    async fn sign_in(&mut self) -> Result<()> {
+        let Credentials::Client { token_url, id, secret, scope } = self.credentials else { return Ok(()) };
+        let mut form = format!(
+            "grant_type=client_credentials&client_id={}&client_secret={}",
+            encode(id),
+            encode(secret)
+        );
+        if let Some(scope) = scope {
+            form = format!("{form}&scope={}", encode(scope));
+        }
+        let mut headers = Properties::new();
+        headers.insert("content-type".into(), "application/x-www-form-urlencoded".into());
+        let request =
+            HttpRequest { method: "POST".into(), url: token_url.clone(), headers, body: form.into() };
+        let token = self.send_all(&[request]).await?.swap_remove(0).and_then(|reply| {
+            text_at(&reply, "/access_token").ok_or_else(|| Refusal::unusable("the reply has no access_token"))
+        });
+        let failed = |refusal: Refusal| error!(Unauthenticated, "cannot get a token: {}", refusal.message);
+        self.token = Some(token.map_err(failed)?);
+        Ok(())
+    }
+
+    async fn send_all(&mut self, requests: &[HttpRequest]) -> Result<Vec<Answer>> {
+        let mut answers: Vec<Answer> = requests.iter().map(|_| Ok(Value::Null)).collect();
+        let mut waiting: Vec<usize> = (0..requests.len()).collect();
+        let mut stalled = 0;
+        loop {
+            let send = |&index: &usize| {
+                Box::pin(self.io.http(requests[index].clone())) as Task<Result<HttpResponse>>
+            };
+            let responses = join_all(waiting.iter().map(send).collect()).await;
+            let (mut again, mut pause) = (Vec::<usize>::new(), FIRST_PAUSE_MS << stalled);
+            for (&index, response) in waiting.iter().zip(responses) {
+                pause = pause.max(response.as_ref().ok().and_then(asked_pause).unwrap_or(0));
+                answers[index] = self.read(response)?;
+                match &answers[index] {
+                    Err(refusal) if refusal.is_passing() => again.push(index),
+                    _ => self.given_up_in_a_row = 0,
+                }
+            }
+            stalled = if again.len() < waiting.len() { 0 } else { stalled + 1 };
+            if again.is_empty() || stalled == MAX_STALLED_ROUNDS {
+                self.give_up(&again, &answers)?;
+                return Ok(answers);
+            }
+            waiting = again;
+            self.io.sleep(pause + self.io.random() as u32 % FIRST_PAUSE_MS).await?;
+        }
+    }
+
+    fn give_up(&mut self, lost: &[usize], answers: &[Answer]) -> Result<()> {
+        for refusal in lost.iter().filter_map(|&index| answers[index].as_ref().err()) {
+            // No answer at all is much stronger evidence of an outage than an error page.
+            self.given_up_in_a_row += if refusal.status.is_some() { 1 } else { MAX_GIVEN_UP / 2 };
+            if self.given_up_in_a_row >= MAX_GIVEN_UP {
+                return Err(refusal.clone().into_error("from the server"));
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&self, response: Result<HttpResponse>) -> Result<Answer> {
+        let response = match response {
+            Ok(response) => response,
+            Err(failure) if failure.code() == Code::Storage => {
+                return Ok(Err(Refusal { status: None, message: self.scrub(failure.message()) }));
+            }
+            Err(failure) => return Err(failure),
+        };
+        if let Err(excess) = crate::base::io::limits::check_json_size(&response.body) {
+            return Ok(Err(Refusal::unusable(excess.message())));
+        }
+        let reply: Value = serde_json::from_str(&String::from_utf8_lossy(&response.body)).unwrap_or_default();
+        Ok(match response.status {
+            200..=299 if reply.is_object() => Ok(reply),
+            200..=299 => Err(Refusal::unusable("the reply is not a JSON object")),
+            status => {
+                let said = ["/error/message", "/error_description", "/error", "/message"]
+                    .iter()
+                    .find_map(|pointer| text_at(&reply, pointer));
+                let said = said.map_or(String::new(), |said| format!(" ({})", self.scrub(&said)));
+                Err(Refusal { status: Some(status), message: format!("HTTP {status}{said}") })
+            }
+        })
+    }
+
+    /// Servers and `fetch` both quote what they were sent.
+    fn scrub(&self, message: &str) -> String {
+        let secret = match self.credentials {
+            Credentials::Client { secret, .. } => Some(secret),
+            _ => None,
+        };
+        let mut message = message.to_owned();
+        for secret in self.token.iter().chain(secret).filter(|secret| !secret.is_empty()) {
+            message = message.replace(secret.as_str(), "***").replace(encode(secret).as_str(), "***");
+        }
+        mask_secrets(&message).chars().take(MAX_MESSAGE_CHARS).collect()
+    }
+}
+
+fn asked_pause(response: &HttpResponse) -> Option<u32> {
+    let seconds: u32 = response.headers.get("retry-after")?.parse().ok()?;
+    Some(seconds.saturating_mul(1000).min(MAX_PAUSE_MS))
+}

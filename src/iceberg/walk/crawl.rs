@@ -1,0 +1,298 @@
+//! What to ask for next, and what each answer adds to the snapshot.
+
+use super::client::{Answer, Refusal};
+use super::discover::Server;
+use super::job::{Job, Subject};
+use super::{encode, text_at};
+use crate::iceberg::snapshot::{Detailed, Kind, Namespace, Snapshot, State, Tabular, TabularDetails, Unread};
+use crate::{Result, error};
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use serde_json::Value;
+use uuid::Uuid;
+
+/// An authorizer may filter a page down to nothing, but not for ever.
+const MAX_IDLE_PAGES: u32 = 1000;
+const MAX_DEPTH: usize = 64;
+const MAX_ENTRIES: usize = 2_000_000;
+
+type Step = std::result::Result<(), Refusal>;
+
+pub struct Crawl {
+    server: Server,
+    snapshot: Snapshot,
+    details: Vec<TabularDetails>,
+    page_size: u32,
+    /// Taken from the end, so that a tabular is loaded soon after it was listed.
+    jobs: Vec<Job>,
+    done: usize,
+    /// Positions in the snapshot, by UUID or else by name.
+    seen: HashMap<String, usize, FixedState>,
+    is_lakekeeper: bool,
+    asks_protection: bool,
+    /// A tabular may be dropped or restored during the walk, so the soft-deleted are listed before and after.
+    relist_deleted: bool,
+    lacks_generic_tables: bool,
+}
+
+impl Crawl {
+    pub fn new(server: Server, snapshot: Snapshot, page_size: u32) -> Self {
+        let is_lakekeeper = server.management.is_ok();
+        let first = is_lakekeeper.then_some(Subject::SoftDeleted).into_iter().chain([Subject::Children]);
+        Self {
+            jobs: first.map(|subject| Job::new(subject, &[])).collect(),
+            server,
+            snapshot,
+            details: Vec::new(),
+            page_size,
+            done: 0,
+            seen: HashMap::default(),
+            is_lakekeeper,
+            asks_protection: is_lakekeeper,
+            relist_deleted: true,
+            lacks_generic_tables: false,
+        }
+    }
+
+    pub fn next_jobs(&mut self, most: usize) -> Vec<Job> {
+        if self.jobs.is_empty() && self.is_lakekeeper && std::mem::take(&mut self.relist_deleted) {
+            self.jobs.push(Job::new(Subject::SoftDeleted, &[]));
+        }
+        self.jobs.split_off(self.jobs.len().saturating_sub(most))
+    }
+
+    pub fn progress(&self) -> [usize; 2] {
+        [self.done, self.done + self.jobs.len()]
+    }
+
+    pub fn into_snapshot(mut self) -> Detailed {
+        if let (true, Err(refusal)) = (self.is_lakekeeper, self.server.management.clone()) {
+            self.record("the storage profile".to_owned(), refusal, false);
+        }
+        Detailed { snapshot: self.snapshot, tabulars: self.details }
+    }
+
+    pub fn url(&self, job: &Job) -> String {
+        let Server { root, catalog, prefix, separator, .. } = &self.server;
+        let namespace = job.namespace.iter().map(|part| encode(part)).collect::<Vec<_>>().join(separator);
+        let folder = |kind: Kind| match kind {
+            Kind::GenericTable => {
+                format!("{root}/lakekeeper/v1/{prefix}/namespaces/{namespace}/{}", kind.route())
+            }
+            _ => format!("{catalog}/namespaces/{namespace}/{}", kind.route()),
+        };
+        let extras = match self.asks_protection {
+            true => "returnUuids=true&returnProtectionStatus=true&",
+            false => "returnUuids=true&",
+        };
+        let listing = match job.subject {
+            Subject::Namespace(_) => return format!("{catalog}/namespaces/{namespace}"),
+            Subject::Tabular(kind, index) => {
+                return format!("{}/{}", folder(kind), encode(&self.snapshot.tabulars[index].name));
+            }
+            Subject::Children if namespace.is_empty() => format!("{catalog}/namespaces?{extras}"),
+            Subject::Children => format!("{catalog}/namespaces?{extras}parent={namespace}&"),
+            Subject::Tabulars(Kind::GenericTable) => folder(Kind::GenericTable) + "?",
+            Subject::Tabulars(kind) => format!("{}?{extras}", folder(kind)),
+            Subject::SoftDeleted => format!("{root}/management/v1/warehouse/{prefix}/deleted-tabulars?"),
+        };
+        let token =
+            job.page_token.as_ref().map_or(String::new(), |token| format!("&pageToken={}", encode(token)));
+        format!("{listing}pageSize={}{token}", self.page_size)
+    }
+
+    pub fn finish(&mut self, job: Job, answer: Answer) -> Result<()> {
+        self.done += 1;
+        if self.seen.len() > MAX_ENTRIES {
+            return Err(error!(
+                Storage,
+                "the warehouse has more than {MAX_ENTRIES} entries, which is the limit"
+            ));
+        }
+        let step = answer.and_then(|reply| match job.subject {
+            Subject::Namespace(index) => self.load_namespace(index, &reply),
+            Subject::Tabular(_, index) => {
+                load_tabular(&mut self.snapshot.tabulars[index], &mut self.details[index], &reply)
+            }
+            _ => self.read_page(&job, &reply),
+        });
+        step.or_else(|refusal| self.fail(job, refusal))
+    }
+
+    fn fail(&mut self, job: Job, refusal: Refusal) -> Result<()> {
+        // A gateway may admit only the parameters it knows, and protection is not worth failing for.
+        if job.is_first_listing() && std::mem::take(&mut self.asks_protection) {
+            self.jobs.push(job);
+            return Ok(());
+        }
+        let name = job.namespace.join(".");
+        let is_unsupported = refusal.is_absent() && job.page_token.is_none();
+        let (what, hides) = match job.subject {
+            Subject::Tabulars(Kind::View) if is_unsupported && self.server.has_views.is_none() => {
+                return Ok(());
+            }
+            Subject::Tabulars(Kind::GenericTable) if is_unsupported => {
+                if std::mem::replace(&mut self.lacks_generic_tables, true) {
+                    return Ok(());
+                }
+                ("generic tables, which older Lakekeepers do not have".to_owned(), false)
+            }
+            Subject::Children if name.is_empty() => ("the namespaces".to_owned(), true),
+            Subject::Children => (format!("the namespaces in {name}"), true),
+            Subject::Tabulars(kind) => (format!("the {}s of {name}", kind.noun()), true),
+            Subject::Namespace(_) => (format!("namespace {name}"), false),
+            Subject::Tabular(kind, index) => {
+                (format!("{} {}", kind.noun(), self.snapshot.tabulars[index].full_name()), false)
+            }
+            Subject::SoftDeleted => {
+                self.relist_deleted = false;
+                ("the soft-deleted tabulars".to_owned(), true)
+            }
+        };
+        let token_expired = refusal.status == Some(401) && job.subject != Subject::SoftDeleted;
+        if token_expired || job.is_first_listing() {
+            return Err(refusal.into_error(&what));
+        }
+        self.record(what, refusal, hides);
+        Ok(())
+    }
+
+    fn record(&mut self, what: String, refusal: Refusal, hides_tabulars: bool) {
+        self.snapshot.unread.push(Unread {
+            what,
+            status: refusal.status,
+            message: refusal.message,
+            hides_tabulars,
+        });
+    }
+
+    fn read_page(&mut self, job: &Job, reply: &Value) -> Step {
+        let (list, uuids) = match job.subject {
+            Subject::Children => ("namespaces", "namespace-uuids"),
+            Subject::SoftDeleted => ("tabulars", ""),
+            _ => ("identifiers", "table-uuids"),
+        };
+        let items = reply[list].as_array().ok_or_else(|| Refusal::unusable("the reply holds no list"))?;
+        self.is_lakekeeper |= reply[uuids].is_array();
+        let before = self.seen.len();
+        let mut step = Ok(());
+        for (position, item) in items.iter().enumerate() {
+            let uuid = uuid_of(&reply[uuids][position]).or_else(|| uuid_of(&item["id"]));
+            let protected = reply["protection-status"][position] == true;
+            step = step.and(match job.subject {
+                Subject::Children => {
+                    self.add_namespace(item, Namespace { uuid, protected, ..Namespace::default() })
+                }
+                _ => self.add_tabular(job, item, Tabular { uuid, protected, ..Tabular::default() }),
+            });
+        }
+        if let Some(token) = text_at(reply, "/next-page-token") {
+            let idle_pages = if self.seen.len() > before { 0 } else { job.idle_pages + 1 };
+            if idle_pages == MAX_IDLE_PAGES || job.page_token.as_ref() == Some(&token) {
+                return Err(Refusal::unusable("the server's pages never end"));
+            }
+            self.jobs.push(Job { page_token: Some(token), idle_pages, ..job.clone() });
+        }
+        step
+    }
+
+    fn add_namespace(&mut self, item: &Value, namespace: Namespace) -> Step {
+        let path = path_of(item).filter(|path| (1..=MAX_DEPTH).contains(&path.len()));
+        let path = path.ok_or_else(|| {
+            Refusal::unusable("the reply holds a malformed namespace, or one over the limit of 64 levels")
+        })?;
+        let index = self.snapshot.namespaces.len();
+        if self.seen.insert(format!("namespace/{}", path.join("\0")), index).is_some() {
+            return Ok(());
+        }
+        let views = (self.server.has_views != Some(false)).then_some(Subject::Tabulars(Kind::View));
+        let generic = self.is_lakekeeper.then_some(Subject::Tabulars(Kind::GenericTable));
+        let always = [Subject::Children, Subject::Namespace(index), Subject::Tabulars(Kind::Table)];
+        for subject in always.into_iter().chain(views).chain(generic) {
+            self.jobs.push(Job::new(subject, &path));
+        }
+        self.snapshot.namespaces.push(Namespace { path, ..namespace });
+        Ok(())
+    }
+
+    fn add_tabular(&mut self, job: &Job, item: &Value, mut tabular: Tabular) -> Step {
+        tabular.name = text_at(item, "/name").ok_or_else(|| Refusal::unusable("an entry has no name"))?;
+        if let Subject::Tabulars(kind) = job.subject {
+            (tabular.kind, tabular.namespace) = (kind, job.namespace.clone());
+        } else {
+            tabular.kind = match item["typ"].as_str() {
+                Some("view") => Kind::View,
+                Some("generic-table") => Kind::GenericTable,
+                _ => Kind::Table,
+            };
+            tabular.namespace = path_of(&item["namespace"]).unwrap_or_default();
+            (tabular.state, tabular.expires_at) = (State::SoftDeleted, text_at(item, "/expiration-date"));
+        }
+        let by_name =
+            || format!("{}/{}\0{}", tabular.kind.route(), tabular.namespace.join("\0"), tabular.name);
+        let identity = tabular.uuid.map_or_else(by_name, |uuid| uuid.to_string());
+        let tabulars = &mut self.snapshot.tabulars;
+        let index = *self.seen.entry(identity).or_insert(tabulars.len());
+        // Of two sightings the later one counts, unless the earlier one already has a location.
+        match tabulars.get_mut(index) {
+            Some(earlier) if earlier.location.is_some() || earlier.state == tabular.state => return Ok(()),
+            Some(earlier) => *earlier = tabular,
+            None => {
+                tabulars.push(tabular);
+                self.details.push(TabularDetails::default());
+            }
+        }
+        if let Subject::Tabulars(kind) = job.subject {
+            self.jobs.push(Job::new(Subject::Tabular(kind, index), &job.namespace));
+        }
+        Ok(())
+    }
+
+    fn load_namespace(&mut self, index: usize, reply: &Value) -> Step {
+        let namespace = &mut self.snapshot.namespaces[index];
+        namespace.uuid = same_uuid(namespace.uuid, &reply["properties"]["namespace_id"])?;
+        namespace.location = text_at(reply, "/properties/location");
+        Ok(())
+    }
+}
+
+/// Keeps only paths: the rest of the reply may hold vended credentials.
+fn load_tabular(tabular: &mut Tabular, details: &mut TabularDetails, reply: &Value) -> Step {
+    let uuid = if tabular.kind == Kind::View { "view-uuid" } else { "table-uuid" };
+    tabular.uuid = same_uuid(tabular.uuid, &reply["metadata"][uuid])?;
+    let location = text_at(reply, "/metadata/location").or_else(|| text_at(reply, "/table/base-location"));
+    tabular.location = Some(location.ok_or_else(|| Refusal::unusable("the reply has no location"))?);
+    let property = |name: &str| text_at(reply, &format!("/metadata/properties/write.{name}.path"));
+    // Iceberg falls back on two older names for the data path.
+    tabular.data_path = ["data", "object-storage", "folder-storage"].into_iter().find_map(property);
+    let further = |name| property(name).filter(|path| Some(path) != tabular.data_path.as_ref());
+    (details.object_storage_path, details.folder_storage_path) =
+        (further("object-storage"), further("folder-storage"));
+    tabular.metadata_path = property("metadata");
+    let is_covered = |file: &String| {
+        let mut folders = tabular.location.iter().chain(&tabular.metadata_path);
+        folders.any(|folder| {
+            file.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+        })
+    };
+    tabular.metadata_location = text_at(reply, "/metadata-location").filter(|file| !is_covered(file));
+    Ok(())
+}
+
+/// A name may lead elsewhere than it did in the listing: after a swap, or because `+` reads as a space.
+fn same_uuid(listed: Option<Uuid>, loaded: &Value) -> std::result::Result<Option<Uuid>, Refusal> {
+    match (listed, uuid_of(loaded)) {
+        (Some(listed), Some(loaded)) if listed != loaded => {
+            Err(Refusal::unusable("its name leads to another one"))
+        }
+        (listed, loaded) => Ok(listed.or(loaded)),
+    }
+}
+
+fn uuid_of(value: &Value) -> Option<Uuid> {
+    Uuid::try_parse(value.as_str()?).ok()
+}
+
+fn path_of(value: &Value) -> Option<Vec<String>> {
+    value.as_array()?.iter().map(|part| part.as_str().map(str::to_owned)).collect()
+}

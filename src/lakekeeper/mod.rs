@@ -1,0 +1,6 @@
+//! What a Lakekeeper server would answer.
+
+pub mod lint;
+pub mod report;
+pub mod scenario;
+pub mod warehouse;

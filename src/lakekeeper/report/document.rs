@@ -1,0 +1,69 @@
+//! One of the user's files, under the name that messages call it by.
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::input::{Parsed, Source};
+use crate::lakekeeper::scenario::Fields;
+use crate::{Error, Result, error};
+
+pub struct Document {
+    name: String,
+    source: Source,
+}
+
+impl Document {
+    /// `name` may be empty.
+    pub fn new(name: &str, bytes: Vec<u8>) -> Result<Self> {
+        let source = Source::new(bytes).map_err(|error| named(error, name))?;
+        Ok(Self { name: name.to_owned(), source })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn locate(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        self.source.locate(&mut diagnostic);
+        diagnostic.file.clone_from(&self.name);
+        diagnostic
+    }
+
+    /// Runs `work` on the parsed text. An error that points into it gains its file, line and column.
+    pub fn read<T>(&self, work: impl FnOnce(&Parsed) -> Result<T>) -> Result<T> {
+        let parsed = self.source.parse().map_err(|error| named(error, &self.name))?;
+        work(&parsed).map_err(|error| self.placed(error))
+    }
+
+    /// As [`Self::read`], for a call's arguments. The user never wrote their text, so no error points into it.
+    pub(super) fn read_arguments<T>(&self, work: impl FnOnce(Fields) -> Result<T>) -> Result<T> {
+        let parsed = self.source.parse()?;
+        let arguments =
+            parsed.documents.first().ok_or_else(|| error!(InvalidInput, "the arguments are missing"))?;
+        Fields::of(arguments)
+            .and_then(work)
+            .map_err(|error| Error::new(error.code(), error.message().to_owned()))
+    }
+
+    fn placed(&self, mut error: Error) -> Error {
+        let unplaced = error
+            .diagnostic_mut()
+            .filter(|diagnostic| diagnostic.span.as_ref().is_none_or(|span| span.line == 0));
+        let Some(diagnostic) = unplaced else { return error };
+        self.source.locate(diagnostic);
+        if let Some(span) = &diagnostic.span {
+            let place = format!("line {}, column {}", span.line, span.column);
+            error = error.within(&place);
+        }
+        named(error, &self.name)
+    }
+}
+
+pub(super) fn named(mut error: Error, name: &str) -> Error {
+    if let Some(diagnostic) = error.diagnostic_mut() {
+        diagnostic.file = name.to_owned();
+    }
+    if name.is_empty() { error } else { error.within(name) }
+}

@@ -1,0 +1,148 @@
+//! Which folders tabulars hold, and the server's overlap check on them, without a scan.
+//!
+//! Folders form a tree keyed by path segment, which settles equal, outer and inner locations by
+//! lookups. The server also reads a new location as an unescaped SQL `LIKE` pattern; [`uuids`] and
+//! [`patterns`] find what such a pattern matches.
+
+mod grams;
+mod pattern;
+mod patterns;
+mod sieve;
+mod tree;
+mod uuids;
+
+pub use tree::{FolderId, Start};
+
+use crate::base::scan::find;
+
+use pattern::Pattern;
+use patterns::{Among, PatternIndex};
+use tree::{Position, Tree};
+use uuids::{UuidIndex, UuidText};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Same,
+    /// The holder's folder lies above the new one.
+    Outer,
+    Inner,
+    /// The two are unrelated, but the holder's location matches the new one read as a pattern.
+    Wildcard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    pub holder: u32,
+    pub relation: Relation,
+}
+
+/// An address that no tabular stands in the way of.
+pub struct Vacancy<'a> {
+    position: Position<'a>,
+    greatest_uuid: Option<&'a UuidText>,
+}
+
+#[derive(Clone, Default)]
+pub struct Folders {
+    tree: Tree,
+    uuids: UuidIndex,
+    every_folder: PatternIndex,
+    /// A pattern without `%` matches only folders no longer than itself, so the longer location that
+    /// the server looks for must lie below one. There are far fewer folders with subfolders.
+    parent_folders: PatternIndex,
+}
+
+impl Folders {
+    pub fn reserve(&mut self, more: usize) {
+        self.tree.reserve(more);
+    }
+
+    /// `None` while no folder has this address.
+    pub fn start_at(&mut self, address: &str) -> Option<Start> {
+        self.tree.start_at(address)
+    }
+
+    fn locate<'a>(&mut self, address: &'a str, start: Option<Start>) -> Vacancy<'a> {
+        let position = self.tree.enter(address, start);
+        let rest = position.missing.unwrap_or_default();
+        let greatest_uuid = self.uuids.new_greatest(rest);
+        // A name with a new UUID needs no lookup, which in a large warehouse would miss the processor's caches.
+        let is_new = greatest_uuid.is_some() && find(b'/', rest.as_bytes()).is_none();
+        Vacancy { position: if is_new { position } else { self.tree.descend(position) }, greatest_uuid }
+    }
+
+    /// `address` is a location without scheme and trailing slash.
+    pub fn check<'a>(&mut self, address: &'a str, start: Option<Start>) -> Result<Vacancy<'a>, Conflict> {
+        let vacancy = self.locate(address, start);
+        let position = &vacancy.position;
+        let conflict = |holder: u32, relation: Relation| Err(Conflict { holder, relation });
+        if let Some((folder, holder)) = position.held {
+            return conflict(
+                holder,
+                if position.exact() == Some(folder) { Relation::Same } else { Relation::Outer },
+            );
+        }
+        // A backslash escapes the next character, so the pattern no longer matches its own text.
+        let inner = position.exact().filter(|_| !address.contains('\\'));
+        if let Some(holder) = inner.and_then(|folder| self.tree.holder_longer_than(folder, 0)) {
+            return conflict(holder, Relation::Inner);
+        }
+        if vacancy.greatest_uuid.is_some() {
+            return Ok(vacancy);
+        }
+        match self.wildcard_match(address) {
+            Some(holder) => conflict(holder, Relation::Wildcard),
+            None => Ok(vacancy),
+        }
+    }
+
+    fn wildcard_match(&mut self, address: &str) -> Option<u32> {
+        memchr::memchr3(b'_', b'%', b'\\', address.as_bytes())?;
+        if self.uuids.has_new_uuid(&self.tree, address) {
+            return None;
+        }
+        let length = tree::length(address);
+        if length >= self.tree.longest() {
+            return None;
+        }
+        let pattern = Pattern::new(address);
+        match pattern.has_run() {
+            true => self.every_folder.find(&self.tree, Among::All, &pattern, length),
+            false => self.parent_folders.find(&self.tree, Among::Parents, &pattern, length),
+        }
+    }
+
+    pub fn claim(&mut self, vacancy: Vacancy, holder: u32) -> FolderId {
+        if let Some(uuid) = vacancy.greatest_uuid {
+            self.uuids.raise_greatest(uuid);
+        }
+        let folder = self.tree.create(vacancy.position);
+        self.tree.hold(folder, holder);
+        folder
+    }
+
+    /// Records a location that already exists, whatever it overlaps.
+    pub fn adopt(&mut self, address: &str, holder: u32) -> FolderId {
+        let vacancy = self.locate(address, None);
+        self.claim(vacancy, holder)
+    }
+
+    /// False if the folder is not that tabular's.
+    pub fn release(&mut self, folder: FolderId, holder: u32) -> bool {
+        self.tree.release(folder, holder)
+    }
+
+    /// Takes a [`Self::release`] back.
+    pub fn restore(&mut self, folder: FolderId, holder: u32) {
+        self.tree.hold(folder, holder);
+    }
+
+    pub fn push_address(&self, folder: FolderId, text: &mut String) {
+        self.tree.push_address(folder, text);
+    }
+
+    /// Whether any tabular's location lies below the folder.
+    pub fn has_tabulars_below(&self, folder: FolderId) -> bool {
+        self.tree.has_held_child(folder)
+    }
+}

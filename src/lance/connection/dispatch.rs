@@ -1,0 +1,118 @@
+//! A connection's methods by name, with JSON in and out, for callers in another language.
+
+use super::{Connection, Table, object};
+use crate::base::io::Io;
+use crate::lance::format::{Batch, Schema};
+use crate::lance::namespace::request::{QUERY_KEYS, Request};
+use crate::lance::namespace::{Action, json};
+use crate::lance::routing::Fields;
+use crate::{Error, Result, error};
+use serde_json::Value;
+
+pub enum Answer {
+    Json(Value),
+    Bytes(Vec<u8>),
+}
+
+fn unknown(method: &str) -> Error {
+    error!(Unsupported, "there is no method {method}")
+}
+
+impl Connection {
+    /// `method` is the name of a connection's method, or `client.NAME` or `table.NAME` for those of its
+    /// namespace client and tables. `bytes` holds rows, after `schemaBytes` bytes of schema if that is given.
+    pub async fn call(&self, io: &Io, method: &str, mut arguments: Value, bytes: &[u8]) -> Result<Answer> {
+        // The larger calls are boxed, so that their state is not allocated for each of the small ones.
+        if let Some(name) = method.strip_prefix("table.") {
+            return Box::pin(self.call_on_table(io, name, &arguments, bytes)).await;
+        }
+        let Some(name) = method.strip_prefix("client.") else {
+            return Box::pin(self.call_on_connection(io, method, &arguments, bytes)).await.map(Answer::Json);
+        };
+        arguments = json::spec_request(arguments)?;
+        match Action::named(name) {
+            Some(action) => {
+                let request = Request::read_strictly(action, &arguments)?;
+                Ok(Answer::Json(match self.directory() {
+                    Some(directory) => json::to_value(&self.send_to(io, directory, &request).await?),
+                    // All that a server answers is passed on, also what lakepath has no use for.
+                    None => self.ask(io, action, &arguments).await?,
+                }))
+            }
+            None if name == "queryTable" => {
+                json::check_known(&arguments, &QUERY_KEYS.split(' ').map(|key| (key, true)).collect())?;
+                self.ask_query(io, &arguments).await.map(Answer::Bytes)
+            }
+            None => Err(unknown(name)),
+        }
+    }
+
+    async fn call_on_connection(
+        &self,
+        io: &Io,
+        method: &str,
+        arguments: &Value,
+        bytes: &[u8],
+    ) -> Result<Value> {
+        let (options, arguments) = (&arguments["options"], Fields::any(arguments));
+        let mut id = arguments.texts("namespacePath")?;
+        let done = |()| Value::Null;
+        match (method, Action::named(method)) {
+            ("tableNames", _) => return self.table_names(io, &id, options).await.map(Value::from),
+            ("dropAllTables", _) => return self.drop_all_tables(io, &id).await.map(done),
+            (_, Some(action @ (Action::ListTables | Action::ListNamespaces))) => {
+                return self.list(io, action, &id, options).await;
+            }
+            (
+                _,
+                Some(action @ (Action::CreateNamespace | Action::DescribeNamespace | Action::DropNamespace)),
+            ) => {
+                return self.namespace_call(io, action, &id, options).await;
+            }
+            _ => {}
+        }
+        let name = arguments.required_text("name")?;
+        id.push(name.into());
+        let table = match method {
+            "createTable" => self.create_table(io, &id, &batch(arguments, bytes)?, options).await,
+            "createTableWithWriter" => self.create_table_with_writer(io, &id, options).await,
+            "openTable" => self.open_table(io, &id, options).await,
+            "cloneTable" => self.clone_table(io, name, arguments.required_text("sourceUri")?, options).await,
+            "renameTable" => {
+                return self
+                    .rename_table(io, name, arguments.required_text("newName")?, options)
+                    .await
+                    .map(done);
+            }
+            "dropTable" => {
+                let force = Fields::new(options, "force")?.flag("force")? == Some(true);
+                return self.drop_table(io, &id, force).await.map(done);
+            }
+            _ => Err(unknown(method)),
+        };
+        table.map(|table| table.to_json())
+    }
+
+    /// Answers with the table's next state beside what the method itself gives.
+    async fn call_on_table(&self, io: &Io, method: &str, arguments: &Value, rows: &[u8]) -> Result<Answer> {
+        let (table, argument) = (&mut Table::from_json(&arguments["table"])?, &arguments["argument"]);
+        let value = match method {
+            "refresh" => self.refresh(io, table).await.map(Value::from),
+            "checkout" => self.checkout(io, table, argument).await.map(Value::from),
+            "add" => self.add(io, table, rows, argument).await.map(Value::from),
+            "countRows" => {
+                self.count_rows(io, table, Fields::any(argument).text("filter")?).await.map(Value::from)
+            }
+            "listVersions" => self.list_versions(io, table).await.map(Value::from),
+            "queryTable" => return self.query_table(io, table, argument).await.map(Answer::Bytes),
+            _ => Err(unknown(method)),
+        }?;
+        Ok(Answer::Json(object(vec![("table", table.to_json()), ("value", value)])))
+    }
+}
+
+fn batch(arguments: Fields, bytes: &[u8]) -> Result<Batch> {
+    let Some(length) = arguments.count("schemaBytes")? else { return Batch::decode(bytes, None) };
+    let (schema, rows) = bytes.split_at_checked(length as usize).unwrap_or((bytes, &[]));
+    Batch::decode(rows, Some(&Schema::decode(schema)?))
+}

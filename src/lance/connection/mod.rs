@@ -1,0 +1,171 @@
+//! A LanceDB connection: what each call does on the listing, namespace and remote routes.
+//!
+//! ```
+//! use lakepath::lance::connection::{Connection, Context};
+//! use lakepath::base::io::memory::Memory;
+//! use lakepath::lance::format::Batch;
+//! use serde_json::json;
+//!
+//! let rows = Memory::default().run(async |io| {
+//!     let options = json!({"manifestEnabled": true});
+//!     let db = Connection::connect(&io, "s3://bucket/db", &options, Context::default()).await?;
+//!     let first = Batch::decode(br#"{"id": 1}"#, None)?;
+//!     let mut table = db.create_table(&io, &["items".into()], &first, &json!({})).await?;
+//!     db.add(&io, &mut table, br#"{"id": 2}"#, &json!({})).await?;
+//!     Ok(table.rows)
+//! })?;
+//! assert_eq!(rows, 2);
+//! # Ok::<(), lakepath::Error>(())
+//! ```
+
+mod catalog;
+mod clone;
+mod connect;
+mod create;
+mod dispatch;
+mod history;
+mod pager;
+mod place;
+mod remote;
+mod table;
+mod write;
+
+pub use connect::Context;
+pub use dispatch::Answer;
+pub use place::Place;
+pub use table::Table;
+
+use crate::base::io::{Io, Properties};
+use crate::lance::namespace::dir::DirectoryNamespace;
+use crate::lance::namespace::foreign::ForeignNamespace;
+use crate::lance::namespace::reply::Reply;
+use crate::lance::namespace::request::Request;
+use crate::lance::namespace::rest::RestNamespace;
+use crate::lance::namespace::{Action, Namespace, json};
+use crate::lance::routing::{Address, NewTable};
+use crate::{Code, Error, Result, error};
+use remote::Remote;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub struct Connection {
+    backend: Backend,
+    context: Context,
+    /// For the tables' files.
+    storage_options: Properties,
+    new_table: NewTable,
+    /// How long an open table may go without looking for a newer version, in milliseconds. `None` is for ever.
+    interval: Option<u64>,
+    /// Why writes are refused.
+    read_only: Option<&'static str>,
+    pushes_down_queries: bool,
+}
+
+enum Backend {
+    /// Root tables are the folders under the address; the rest is the namespace's.
+    Listing(DirectoryNamespace, Address),
+    Directory(DirectoryNamespace),
+    Rest(RestNamespace),
+    Foreign(ForeignNamespace),
+    Remote(RestNamespace),
+}
+
+impl Connection {
+    /// One of the Lance Namespace spec's operations, on the connection's namespace client.
+    pub async fn ask(&self, io: &Io, action: Action, request: &Value) -> Result<Value> {
+        if action.is_write() {
+            self.check_writable()?;
+        }
+        let namespace: &dyn Namespace = match &self.backend {
+            Backend::Listing(directory, _) | Backend::Directory(directory) => directory,
+            Backend::Rest(rest) | Backend::Remote(rest) => rest,
+            Backend::Foreign(foreign) => foreign,
+        };
+        namespace.call(io, action, request).await
+    }
+
+    /// [`Self::ask`] with structs. A directory takes them as they are; only other catalogs need JSON.
+    async fn send<T>(&self, io: &Io, request: Request) -> Result<T>
+    where
+        T: DeserializeOwned + TryFrom<Reply, Error = Error>,
+    {
+        match self.directory() {
+            Some(directory) => self.send_to(io, directory, &request).await?.try_into(),
+            None => json::read_reply(self.ask(io, request.action(), &request.to_json()).await?),
+        }
+    }
+
+    async fn send_to(&self, io: &Io, directory: &DirectoryNamespace, request: &Request) -> Result<Reply> {
+        if request.action().is_write() {
+            self.check_writable()?;
+        }
+        directory.answer(io, request).await
+    }
+
+    fn directory(&self) -> Option<&DirectoryNamespace> {
+        match &self.backend {
+            Backend::Listing(directory, _) | Backend::Directory(directory) => Some(directory),
+            _ => None,
+        }
+    }
+
+    /// The spec's `QueryTable`, whose answer is Arrow IPC.
+    pub async fn ask_query(&self, io: &Io, request: &Value) -> Result<Vec<u8>> {
+        match &self.backend {
+            Backend::Rest(rest) | Backend::Remote(rest) => rest.query_table(io, request).await,
+            Backend::Foreign(foreign) => foreign.query_table(io, request).await,
+            _ => Err(error!(
+                Unsupported,
+                "a directory has no server to run a query; open the table with LanceDB"
+            )),
+        }
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        self.read_only.map_or(Ok(()), |reason| Err(error!(NotSupported, "cannot write: {reason}")))
+    }
+
+    fn remote(&self) -> Option<Remote<'_>> {
+        match &self.backend {
+            Backend::Remote(rest) => Some(Remote(rest)),
+            _ => None,
+        }
+    }
+
+    /// The directory and root, if the tables of `namespace` are plain folders that bypass the catalog.
+    fn listed(&self, namespace: &[String]) -> Option<(&DirectoryNamespace, &Address)> {
+        match &self.backend {
+            Backend::Listing(directory, root) if namespace.is_empty() => Some((directory, root)),
+            _ => None,
+        }
+    }
+
+    /// Makes a server's later answers about the table at least as new as this moment.
+    fn note_change(&self, io: &Io, id: &[String]) {
+        if let Backend::Rest(rest) | Backend::Remote(rest) = &self.backend {
+            rest.freshness.note_change(io, id);
+        }
+    }
+}
+
+/// A table's id as its name and namespace.
+fn split(id: &[String]) -> (&str, &[String]) {
+    id.split_last().map_or(("", id), |(name, namespace)| (name, namespace))
+}
+
+/// A JSON object of the entries that are not null.
+fn object(entries: Vec<(&str, Value)>) -> Value {
+    let mut object = serde_json::Map::new();
+    for (key, value) in entries.into_iter().filter(|(_, value)| !value.is_null()) {
+        object.insert(key.into(), value);
+    }
+    object.into()
+}
+
+/// Turns the error `absent` into `None`.
+fn unless<T>(absent: Code, result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.code() == absent => Ok(None),
+        other => other.map(Some),
+    }
+}

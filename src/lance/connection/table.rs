@@ -1,0 +1,231 @@
+//! An open table.
+
+use super::history::History;
+use super::place::Place;
+use super::write::{Mode, Write};
+use super::{Connection, object};
+use crate::base::io::Io;
+use crate::lance::format::Manifest;
+use crate::lance::namespace::Action;
+use crate::lance::namespace::json::spec_request;
+use crate::lance::routing::Fields;
+use crate::{Result, error};
+use serde_json::Value;
+
+const DEFAULT_NEAREST: i32 = 10;
+
+/// What is known of a table at one version. It is plain data, which a [`Connection`]'s methods update.
+#[derive(Clone, Default)]
+pub struct Table {
+    pub place: Place,
+    pub version: u64,
+    /// The spec's JSON form of an Arrow schema.
+    pub schema: Value,
+    /// 0 for a remote table, which [`Connection::count_rows`] asks the server about.
+    pub rows: u64,
+    /// Whether a checkout holds it at this version.
+    pub pinned: bool,
+    /// When this was last known to be the latest version.
+    checked_at: i64,
+    /// The version of this handle's last write to a remote table.
+    pub(super) written: Option<u64>,
+}
+
+impl Table {
+    pub(super) fn unread(place: Place) -> Self {
+        Self { place, ..Self::default() }
+    }
+
+    pub(super) fn show(&mut self, io: &Io, manifest: &Manifest) {
+        self.version = manifest.version;
+        self.schema = manifest.schema.to_json();
+        self.rows = manifest.rows();
+        self.checked_at = io.now();
+    }
+
+    pub(super) fn pinned_version(&self) -> Option<u64> {
+        self.pinned.then_some(self.version)
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        object(vec![
+            ("place", self.place.to_json()),
+            ("version", self.version.into()),
+            ("schema", self.schema.clone()),
+            ("rows", self.rows.into()),
+            ("pinned", self.pinned.into()),
+            ("checkedAt", self.checked_at.into()),
+            ("written", self.written.into()),
+        ])
+    }
+
+    pub(super) fn from_json(json: &Value) -> Result<Self> {
+        Ok(Self {
+            place: Place::from_json(&json["place"])?,
+            version: json["version"].as_u64().unwrap_or(0),
+            schema: json["schema"].clone(),
+            rows: json["rows"].as_u64().unwrap_or(0),
+            pinned: json["pinned"] == true,
+            checked_at: json["checkedAt"].as_i64().unwrap_or(0),
+            written: json["written"].as_u64(),
+        })
+    }
+
+    /// The mode of an `add` with these options, if the table can take one.
+    fn add_mode(&self, options: &Value) -> Result<Mode> {
+        if self.pinned {
+            let (name, version) = (self.place.name(), self.version);
+            return Err(error!(
+                InvalidInput,
+                "{name} is checked out at version {version}; call checkoutLatest first"
+            ));
+        }
+        Ok(match Fields::new(options, "mode")?.choice("mode", &["append", "overwrite"])? {
+            Some("overwrite") => Mode::Replace,
+            _ => Mode::Append,
+        })
+    }
+}
+
+impl Connection {
+    /// `options` are `version` and `storageOptions`.
+    pub async fn open_table(&self, io: &Io, id: &[String], options: &Value) -> Result<Table> {
+        let options = Fields::new(options, "version storageOptions branch indexCacheSize")?;
+        if options.text("branch")?.is_some_and(|branch| branch != "main") {
+            return Err(error!(NotSupported, "lakepath opens only the main branch"));
+        }
+        let version = options.count("version")?;
+        let mut table = self.unplaced(id, options.storage_options()?)?;
+        if self.remote().is_none() {
+            self.locate(io, Action::DescribeTable, &mut table.place).await?;
+        }
+        self.load(io, &mut table, version).await?;
+        Ok(table)
+    }
+
+    async fn load(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<()> {
+        if let Some(remote) = self.remote() {
+            remote.describe(io, table, version).await?;
+        } else {
+            let found = History::open(self, io, &mut table.place).await?.require(version).await?;
+            table.show(io, &found.manifest);
+        }
+        table.pinned = version.is_some();
+        Ok(())
+    }
+
+    /// Brings the table as far up to date as the connection's read consistency asks.
+    pub async fn refresh(&self, io: &Io, table: &mut Table) -> Result<()> {
+        let is_due = |interval| io.now().abs_diff(table.checked_at) >= interval;
+        if !table.pinned && (self.remote().is_some() || self.interval.is_some_and(is_due)) {
+            self.load(io, table, None).await?;
+        }
+        Ok(())
+    }
+
+    /// Holds the table at a version, given by number or tag, or with null lets it follow the latest again.
+    pub async fn checkout(&self, io: &Io, table: &mut Table, version: &Value) -> Result<()> {
+        let number = match (version, self.remote()) {
+            (Value::Null, None) => {
+                self.note_change(io, &table.place.id);
+                None
+            }
+            (Value::Null, Some(_)) => {
+                self.note_change(io, &table.place.id);
+                // The table may have been made anew, with lower version numbers than this handle has seen.
+                (table.version, table.written) = (0, None);
+                None
+            }
+            (Value::String(tag), Some(remote)) => Some(remote.tagged(io, table, tag).await?),
+            (Value::String(tag), None) => {
+                Some(History::open(self, io, &mut table.place).await?.tagged(tag).await?)
+            }
+            _ => Some(
+                version
+                    .as_u64()
+                    .ok_or_else(|| error!(InvalidInput, "a version is a whole number or a tag"))?,
+            ),
+        };
+        self.load(io, table, number).await
+    }
+
+    pub async fn count_rows(&self, io: &Io, table: &mut Table, filter: Option<&str>) -> Result<u64> {
+        match (self.remote(), filter) {
+            (Some(remote), _) => remote.count_rows(io, table, filter).await,
+            (None, Some(_)) => {
+                Err(error!(NotSupported, "lakepath reads no rows, so it cannot count with a filter"))
+            }
+            (None, None) => self.refresh(io, table).await.map(|()| table.rows),
+        }
+    }
+
+    /// `{version, timestamp_millis, metadata}` for each version, oldest first. A remote database may give
+    /// `timestamp` as text instead.
+    pub async fn list_versions(&self, io: &Io, table: &mut Table) -> Result<Vec<Value>> {
+        match self.remote() {
+            Some(remote) => remote.list_versions(io, table).await,
+            None => History::open(self, io, &mut table.place).await?.all(summary).await,
+        }
+    }
+
+    /// Gives the new version. `rows` is JSON Lines or Arrow IPC; the option `mode` is `append` or `overwrite`.
+    pub async fn add(&self, io: &Io, table: &mut Table, rows: &[u8], options: &Value) -> Result<u64> {
+        self.check_writable()?;
+        let mode = table.add_mode(options)?;
+        if let Some(remote) = self.remote() {
+            return remote.insert(io, table, mode, rows).await;
+        }
+        self.write(io, table, &mut Write::to_existing_table(mode, rows)).await?;
+        Ok(table.version)
+    }
+
+    /// Has the server run the spec's `QueryTableRequest`, in which `vector` and `columns` may be plain arrays.
+    pub async fn query_table(&self, io: &Io, table: &Table, query: &Value) -> Result<Vec<u8>> {
+        let mut query = with_defaults(table, query)?;
+        if let Some(remote) = self.remote() {
+            return remote.query(io, table, &query).await;
+        }
+        if !self.pushes_down_queries {
+            return Err(error!(
+                NotSupported,
+                "lakepath runs no queries; a server can, with the QueryTable pushdown"
+            ));
+        }
+        for (key, wrapper) in [("vector", "single_vector"), ("columns", "column_names")] {
+            if query[key].is_array() {
+                query[key] = object(vec![(wrapper, query[key].take())]);
+            }
+        }
+        query["id"] = table.place.id.as_slice().into();
+        self.ask_query(io, &query).await
+    }
+}
+
+fn with_defaults(table: &Table, query: &Value) -> Result<Value> {
+    let mut query = spec_request(query.clone())?;
+    let is_scan = query.get("vector").or(query.get("full_text_query")).is_none_or(Value::is_null);
+    let defaults = [
+        ("k", if is_scan { i32::MAX } else { DEFAULT_NEAREST }.into()),
+        ("vector", Value::Array(Vec::new())),
+        ("prefilter", true.into()),
+        ("version", table.pinned_version().into()),
+    ];
+    for (key, default) in defaults {
+        if query[key].is_null() && !default.is_null() {
+            query[key] = default;
+        }
+    }
+    Ok(query)
+}
+
+fn summary(manifest: &Manifest) -> Value {
+    let metadata = vec![
+        ("total_rows", manifest.rows().to_string().into()),
+        ("total_fragments", manifest.fragments.len().to_string().into()),
+    ];
+    object(vec![
+        ("version", manifest.version.into()),
+        ("timestamp_millis", manifest.timestamp.into()),
+        ("metadata", object(metadata)),
+    ])
+}

@@ -1,0 +1,253 @@
+//! Writing rows and committing them as the next version, whoever else is writing.
+
+use super::create::check_same_columns;
+use super::history::History;
+use super::{Connection, Table};
+use crate::base::io::{Io, Retry};
+use crate::lance::format::publish::Outcome;
+use crate::lance::format::{
+    Batch, FileFormat, Manifest, Naming, NewFragment, Schema, Stamp, Version, removal,
+};
+use crate::lance::routing::{Address, NewTable};
+use crate::{Code, Result, error};
+
+const COMMIT_ATTEMPTS: u64 = 50;
+
+/// What a write does about the version it finds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    Create,
+    ExistOk,
+    /// Replaces rows and schema.
+    Overwrite,
+    Append,
+    /// Replaces the rows and keeps the schema.
+    Replace,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::ExistOk => "exist_ok",
+            Self::Overwrite | Self::Replace => "overwrite",
+            Self::Append => "append",
+        }
+    }
+}
+
+/// New-table settings that lakepath can write.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Settings {
+    format: Option<FileFormat>,
+    v1_names: bool,
+    stable_row_ids: bool,
+}
+
+impl Settings {
+    pub fn new(asked: &NewTable) -> Result<Self> {
+        let format = asked.data_storage_version.map(FileFormat::parse).transpose();
+        Ok(Self {
+            format: format.map_err(|error| error.within("new_table_data_storage_version"))?,
+            v1_names: asked.enable_v2_manifest_paths == Some(false),
+            stable_row_ids: asked.enable_stable_row_ids == Some(true),
+        })
+    }
+}
+
+enum Rows<'a> {
+    /// They bring their own schema.
+    Decoded(&'a Batch),
+    /// They must fit the table's, and are decoded once that is known.
+    Raw(&'a [u8]),
+}
+
+/// The rows as a data file, which suits any version that has this schema and format.
+struct DataFile {
+    schema: Schema,
+    format: FileFormat,
+    /// `None` if there are no rows.
+    fragment: Option<NewFragment>,
+}
+
+pub(super) struct Write<'a> {
+    mode: Mode,
+    settings: Settings,
+    rows: Rows<'a>,
+    /// Whether `exist_ok` refuses a table with other columns.
+    pub compares_schema: bool,
+    /// Whether a first version waits for the catalog to confirm that the folder is still the table's.
+    pub confirms_place: bool,
+    /// In storage, and named by no version yet.
+    uploaded: Option<DataFile>,
+}
+
+impl Connection {
+    /// Commits the write and shows the table at the resulting version.
+    pub(super) async fn write(&self, io: &Io, table: &mut Table, write: &mut Write<'_>) -> Result<()> {
+        let history = History::open(self, io, &mut table.place).await?;
+        if history.address.has_commit_engine() {
+            return Err(error!(NotSupported, "cannot write: {}", Address::NEEDS_COMMIT_ENGINE));
+        }
+        let outcome = write.commit(io, &history).await;
+        let is_gone = outcome.as_ref().is_err_and(|error| error.code() == Code::TableNotFound);
+        write.discard(io, &history, is_gone).await;
+        if let (true, Some(directory), [_]) = (is_gone, self.directory(), &table.place.id[..]) {
+            // A migration may have taken the version that was just withdrawn for a table.
+            directory.forget_dropped(io, vec![table.place.id[..].into()]).await.ok();
+        }
+        table.show(io, &outcome?.manifest);
+        self.note_change(io, &table.place.id);
+        Ok(())
+    }
+}
+
+impl<'a> Write<'a> {
+    pub fn of_new_table(mode: Mode, settings: Settings, batch: &'a Batch) -> Self {
+        Self {
+            mode,
+            settings,
+            rows: Rows::Decoded(batch),
+            compares_schema: false,
+            confirms_place: false,
+            uploaded: None,
+        }
+    }
+
+    pub fn to_existing_table(mode: Mode, rows: &'a [u8]) -> Self {
+        Self {
+            mode,
+            settings: Settings::default(),
+            rows: Rows::Raw(rows),
+            compares_schema: false,
+            confirms_place: false,
+            uploaded: None,
+        }
+    }
+
+    async fn commit(&mut self, io: &Io, history: &History<'_>) -> Result<Box<Version>> {
+        let (mut retry, mut had_table) = (Retry::new(COMMIT_ATTEMPTS - 1, 20).at_most(640), false);
+        loop {
+            let base = history.latest().await?;
+            if std::mem::replace(&mut had_table, base.is_some()) && base.is_none() {
+                return Err(history.place.dropped());
+            }
+            let Some(format) = self.format(history, base.as_deref())? else {
+                return base.ok_or_else(|| history.place.not_found());
+            };
+            let schema = base.as_ref().map(|base| &base.manifest.schema);
+            if !self.is_uploaded(io, history, schema, format).await? {
+                self.discard(io, history, false).await;
+                if let Some((key, bytes)) = self.encode(io, schema, format)? {
+                    history.store.put_with_retries(io, &key, &bytes).await?;
+                }
+            }
+            let Some(next) = self.next_version(io, base.as_deref())? else {
+                return base.ok_or_else(|| history.place.not_found());
+            };
+            if base.is_none() && self.confirms_place {
+                history.confirm_place().await?;
+            }
+            if history.prepare(base.as_deref(), &next).await? {
+                // Unless the commit is known to have failed, a version may name the file, which must then stay.
+                let uploaded = self.uploaded.take();
+                let outcome = history.publish(base.as_deref(), &next).await?;
+                if outcome == Outcome::Committed {
+                    return Ok(next);
+                }
+                self.uploaded = uploaded;
+                if outcome == Outcome::Dropped {
+                    return Err(history.place.dropped());
+                }
+            }
+            if !retry.wait(io).await? {
+                break;
+            }
+        }
+        let name = history.place.name();
+        Err(error!(
+            ConcurrentModification,
+            "other writers got to {name} first {COMMIT_ATTEMPTS} times; try again"
+        ))
+    }
+
+    /// The format to write in, or `None` if the table stays as it is.
+    fn format(&self, history: &History, base: Option<&Version>) -> Result<Option<FileFormat>> {
+        match (base.map(|base| &base.manifest), self.mode, &self.rows) {
+            (None, _, Rows::Raw(_)) => Err(history.place.not_found()),
+            (None, ..) => Ok(Some(self.settings.format.unwrap_or_default())),
+            (Some(_), Mode::Create, _) => Err(history.place.already_exists()),
+            (Some(base), Mode::ExistOk, Rows::Decoded(batch)) if self.compares_schema => {
+                check_same_columns(history.place, batch.schema(), &base.schema).map(|()| None)
+            }
+            (Some(_), Mode::ExistOk, _) => Ok(None),
+            (Some(base), Mode::Append, _) => {
+                base.check_appendable().and_then(|()| base.file_format()).map(Some)
+            }
+            (Some(base), ..) => {
+                Ok(Some(self.settings.format.or(base.file_format().ok()).unwrap_or_default()))
+            }
+        }
+    }
+
+    /// False at first, and again if a rival has changed the table's schema or format, or dropped it with the file.
+    async fn is_uploaded(
+        &self,
+        io: &Io,
+        history: &History<'_>,
+        table_schema: Option<&Schema>,
+        format: FileFormat,
+    ) -> Result<bool> {
+        let fits = |file: &&DataFile| {
+            file.format == format
+                && (matches!(self.rows, Rows::Decoded(_)) || Some(&file.schema) == table_schema)
+        };
+        match self.uploaded.as_ref().filter(fits) {
+            Some(DataFile { fragment: Some(fragment), .. }) => {
+                Ok(history.store.head(io, &fragment.key()).await?.is_some())
+            }
+            file => Ok(file.is_some()),
+        }
+    }
+
+    /// The key and bytes of the data file to store, if there are rows.
+    fn encode(
+        &mut self,
+        io: &Io,
+        table_schema: Option<&Schema>,
+        format: FileFormat,
+    ) -> Result<Option<(String, Vec<u8>)>> {
+        let (batch, schema) = match (&self.rows, table_schema) {
+            (&Rows::Decoded(batch), _) => (batch, batch.schema()),
+            (Rows::Raw(rows), Some(schema)) => (&Batch::decode_for_table(rows, schema, format)?, schema),
+            (Rows::Raw(_), None) => return Ok(None),
+        };
+        let (fragment, bytes) = batch.to_data_file(format, io.uuid()).unzip();
+        let file = self.uploaded.insert(DataFile { schema: schema.clone(), format, fragment });
+        Ok(file.fragment.as_ref().map(NewFragment::key).zip(bytes))
+    }
+
+    /// `None` if there is nothing to append.
+    fn next_version(&self, io: &Io, base: Option<&Version>) -> Result<Option<Box<Version>>> {
+        let Some(DataFile { schema, format, fragment }) = &self.uploaded else { return Ok(None) };
+        let (fragment, stamp) = (fragment.as_ref(), Stamp::new(io));
+        let manifest = match (base, self.mode, fragment) {
+            (None, ..) => Manifest::create(schema, *format, self.settings.stable_row_ids, fragment, stamp),
+            (Some(_), Mode::Append, None) => return Ok(None),
+            (Some(base), Mode::Append, Some(fragment)) => base.manifest.append(fragment, stamp),
+            (Some(base), ..) => base.manifest.overwrite(schema, *format, fragment, stamp),
+        };
+        let first_naming = if self.settings.v1_names { Naming::V1 } else { Naming::V2 };
+        Ok(Some(Box::new(Version::unwritten(manifest?, base.map_or(first_naming, |base| base.file.naming)))))
+    }
+
+    /// Deletes the file that no version names. If that fails it only takes up space.
+    async fn discard(&mut self, io: &Io, history: &History<'_>, is_dropped: bool) {
+        let Some(file) = self.uploaded.take() else { return };
+        let key = file.fragment.map(|fragment| fragment.key());
+        match is_dropped {
+            true => removal::tidy(io, &history.store, key).await.ok(),
+            false => history.store.delete(io, key.as_slice()).await.ok(),
+        };
+    }
+}

@@ -1,0 +1,146 @@
+//! IPC framing: a schema and batches, as a stream or as a file with a footer.
+
+use super::flatbuffer::Table;
+use crate::Result;
+use crate::lance::format::bytes::{Cursor, corrupt, ensure, slice, unsupported};
+use crate::lance::format::column::Budget;
+use crate::lance::format::compression::{lz4_frame, zstd};
+use std::borrow::Cow;
+
+const FILE_MAGIC: &[u8] = b"ARROW1";
+/// Starts each message, before its length.
+pub const CONTINUATION: [u8; 4] = [0xff; 4];
+
+/// The cases of a message's header.
+pub const SCHEMA: u64 = 1;
+const DICTIONARY_BATCH: u64 = 2;
+pub const RECORD_BATCH: u64 = 3;
+
+pub struct Ipc<'a> {
+    pub schema: Table<'a>,
+    pub batches: Vec<IpcBatch<'a>>,
+}
+
+pub struct IpcBatch<'a> {
+    /// Set when the batch holds a dictionary's values: its id, and whether they add to earlier ones.
+    pub dictionary: Option<(u64, bool)>,
+    header: Table<'a>,
+    body: &'a [u8],
+}
+
+/// The case, header and body of the next message. `None` at the end of a stream.
+fn next_message<'a>(cursor: &mut Cursor<'a>) -> Result<Option<(u64, Table<'a>, &'a [u8])>> {
+    if cursor.0.is_empty() {
+        return Ok(None);
+    }
+    cursor.0 = cursor.0.strip_prefix(&CONTINUATION).unwrap_or(cursor.0);
+    let metadata = cursor.sized(4)?;
+    if metadata.is_empty() {
+        return Ok(None);
+    }
+    let message = Table::root(metadata)?;
+    Ok(Some((message.uint(1, 1)?, message.table(2)?, cursor.take(message.uint(3, 8)?)?)))
+}
+
+fn next_batch<'a>(cursor: &mut Cursor<'a>) -> Result<Option<IpcBatch<'a>>> {
+    match next_message(cursor)? {
+        None => Ok(None),
+        Some((RECORD_BATCH, header, body)) => Ok(Some(IpcBatch { dictionary: None, header, body })),
+        Some((DICTIONARY_BATCH, header, body)) => {
+            let dictionary = Some((header.uint(0, 8)?, header.uint(2, 1)? != 0));
+            Ok(Some(IpcBatch { dictionary, header: header.table(1)?, body }))
+        }
+        Some(_) => Err(corrupt("an Arrow message is not a batch")),
+    }
+}
+
+impl<'a> Ipc<'a> {
+    pub fn recognises(bytes: &[u8]) -> bool {
+        bytes.starts_with(FILE_MAGIC) || bytes.starts_with(&CONTINUATION)
+    }
+
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let ipc = if bytes.starts_with(FILE_MAGIC) { Self::file(bytes)? } else { Self::stream(bytes)? };
+        if ipc.schema.uint(0, 2)? == 0 { Ok(ipc) } else { Err(unsupported("big-endian Arrow data")) }
+    }
+
+    fn stream(bytes: &'a [u8]) -> Result<Self> {
+        let mut cursor = Cursor(bytes);
+        let Some((SCHEMA, schema, _)) = next_message(&mut cursor)? else {
+            return Err(corrupt("an Arrow stream does not start with its schema"));
+        };
+        let mut batches = Vec::new();
+        while let Some(batch) = next_batch(&mut cursor)? {
+            batches.push(batch);
+        }
+        ensure(cursor.0.iter().all(|&byte| byte == 0), "data follows the end of an Arrow stream")?;
+        Ok(Self { schema, batches })
+    }
+
+    fn file(bytes: &'a [u8]) -> Result<Self> {
+        const BLOCK: usize = 24;
+        let parts = bytes.strip_suffix(FILE_MAGIC).and_then(<[u8]>::split_last_chunk);
+        let (before, &length) = parts.ok_or_else(|| corrupt("an Arrow file has no footer"))?;
+        let start = (before.len() as u64).wrapping_sub(u32::from_le_bytes(length).into());
+        let footer = Table::root(Cursor::at(before, start)?.0)?;
+        let mut batches = Vec::new();
+        for dictionaries_then_records in [2, 3] {
+            for block in footer.vector(dictionaries_then_records, BLOCK as u64)?.as_chunks::<BLOCK>().0 {
+                let batch = next_batch(&mut Cursor::at(before, Cursor(block).uint(8)?)?)?;
+                batches.push(batch.ok_or_else(|| corrupt("an Arrow file's footer points at no batch"))?);
+            }
+        }
+        Ok(Self { schema: footer.table(1)?, batches })
+    }
+}
+
+impl<'a> IpcBatch<'a> {
+    pub fn rows(&self) -> Result<u64> {
+        self.header.uint(0, 8)
+    }
+
+    pub fn buffers(&self) -> Result<Buffers<'a>> {
+        let header = self.header;
+        Ok(Buffers {
+            nodes: Cursor(header.vector(1, 16)?),
+            places: Cursor(header.vector(2, 16)?),
+            codec: header.has(3).then_some(header.table(3)?.uint(0, 1)?),
+            variadic_counts: Cursor(header.vector(4, 8)?),
+            body: self.body,
+        })
+    }
+}
+
+/// A batch's arrays and buffers, handed out in schema order.
+pub struct Buffers<'a> {
+    nodes: Cursor<'a>,
+    places: Cursor<'a>,
+    variadic_counts: Cursor<'a>,
+    codec: Option<u64>,
+    body: &'a [u8],
+}
+
+impl<'a> Buffers<'a> {
+    /// The next array's length and null count.
+    pub fn node(&mut self) -> Result<(u64, u64)> {
+        Ok((self.nodes.uint(8)?, self.nodes.uint(8)?))
+    }
+
+    /// How many data buffers the next view array has.
+    pub fn variadic_count(&mut self) -> Result<u64> {
+        self.variadic_counts.uint(8)
+    }
+
+    pub fn next(&mut self, budget: &mut Budget) -> Result<Cow<'a, [u8]>> {
+        const LEFT_PLAIN: u64 = u64::MAX;
+        let mut stored = Cursor(slice(self.body, self.places.uint(8)?, self.places.uint(8)?)?);
+        let Some(codec) = self.codec.filter(|_| !stored.0.is_empty()) else { return Ok(stored.0.into()) };
+        match (stored.uint(8)?, codec) {
+            (LEFT_PLAIN, _) => Ok(stored.0.into()),
+            (0, _) => Ok(Cow::Borrowed(&[])),
+            (length, 0) => lz4_frame(stored.0, length, budget).map(Cow::Owned),
+            (length, 1) => zstd(stored.0, length, budget).map(Cow::Owned),
+            _ => Err(unsupported("Arrow compression other than LZ4 and ZSTD")),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Format 2.0 pages.
+
+use super::FileWriter;
+use crate::lance::format::bytes::pack_bits;
+use crate::lance::format::column::{Column, View};
+use crate::lance::format::data_type::Shape;
+use crate::lance::format::file::array::*;
+use crate::lance::format::protobuf::{Builder, message};
+
+fn flat(bits: usize, buffer: u64) -> Builder {
+    message().child(FLAT, message().int(1, bits as u64).child(2, message().int(1, buffer)))
+}
+
+fn nullable(case: u64, content: Builder) -> Builder {
+    message().child(NULLABLE, message().child(case, content))
+}
+
+fn no_nulls(values: Builder) -> Builder {
+    nullable(NO_NULLS, message().child(1, values))
+}
+
+/// Makes room for one 64-bit offset a row.
+fn offset_slots(out: &mut Vec<u8>, rows: usize) -> &mut [[u8; 8]] {
+    let start = out.len();
+    // Optimised for size, `resize` stores one byte at a time.
+    out.append(&mut vec![0; rows * 8]);
+    out[start..].as_chunks_mut().0
+}
+
+/// End offsets, then the bytes. A null's offset is pushed past any real one.
+fn binary(file: &mut FileWriter, values: View) -> Builder {
+    let null_adjustment = values.bytes.len() as u64 + 1;
+    let offsets = file.buffer(&mut |out| {
+        for (row, slot) in offset_slots(out, values.rows()).iter_mut().enumerate() {
+            *slot = (u64::from(values.ends[row]) + if values.nulls[row] { null_adjustment } else { 0 })
+                .to_le_bytes();
+        }
+    });
+    let bytes = file.copy_buffer(values.bytes);
+    let binary =
+        message().child(1, no_nulls(flat(64, offsets))).child(2, flat(8, bytes)).int(3, null_adjustment);
+    message().child(BINARY, binary)
+}
+
+/// For a few bytes, a loop in place is several times faster than a call to `memcmp`.
+#[inline(always)]
+fn same(one: &[u8], other: &[u8]) -> bool {
+    one.len() == other.len() && (0..one.len()).all(|index| one[index] == other[index])
+}
+
+/// The distinct values of a column that has few, and each row's number among them, from 1. Null is 0.
+fn few_values(values: View) -> Option<(Column, Vec<u8>)> {
+    const FEW: usize = 16;
+    let (mut items, mut indices) = (Column::default(), vec![0; values.rows()]);
+    let (mut last, mut last_index) = (&[][..], 0);
+    for (row, slot) in indices.iter_mut().enumerate() {
+        if values.nulls[row] {
+            continue;
+        }
+        let value = values.value(row);
+        if last_index == 0 || !same(value, last) {
+            let known = items.view();
+            let index = (0..known.rows()).find(|&item| known.value(item) == value).unwrap_or(known.rows());
+            if index == FEW {
+                return None;
+            } else if index == known.rows() {
+                items.repeat(Some(value), 1);
+            }
+            (last, last_index) = (value, index as u8 + 1);
+        }
+        *slot = last_index;
+    }
+    // Lance gives a column of nulls one null item.
+    items.repeat(None, usize::from(last_index == 0));
+    Some((items, indices))
+}
+
+/// Strings as a dictionary where Lance would choose one too: a byte a row instead of eight or more.
+pub fn compact_strings(file: &mut FileWriter, values: View) -> Builder {
+    const ENOUGH_ROWS: usize = 100;
+    let Some((items, indices)) = few_values(values).filter(|_| values.rows() >= ENOUGH_ROWS) else {
+        return binary(file, values);
+    };
+    let indices = no_nulls(flat(8, file.copy_buffer(&indices)));
+    let dictionary = message().child(1, indices).child(2, binary(file, items.view()));
+    message().child(DICTIONARY, dictionary.int(3, items.nulls.len() as u64))
+}
+
+pub fn page(file: &mut FileWriter, shape: Shape, values: View) -> Builder {
+    let has_validity = values.has_nulls() && !matches!(shape, Shape::Variable { .. });
+    let validity = has_validity.then(|| flat(1, file.copy_buffer(&values.validity())));
+    let encoding = match shape {
+        Shape::Variable { .. } => return binary(file, values),
+        Shape::Bit => flat(1, file.copy_buffer(&pack_bits(&mut values.bytes.iter().map(|&byte| byte != 0)))),
+        Shape::Scalar { width } => flat(width * 8, file.copy_buffer(values.bytes)),
+        Shape::Vector { width, dimension } => {
+            let items = no_nulls(flat(width * 8, file.copy_buffer(values.bytes)));
+            message().child(FIXED_SIZE_LIST, message().int(1, dimension as u64).child(2, items))
+        }
+    };
+    match validity {
+        Some(validity) => nullable(SOME_NULLS, message().child(1, validity).child(2, encoding)),
+        None => no_nulls(encoding),
+    }
+}
+
+/// With no items the null adjustment is 1, and so is every offset.
+pub fn null_lists(file: &mut FileWriter) -> Builder {
+    let rows = file.rows;
+    let offsets = file.buffer(&mut |out| offset_slots(out, rows).fill(1u64.to_le_bytes()));
+    message().child(LIST, message().child(1, no_nulls(flat(64, offsets))).int(2, 1))
+}

@@ -1,0 +1,120 @@
+//! Writing a data file: one uncompressed page for each column.
+
+mod arrays;
+mod layouts;
+
+use super::{FileFormat, MAGIC};
+use crate::lance::format::bytes::pad;
+use crate::lance::format::column::View;
+use crate::lance::format::data_type::Shape;
+use crate::lance::format::protobuf::{Builder, message};
+use crate::lance::format::{NewFragment, Schema};
+use uuid::Uuid;
+
+const BUFFER_ALIGNMENT: usize = 64;
+
+pub struct FileWriter {
+    format: FileFormat,
+    rows: usize,
+    bytes: Vec<u8>,
+    /// Where the buffers of the page being written start, and their sizes.
+    positions: Vec<u64>,
+    sizes: Vec<u64>,
+    columns: Vec<Builder>,
+}
+
+/// An `Encoding` that holds `content` directly, as a protobuf `Any`.
+fn direct(type_name: &str, content: Builder) -> Builder {
+    message().child(2, message().child(1, message().text(1, type_name).child(2, content)))
+}
+
+impl FileWriter {
+    /// `data_size` is a guess at the size of the pages.
+    pub fn new(format: FileFormat, rows: usize, data_size: usize) -> Self {
+        let bytes = Vec::with_capacity(data_size + 4096);
+        Self { format, rows, bytes, positions: Vec::new(), sizes: Vec::new(), columns: Vec::new() }
+    }
+
+    pub fn column(&mut self, shape: Shape, values: View) {
+        let encoding = match self.format {
+            FileFormat::V2_0 => arrays::page(self, shape, values),
+            _ => layouts::page(self, shape, values),
+        };
+        self.end_column(Some(encoding));
+    }
+
+    /// A string column that may use a dictionary. Format 2.0 only.
+    pub fn compact_strings(&mut self, values: View) {
+        let encoding = arrays::compact_strings(self, values);
+        self.end_column(Some(encoding));
+    }
+
+    /// The two columns of a list field whose every row is null. Format 2.0 only.
+    pub fn null_lists(&mut self) {
+        let encoding = arrays::null_lists(self);
+        self.end_column(Some(encoding));
+        self.end_column(None);
+    }
+
+    /// Adds a buffer to the current page, and returns its index there.
+    fn buffer(&mut self, fill: &mut dyn FnMut(&mut Vec<u8>)) -> u64 {
+        let start = self.bytes.len();
+        fill(&mut self.bytes);
+        self.positions.push(start as u64);
+        self.sizes.push((self.bytes.len() - start) as u64);
+        pad(&mut self.bytes, BUFFER_ALIGNMENT);
+        self.sizes.len() as u64 - 1
+    }
+
+    fn copy_buffer(&mut self, bytes: &[u8]) -> u64 {
+        self.buffer(&mut |out| out.extend_from_slice(bytes))
+    }
+
+    fn end_column(&mut self, page_encoding: Option<Builder>) {
+        let plain_values = direct("/lance.encodings.ColumnEncoding", message().child(1, message()));
+        let mut column = message().child(1, plain_values);
+        if let Some(encoding) = page_encoding {
+            let type_name = match self.format {
+                FileFormat::V2_0 => "/lance.encodings.ArrayEncoding",
+                _ => "/lance.encodings21.PageLayout",
+            };
+            let page = message().ints(1, &self.positions).ints(2, &self.sizes).int(3, self.rows as u64);
+            column = column.child(2, page.child(4, direct(type_name, encoding)));
+        }
+        self.columns.push(column);
+        self.positions.clear();
+        self.sizes.clear();
+    }
+
+    pub fn finish(self, schema: &Schema, name: Uuid) -> (NewFragment, Vec<u8>) {
+        let Self { format, rows, mut bytes, columns, .. } = self;
+        let mut place = |content: &[u8], table: &mut Vec<u8>| {
+            let position = bytes.len() as u64;
+            table.extend_from_slice(&position.to_le_bytes());
+            table.extend_from_slice(&(content.len() as u64).to_le_bytes());
+            bytes.extend_from_slice(content);
+            bytes.len() as u64
+        };
+        let (mut column_table, mut buffer_table) = (Vec::new(), Vec::new());
+        let descriptor = message().child(1, schema.encode_into(message(), 1, 5)).int(2, rows as u64);
+        let metadata_start = place(&descriptor.0, &mut buffer_table);
+        let tables_start =
+            columns.iter().fold(metadata_start, |_, column| place(&column.0, &mut column_table));
+        let footer: [&[u8]; 9] = [
+            &column_table,
+            &buffer_table,
+            &metadata_start.to_le_bytes(),
+            &tables_start.to_le_bytes(),
+            &(tables_start + column_table.len() as u64).to_le_bytes(),
+            &1u32.to_le_bytes(),
+            &(columns.len() as u32).to_le_bytes(),
+            &format.footer_version(),
+            MAGIC,
+        ];
+        footer.into_iter().for_each(|part| bytes.extend_from_slice(part));
+        (
+            NewFragment { rows: rows as u64, name, size: bytes.len() as u64, format, schema: schema.clone() },
+            bytes,
+        )
+    }
+}

@@ -1,0 +1,256 @@
+//! Protocol Buffers by field number.
+//!
+//! Generated message types drop the fields they do not declare. A table's next version must keep
+//! what a newer Lance put in the last one, so messages are read in place and copied field by field.
+
+use super::bytes::{Cursor, corrupt};
+use crate::Result;
+use crate::base::io::Properties;
+
+const MAX_ENTRIES: usize = 2_000_000;
+
+/// An encoded message whose top level is well formed.
+#[derive(Clone, Copy, Default)]
+pub struct Message<'a>(&'a [u8]);
+
+struct Entry<'a> {
+    number: u64,
+    value: Value<'a>,
+    encoded: &'a [u8],
+}
+
+enum Value<'a> {
+    Int(u64),
+    Bytes(&'a [u8]),
+}
+
+/// An entry of two bytes can take a hundred once decoded, so a small file could fill the memory.
+pub fn check_count(entries: usize) -> Result<()> {
+    if entries > MAX_ENTRIES {
+        return Err(crate::error!(
+            Unsupported,
+            "its metadata is over the limit of 2 million entries of one kind"
+        ));
+    }
+    Ok(())
+}
+
+fn read_varint(cursor: &mut Cursor) -> Result<u64> {
+    let mut value = 0;
+    for (index, &byte) in cursor.0.iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            cursor.0 = &cursor.0[index + 1..];
+            return Ok(value);
+        }
+    }
+    Err(corrupt("a number in its metadata has no end"))
+}
+
+fn read_entry<'a>(cursor: &mut Cursor<'a>) -> Result<Entry<'a>> {
+    let start = cursor.0;
+    let tag = read_varint(cursor)?;
+    let value = match tag & 7 {
+        0 => Value::Int(read_varint(cursor)?),
+        1 => Value::Int(cursor.uint(8)?),
+        2 => Value::Bytes(read_varint(cursor).and_then(|length| cursor.take(length))?),
+        5 => Value::Int(cursor.uint(4)?),
+        _ => return Err(corrupt("its metadata is not a protobuf message")),
+    };
+    Ok(Entry { number: tag >> 3, value, encoded: &start[..start.len() - cursor.0.len()] })
+}
+
+struct Entries<'a>(Cursor<'a>);
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = Entry<'a>;
+
+    fn next(&mut self) -> Option<Entry<'a>> {
+        if self.0.0.is_empty() { None } else { read_entry(&mut self.0).ok() }
+    }
+}
+
+impl<'a> Message<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let mut cursor = Cursor(bytes);
+        while !cursor.0.is_empty() {
+            read_entry(&mut cursor)?;
+        }
+        Ok(Self(bytes))
+    }
+
+    pub fn encoded(self) -> &'a [u8] {
+        self.0
+    }
+
+    fn entries(self) -> Entries<'a> {
+        Entries(Cursor(self.0))
+    }
+
+    fn last(self, number: u64) -> Option<Value<'a>> {
+        self.entries().filter(|entry| entry.number == number).last().map(|entry| entry.value)
+    }
+
+    pub fn has(self, number: u64) -> bool {
+        self.last(number).is_some()
+    }
+
+    pub fn optional_int(self, number: u64) -> Option<u64> {
+        match self.last(number)? {
+            Value::Int(value) => Some(value),
+            Value::Bytes(_) => None,
+        }
+    }
+
+    pub fn int(self, number: u64) -> u64 {
+        self.optional_int(number).unwrap_or(0)
+    }
+
+    pub fn bytes(self, number: u64) -> &'a [u8] {
+        match self.last(number) {
+            Some(Value::Bytes(bytes)) => bytes,
+            _ => &[],
+        }
+    }
+
+    pub fn text(self, number: u64) -> Result<&'a str> {
+        str::from_utf8(self.bytes(number)).map_err(|_| corrupt("text in its metadata is not UTF-8"))
+    }
+
+    /// Empty when absent.
+    pub fn message(self, number: u64) -> Result<Self> {
+        Self::parse(self.bytes(number))
+    }
+
+    pub fn messages(self, number: u64) -> Result<Vec<Self>> {
+        let mut messages = Vec::new();
+        for entry in self.entries() {
+            if let (true, Value::Bytes(bytes)) = (entry.number == number, entry.value) {
+                messages.push(Self::parse(bytes)?);
+                check_count(messages.len())?;
+            }
+        }
+        Ok(messages)
+    }
+
+    /// A repeated integer, packed or not.
+    pub fn ints(self, number: u64) -> Result<Vec<u64>> {
+        let mut values = Vec::new();
+        for entry in self.entries().filter(|entry| entry.number == number) {
+            match entry.value {
+                Value::Int(value) => values.push(value),
+                Value::Bytes(packed) => {
+                    let mut cursor = Cursor(packed);
+                    while !cursor.0.is_empty() {
+                        values.push(read_varint(&mut cursor)?);
+                    }
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    pub fn properties(self, number: u64) -> Result<Properties> {
+        let mut properties = Properties::new();
+        for pair in self.messages(number)? {
+            properties.insert(pair.text(1)?.to_owned(), pair.text(2)?.to_owned());
+        }
+        Ok(properties)
+    }
+
+    /// The number and content of the set case, for a message that is one `oneof` of messages.
+    pub fn case(self) -> Result<(u64, Self)> {
+        match self.entries().last() {
+            Some(Entry { number, value: Value::Bytes(bytes), .. }) => Ok((number, Self::parse(bytes)?)),
+            _ => Err(corrupt("a page does not name its encoding")),
+        }
+    }
+
+    /// A copy that lacks the given fields.
+    pub fn without(self, numbers: &[u64]) -> Builder {
+        let mut kept = Vec::new();
+        for entry in self.entries().filter(|entry| !numbers.contains(&entry.number)) {
+            kept.extend_from_slice(entry.encoded);
+        }
+        Builder(kept)
+    }
+}
+
+/// A message being written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Builder(pub Vec<u8>);
+
+pub fn message() -> Builder {
+    Builder::default()
+}
+
+impl Builder {
+    fn varint(mut self, mut value: u64) -> Self {
+        while value >= 0x80 {
+            self.0.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.0.push(value as u8);
+        self
+    }
+
+    pub fn optional_int(self, number: u64, value: Option<u64>) -> Self {
+        match value {
+            Some(value) => self.varint(number << 3).varint(value),
+            None => self,
+        }
+    }
+
+    pub fn int(self, number: u64, value: u64) -> Self {
+        self.optional_int(number, (value != 0).then_some(value))
+    }
+
+    pub fn ints(self, number: u64, values: &[u64]) -> Self {
+        self.child(number, values.iter().fold(message(), |packed, &value| packed.varint(value)))
+    }
+
+    pub fn bytes(self, number: u64, bytes: &[u8]) -> Self {
+        let mut builder = self.varint(number << 3 | 2).varint(bytes.len() as u64);
+        builder.0.extend_from_slice(bytes);
+        builder
+    }
+
+    pub fn text(self, number: u64, text: &str) -> Self {
+        self.bytes(number, text.as_bytes())
+    }
+
+    pub fn child(self, number: u64, child: Self) -> Self {
+        self.bytes(number, &child.0)
+    }
+
+    /// One entry of a map field.
+    pub fn pair(self, number: u64, key: &str, value: &[u8]) -> Self {
+        self.child(number, message().text(1, key).bytes(2, value))
+    }
+
+    pub fn properties(self, number: u64, properties: &Properties) -> Self {
+        properties.iter().fold(self, |builder, (key, value)| builder.pair(number, key, value.as_bytes()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn encodes_the_documented_wire_form() {
+        assert_eq!(message().int(1, 150).text(2, "hi").0, [0x08, 0x96, 0x01, 0x12, 2, b'h', b'i']);
+    }
+
+    #[test]
+    fn reads_repeated_integers_packed_or_not() {
+        let encoded = message().int(4, 7).ints(4, &[0, u64::MAX]);
+        assert_eq!(Message::parse(&encoded.0).unwrap().ints(4).unwrap(), [7, 0, u64::MAX]);
+    }
+
+    #[test]
+    fn copies_fields_it_knows_nothing_about() {
+        let encoded = message().int(1, 5).text(900, "new");
+        assert_eq!(Message::parse(&encoded.0).unwrap().without(&[1]), message().text(900, "new"));
+    }
+}

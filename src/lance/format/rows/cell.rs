@@ -1,0 +1,60 @@
+//! One value of any input format.
+
+use super::half;
+use crate::lance::format::DataType;
+use crate::lance::format::bytes::uint;
+
+#[derive(Clone, Copy)]
+pub enum Cell<'a> {
+    Null,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    /// Nanoseconds since 1970.
+    Instant(i128),
+    /// Packed numbers of the given type. Those of a plain array have none, and are packed as doubles.
+    Numbers(Option<&'a DataType>, &'a [u8]),
+    /// Describes a value that fits no column.
+    Other(&'a str),
+}
+
+pub const DOUBLE: &DataType = &DataType::Float { width: 8 };
+
+fn signed(bytes: &[u8]) -> i128 {
+    let unused = 64 - 8 * bytes.len();
+    ((uint(bytes) << unused) as i64 >> unused).into()
+}
+
+impl<'a> Cell<'a> {
+    /// The value of a scalar type whose little-endian form is `bytes`.
+    pub fn stored(data_type: &DataType, bytes: &'a [u8]) -> Self {
+        match data_type {
+            DataType::Bool => Self::Bool(bytes != [0]),
+            DataType::Int { signed: true, .. } => Self::Int(signed(bytes)),
+            DataType::Int { .. } => Self::Int(uint(bytes).into()),
+            DataType::Float { width: 2 } => Self::Float(half::to_double(uint(bytes) as u16)),
+            DataType::Float { width: 4 } => Self::Float(f32::from_bits(uint(bytes) as u32).into()),
+            DataType::Float { .. } => Self::Float(f64::from_bits(uint(bytes))),
+            DataType::Text { .. } => {
+                str::from_utf8(bytes).map_or(Self::Other("text that is not UTF-8"), Self::Text)
+            }
+            _ => data_type.tick().map_or(Self::Bytes(bytes), |tick| Self::Instant(signed(bytes) * tick)),
+        }
+    }
+
+    /// What kind of value it is. The value itself stays out of messages: it may be a secret.
+    pub fn description(self) -> &'a str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) | Self::Float(_) => "a number",
+            Self::Text(_) => "a string",
+            Self::Bytes(_) => "binary data",
+            Self::Instant(_) => "a date",
+            Self::Numbers(..) => "a list of numbers",
+            Self::Other(description) => description,
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Reading and writing whole tables of string columns.
+
+use super::bytes::{corrupt, ensure, unsupported};
+use super::column::{Budget, ROW_OVERHEAD};
+use super::file::{FileReader, FileWriter};
+use super::{Field, FileFormat, Fragment, Manifest, NewFragment, Schema, Strings};
+use crate::base::io::{Io, Store, Task, join_all};
+use crate::{Result, error};
+use uuid::Uuid;
+
+/// The most that a table may take in memory, in MiB.
+const DECODED_LIMIT: u64 = 256;
+/// The most that its data files may take, in MiB.
+const STORED_LIMIT: u64 = 1024;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StringTable {
+    /// The columns asked for, in that order, without the deleted rows.
+    pub columns: Vec<Strings>,
+    /// The other columns that may hold a value. Rewriting the table from `columns` would lose them.
+    pub unread: Vec<String>,
+}
+
+/// Fetches every file of a version in one batch, and decodes the named columns.
+pub async fn read_strings(
+    io: &Io,
+    table: &Store,
+    manifest: &Manifest,
+    names: &[&str],
+) -> Result<StringTable> {
+    let keys: Vec<String> = manifest.fragments.iter().flat_map(Fragment::keys).collect();
+    check_files(table, manifest, &keys)?;
+    let gets: Vec<Task<Result<Option<Vec<u8>>>>> =
+        keys.iter().map(|key| Box::pin(table.get(io, key, None)) as Task<_>).collect();
+    let mut files = Vec::new();
+    for (key, bytes) in keys.iter().zip(join_all(gets).await) {
+        let missing = || {
+            error!(
+                Corrupt,
+                "{}: version {} needs this file, but it is missing",
+                table.full_key(key),
+                manifest.version
+            )
+        };
+        files.push(bytes?.ok_or_else(missing)?);
+    }
+    decode_strings(manifest, &files, names, &table.full_key(""))
+}
+
+/// Refuses, before anything is fetched, files that lie elsewhere or would not fit in memory.
+fn check_files(table: &Store, manifest: &Manifest, keys: &[String]) -> Result<()> {
+    if manifest.fragments.iter().any(Fragment::has_foreign_files) {
+        return Err(unsupported("reading rows that are stored outside their table's folder")
+            .within(&table.full_key("")));
+    }
+    if let Some(key) = keys.iter().find(|key| key.split(['/', '\\']).any(|segment| segment == "..")) {
+        return Err(corrupt("its manifest names a file outside the table").within(&table.full_key(key)));
+    }
+    let mut in_order = keys.to_vec();
+    in_order.sort_unstable();
+    if let Some(pair) = in_order.windows(2).find(|pair| pair[0] == pair[1]) {
+        return Err(corrupt("its manifest names it twice").within(&table.full_key(&pair[0])));
+    }
+    let files = manifest.fragments.iter().flat_map(|fragment| &fragment.files);
+    if files.fold(0_u64, |bytes, file| bytes.saturating_add(file.size)) > STORED_LIMIT << 20 {
+        return Err(error!(
+            Unsupported,
+            "{}: its files are over the limit of {STORED_LIMIT} MiB",
+            table.full_key("")
+        ));
+    }
+    Ok(())
+}
+
+/// [`read_strings`] on files already fetched: each fragment's data files, then its deletion file.
+/// Errors name a file by `prefix` and its key.
+pub fn decode_strings(
+    manifest: &Manifest,
+    files: &[Vec<u8>],
+    names: &[&str],
+    prefix: &str,
+) -> Result<StringTable> {
+    let mut reader = Reader {
+        schema: &manifest.schema,
+        wanted: Vec::new(),
+        table: StringTable { columns: vec![Strings::default(); names.len()], unread: Vec::new() },
+        budget: Budget::new(DECODED_LIMIT),
+        prefix,
+    };
+    for name in names {
+        let field =
+            manifest.schema.columns().find(|field| field.name == *name && field.logical_type == "string");
+        let absent = || error!(Corrupt, "{prefix}: version {} has no string column {name}", manifest.version);
+        reader.wanted.push(field.ok_or_else(absent)?);
+    }
+    let mut files = files;
+    for fragment in &manifest.fragments {
+        let own = files.split_off(..fragment.files.len() + usize::from(fragment.deletion.is_some()));
+        reader.fragment(
+            fragment,
+            own.ok_or_else(|| error!(Internal, "{prefix}: not every file was fetched"))?,
+        )?;
+    }
+    Ok(reader.table)
+}
+
+struct Reader<'a> {
+    schema: &'a Schema,
+    wanted: Vec<&'a Field>,
+    table: StringTable,
+    budget: Budget,
+    prefix: &'a str,
+}
+
+impl Reader<'_> {
+    fn fragment(&mut self, fragment: &Fragment, files: &[Vec<u8>]) -> Result<()> {
+        let (keys, prefix) = (fragment.keys(), self.prefix);
+        let within = |file: usize, error: crate::Error| {
+            error.within(&[prefix, keys.get(file).map_or("", String::as_str)].concat())
+        };
+        let rows = usize::try_from(fragment.physical_rows).unwrap_or(usize::MAX);
+        let mut columns = vec![None; self.wanted.len()];
+        for (index, (entry, bytes)) in fragment.files.iter().zip(files).enumerate() {
+            self.data_file(entry, bytes, rows, &mut columns).map_err(|error| within(index, error))?;
+        }
+        let deleted = match (&fragment.deletion, files.last()) {
+            (Some(entry), Some(bytes)) => {
+                entry.decode(bytes, rows, &mut self.budget).map_err(|error| within(files.len() - 1, error))?
+            }
+            _ => Vec::new(),
+        };
+        for ((all, column), field) in self.table.columns.iter_mut().zip(columns).zip(&self.wanted) {
+            // A column added after the fragment was written is in none of its files.
+            let column = match column {
+                Some(column) => column,
+                None => absent_column(field, rows, &mut self.budget).map_err(|error| within(0, error))?,
+            };
+            append_live(all, column, &deleted);
+        }
+        Ok(())
+    }
+
+    fn data_file(
+        &mut self,
+        entry: &super::DataFile,
+        bytes: &[u8],
+        rows: usize,
+        columns: &mut [Option<Strings>],
+    ) -> Result<()> {
+        let file = FileReader::open(bytes)?;
+        ensure(entry.size == 0 || entry.size == bytes.len() as u64, "its size differs from the manifest's")?;
+        let mut top = None;
+        for field in &self.schema.fields {
+            if field.is_column() {
+                top = Some(field);
+            }
+            // The first of a nested field's columns tells its nulls: the list's own, or its leaf's.
+            let Some(column) = entry.column_of(field.id) else { continue };
+            let Some(top) = top.take() else { continue };
+            if let Some(position) = self.wanted.iter().position(|wanted| wanted.id == top.id) {
+                columns[position] = Some(file.strings(column, rows, &mut self.budget)?);
+            } else if !self.table.unread.contains(&top.name) && !file.is_all_null(column, rows)? {
+                self.table.unread.push(top.name.clone());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn absent_column(field: &Field, rows: usize, budget: &mut Budget) -> Result<Strings> {
+    ensure(field.nullable, "a required column is in none of its fragment's files")?;
+    budget.spend(rows as u64, ROW_OVERHEAD)?;
+    let mut nulls = Strings::default();
+    (0..rows).for_each(|_| nulls.push(None));
+    Ok(nulls)
+}
+
+fn append_live(all: &mut Strings, column: Strings, deleted: &[bool]) {
+    if all.is_empty() && deleted.is_empty() {
+        *all = column;
+        return;
+    }
+    let mut start = 0;
+    for row in (0..deleted.len()).filter(|&row| deleted[row]) {
+        all.extend_from(&column, start..row);
+        start = row + 1;
+    }
+    all.extend_from(&column, start..column.len());
+}
+
+/// A format 2.0 data file. `columns` fill the schema's string fields in order; lists are all null.
+pub fn write_strings(schema: &Schema, columns: &[&Strings], name: Uuid) -> Result<(NewFragment, Vec<u8>)> {
+    let rows = columns.first().map_or(0, |column| column.len());
+    // What could not be read back must not be written.
+    let mut budget = Budget::new(DECODED_LIMIT - 1);
+    let mut size = budget.spend(rows as u64, ROW_OVERHEAD * columns.len() as u64)?;
+    for column in columns {
+        size += budget.spend(column.view().bytes.len() as u64, 1)?;
+    }
+    let mut file = FileWriter::new(FileFormat::V2_0, rows, size + rows * 8 * (columns.len() / 2 + 1));
+    let mut columns = columns.iter();
+    for field in schema.columns() {
+        let is_string = |field: &Field| field.logical_type == "string";
+        if field.logical_type == "list" && field.nullable && schema.children(field.id).all(is_string) {
+            file.null_lists();
+            continue;
+        }
+        match columns.next().filter(|column| is_string(field) && column.len() == rows) {
+            Some(column) => file.compact_strings(column.view()),
+            None => return Err(error!(Schema, "there are no strings to write in column {}", field.name)),
+        }
+    }
+    Ok(file.finish(schema, name))
+}

@@ -1,0 +1,183 @@
+//! From one version of a table to the next: create, overwrite, append and clone.
+
+use super::{BasePath, Fragment, Manifest, NewFragment, features};
+use crate::base::io::Io;
+use crate::lance::format::bytes::corrupt;
+use crate::lance::format::protobuf::{Builder, Message, message};
+use crate::lance::format::rows::is_required;
+use crate::lance::format::{FileFormat, Schema};
+use crate::{Result, error};
+use uuid::Uuid;
+
+/// The cases of a transaction's operation.
+const APPEND: u64 = 100;
+const OVERWRITE: u64 = 102;
+const CLONE: u64 = 113;
+
+/// When a commit is made, and the id of its transaction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stamp {
+    /// Milliseconds since 1970.
+    pub now: i64,
+    pub uuid: Uuid,
+}
+
+impl Stamp {
+    pub fn new(io: &Io) -> Self {
+        Self { now: io.now(), uuid: io.uuid() }
+    }
+}
+
+fn successor(number: u64, step: u64, limit: u64) -> Result<u64> {
+    let next = number.checked_add(step).filter(|&next| next <= limit);
+    next.ok_or_else(|| corrupt("a version, fragment, field or row number is at its limit"))
+}
+
+/// A `U64Segment` that holds one range.
+fn range(start: u64, end: u64) -> Builder {
+    message().child(1, message().int(1, start).int(2, end))
+}
+
+/// A copy of `entry` that names `base` in field `number`, unless it already names a base.
+fn based(entry: Message, number: u64, base: u64) -> Builder {
+    entry.without(&[number]).optional_int(number, entry.optional_int(number).or(Some(base)))
+}
+
+impl Manifest {
+    /// Version 1 of a new table.
+    pub fn create(
+        schema: &Schema,
+        format: FileFormat,
+        stable_row_ids: bool,
+        fragment: Option<&NewFragment>,
+        stamp: Stamp,
+    ) -> Result<Self> {
+        let mut nothing = Self::default();
+        if stable_row_ids {
+            nothing.set_flag(features::STABLE_ROW_IDS);
+        }
+        nothing.overwrite(schema, format, fragment, stamp)
+    }
+
+    /// The next version, with only the rows of `fragment` and no indices. Metadata and config stay.
+    pub fn overwrite(
+        &self,
+        schema: &Schema,
+        format: FileFormat,
+        fragment: Option<&NewFragment>,
+        stamp: Stamp,
+    ) -> Result<Self> {
+        let mut next = self.next()?;
+        next.fragments.clear();
+        next.indices.clear();
+        let emptied = features::DELETION_FILES | features::COVERING_INDICES | features::MIXED_FILE_VERSIONS;
+        next.reader_flags &= !emptied;
+        next.writer_flags &= !emptied;
+        next.storage_version = format.name().to_owned();
+        next.schema = schema.numbered_from(0);
+        if let Some(highest) = self.max_field_id {
+            next.max_field_id = Some(successor(highest, schema.fields.len() as u64, i32::MAX as u64)?);
+            next.schema = schema.numbered_from((highest as i32).saturating_add(1));
+        }
+        let operation = match fragment {
+            Some(fragment) => next.add(fragment)?,
+            None => message(),
+        };
+        let operation = next.schema.encode_into(operation, 2, 3);
+        Ok(next.stamped(self.version, OVERWRITE, operation, stamp))
+    }
+
+    /// Refuses a table that lakepath could not append to, whatever the rows.
+    pub fn check_appendable(&self) -> Result<()> {
+        features::check_writable(self.writer_flags)?;
+        self.file_format().map(drop)
+    }
+
+    /// The next version, with `fragment` after the existing rows and all else as it was.
+    pub fn append(&self, fragment: &NewFragment, stamp: Stamp) -> Result<Self> {
+        let mut next = self.next()?;
+        let operation = next.add(fragment)?;
+        Ok(next.stamped(self.version, APPEND, operation, stamp))
+    }
+
+    /// This version as the first of a new table, which reads its files from the table at `source`.
+    pub fn shallow_clone(&self, source: &str, stamp: Stamp) -> Result<Self> {
+        features::check_writable(self.writer_flags)?;
+        let base = match self.base_paths.iter().map(|base| base.id).max() {
+            Some(highest) => successor(highest, 1, u32::MAX.into())?,
+            None => 0,
+        };
+        let mut clone = self.clone();
+        clone.set_flag(features::BASE_PATHS);
+        let entry = message().int(1, base).int(3, 1).text(4, source);
+        clone.base_paths.push(BasePath::decode(Message::parse(&entry.0)?)?);
+        for fragment in &mut clone.fragments {
+            let old = Message::parse(&fragment.encoded)?;
+            let mut new = old.without(&[2, 3]);
+            for number in [2, 3] {
+                for file in old.messages(number)? {
+                    new = new.child(number, based(file, 7, base));
+                }
+            }
+            *fragment = Fragment::decode(Message::parse(&new.0)?)?;
+        }
+        let indices = Message::parse(&self.indices)?.messages(1)?;
+        clone.indices =
+            indices.into_iter().fold(message(), |all, index| all.child(1, based(index, 9, base))).0;
+        let operation = message().int(1, 1).int(3, self.version).text(4, source);
+        Ok(clone.stamped(self.version, CLONE, operation, stamp))
+    }
+
+    fn next(&self) -> Result<Self> {
+        features::check_writable(self.writer_flags)?;
+        let mut next = self.clone();
+        // Numbers with the top bit set are Lance's detached versions.
+        next.version = successor(self.version, 1, i64::MAX as u64)?;
+        next.max_fragment_id =
+            self.fragments.iter().map(|fragment| fragment.id).max().max(self.max_fragment_id);
+        Ok(next)
+    }
+
+    fn set_flag(&mut self, flag: u64) {
+        self.reader_flags |= flag;
+        self.writer_flags |= flag;
+    }
+
+    /// Adds the fragment, and returns the start of the operation that says so.
+    fn add(&mut self, new: &NewFragment) -> Result<Builder> {
+        let stored = self
+            .schema
+            .select(&|old| is_required(old) || new.schema.columns().any(|new| new.name == old.name));
+        let nulls_fit =
+            new.schema.fields.iter().zip(&stored.fields).all(|(new, old)| old.nullable || !new.nullable);
+        if !new.schema.same_columns(&stored) || !nulls_fit || new.format != self.file_format()? {
+            return Err(error!(
+                ConcurrentModification,
+                "the table's schema or file format changed while the rows were written"
+            ));
+        }
+        let id = self.max_fragment_id.map_or(Ok(0), |highest| successor(highest, 1, u32::MAX.into()))?;
+        self.max_fragment_id = Some(id);
+        let unnumbered = new.encode(&stored);
+        let mut fragment = unnumbered.clone().int(1, id);
+        if self.has_stable_row_ids() {
+            let first = self.next_row_id;
+            self.next_row_id = successor(first, new.rows, u64::MAX)?;
+            let versions = message().child(1, message().child(1, range(0, new.rows)).int(2, self.version));
+            // Row ids, then the version that last updated each row, then the one that created it.
+            fragment = fragment
+                .child(5, message().child(1, range(first, self.next_row_id)))
+                .bytes(7, &versions.0)
+                .bytes(9, &versions.0);
+        }
+        self.fragments.push(Fragment::decode(Message::parse(&fragment.0)?)?);
+        Ok(message().child(1, unnumbered))
+    }
+
+    fn stamped(mut self, read_version: u64, case: u64, operation: Builder, stamp: Stamp) -> Self {
+        self.timestamp = stamp.now;
+        self.transaction =
+            message().int(1, read_version).text(2, &stamp.uuid.to_string()).child(case, operation).0;
+        self
+    }
+}

@@ -1,0 +1,238 @@
+//! One version of a table, and the file that holds it.
+
+use super::{Fragment, features};
+use crate::Result;
+use crate::base::io::Properties;
+use crate::lance::format::bytes::{Cursor, corrupt, uint};
+use crate::lance::format::protobuf::{Builder, Message, check_count, message};
+use crate::lance::format::{FileFormat, Schema};
+
+/// After the manifest's position: the version file's format, 0.2, and the magic.
+const TRAILER: &[u8; 8] = b"\0\0\x02\0LANC";
+
+/// The numbers of the `Manifest` message's fields.
+mod number {
+    pub const FIELDS: u64 = 1;
+    pub const FRAGMENTS: u64 = 2;
+    pub const VERSION: u64 = 3;
+    pub const AUX_DATA_POSITION: u64 = 4;
+    pub const SCHEMA_METADATA: u64 = 5;
+    pub const INDEX_POSITION: u64 = 6;
+    pub const TIMESTAMP: u64 = 7;
+    pub const TAG: u64 = 8;
+    pub const READER_FLAGS: u64 = 9;
+    pub const WRITER_FLAGS: u64 = 10;
+    pub const MAX_FRAGMENT_ID: u64 = 11;
+    pub const TRANSACTION_FILE: u64 = 12;
+    pub const WRITER: u64 = 13;
+    pub const NEXT_ROW_ID: u64 = 14;
+    pub const DATA_FORMAT: u64 = 15;
+    pub const CONFIG: u64 = 16;
+    pub const BASE_PATHS: u64 = 18;
+    pub const TABLE_METADATA: u64 = 19;
+    pub const OLD_TRANSACTION_POSITION: u64 = 21;
+    pub const TRANSACTION_POSITION: u64 = 23;
+    pub const MAX_FIELD_ID: u64 = 24;
+
+    /// Fields that [`super::Manifest`] holds, or that describe one version file only.
+    pub const INTERPRETED: &[u64] = &[
+        FIELDS,
+        FRAGMENTS,
+        VERSION,
+        AUX_DATA_POSITION,
+        SCHEMA_METADATA,
+        INDEX_POSITION,
+        TIMESTAMP,
+        TAG,
+        READER_FLAGS,
+        WRITER_FLAGS,
+        MAX_FRAGMENT_ID,
+        TRANSACTION_FILE,
+        WRITER,
+        NEXT_ROW_ID,
+        DATA_FORMAT,
+        CONFIG,
+        BASE_PATHS,
+        TABLE_METADATA,
+        OLD_TRANSACTION_POSITION,
+        TRANSACTION_POSITION,
+        MAX_FIELD_ID,
+    ];
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Manifest {
+    pub version: u64,
+    /// Milliseconds since 1970.
+    pub timestamp: i64,
+    pub schema: Schema,
+    pub fragments: Vec<Fragment>,
+    pub table_metadata: Properties,
+    pub config: Properties,
+    /// Other folders that hold some of the table's files. A shallow clone names its source here.
+    pub base_paths: Vec<BasePath>,
+    /// The version of the data files as stored, such as `2.1`.
+    pub storage_version: String,
+    pub(super) reader_flags: u64,
+    pub(super) writer_flags: u64,
+    pub(super) max_fragment_id: Option<u64>,
+    pub(super) max_field_id: Option<u64>,
+    pub(super) next_row_id: u64,
+    /// The encoded `IndexSection`, empty without indices.
+    pub(super) indices: Vec<u8>,
+    /// The encoded `Transaction` that made this version, empty if it is not embedded.
+    pub(super) transaction: Vec<u8>,
+    uninterpreted: Builder,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BasePath {
+    pub id: u64,
+    /// An absolute path or a URI.
+    pub path: String,
+    pub(super) encoded: Vec<u8>,
+}
+
+impl BasePath {
+    pub(super) fn decode(base: Message) -> Result<Self> {
+        Ok(Self { id: base.int(1), path: base.text(4)?.to_owned(), encoded: base.encoded().to_vec() })
+    }
+}
+
+fn read_section(file: &[u8], position: Option<u64>) -> Result<&[u8]> {
+    position.map_or(Ok(&[]), |position| Cursor::at(file, position)?.sized(4))
+}
+
+fn write_section(file: &mut Vec<u8>, section: &[u8]) -> Option<u64> {
+    let position = file.len() as u64;
+    (!section.is_empty()).then(|| {
+        file.extend_from_slice(&(section.len() as u32).to_le_bytes());
+        file.extend_from_slice(section);
+        position
+    })
+}
+
+impl Manifest {
+    /// Reads a version file, refusing one whose features would make the result wrong.
+    pub fn decode(file: &[u8]) -> Result<Self> {
+        use number::*;
+        let footer = file.last_chunk::<16>().filter(|footer| footer.ends_with(b"LANC"));
+        let footer = footer.ok_or_else(|| corrupt("it does not end like a Lance version file"))?;
+        let manifest = Message::parse(read_section(file, Some(uint(&footer[..8])))?)?;
+        features::check_readable(manifest.int(READER_FLAGS))?;
+
+        let time = manifest.message(TIMESTAMP)?;
+        let transaction =
+            manifest.optional_int(TRANSACTION_POSITION).or(manifest.optional_int(OLD_TRANSACTION_POSITION));
+        let mut decoded = Self {
+            version: manifest.int(VERSION),
+            timestamp: (time.int(1) as i64)
+                .saturating_mul(1000)
+                .saturating_add(i64::from(time.int(2) as i32 / 1_000_000)),
+            schema: Schema::from_message(manifest)?,
+            fragments: Vec::new(),
+            table_metadata: manifest.properties(TABLE_METADATA)?,
+            config: manifest.properties(CONFIG)?,
+            base_paths: Vec::new(),
+            storage_version: manifest.message(DATA_FORMAT)?.text(2)?.to_owned(),
+            reader_flags: manifest.int(READER_FLAGS),
+            writer_flags: manifest.int(WRITER_FLAGS),
+            max_fragment_id: manifest.optional_int(MAX_FRAGMENT_ID),
+            max_field_id: manifest.optional_int(MAX_FIELD_ID),
+            next_row_id: manifest.int(NEXT_ROW_ID),
+            indices: read_section(file, manifest.optional_int(INDEX_POSITION))?.to_vec(),
+            // Lance opens a version whose transaction it cannot find, so a bad position is no error.
+            transaction: read_section(file, transaction).unwrap_or_default().to_vec(),
+            uninterpreted: manifest.without(INTERPRETED),
+        };
+        let mut files = 0;
+        for fragment in manifest.messages(FRAGMENTS)? {
+            let fragment = Fragment::decode(fragment)?;
+            files += fragment.files.len();
+            check_count(files)?;
+            decoded.fragments.push(fragment);
+        }
+        for base in manifest.messages(BASE_PATHS)? {
+            decoded.base_paths.push(BasePath::decode(base)?);
+        }
+        if decoded.version == 0 || decoded.schema.fields.is_empty() {
+            return Err(corrupt("its manifest lacks a version number or a schema"));
+        }
+        Ok(decoded)
+    }
+
+    /// The version file: indices, transaction, manifest, footer.
+    pub fn encode(&self) -> Vec<u8> {
+        use number::*;
+        let mut file = Vec::new();
+        let indices = write_section(&mut file, &self.indices);
+        let transaction = write_section(&mut file, &self.transaction);
+        let time = message()
+            .int(1, self.timestamp.div_euclid(1000) as u64)
+            .int(2, self.timestamp.rem_euclid(1000) as u64 * 1_000_000);
+        let config_flag = if self.config.is_empty() { 0 } else { features::CONFIG };
+        let mut manifest = (self.schema.encode_into(self.uninterpreted.clone(), FIELDS, SCHEMA_METADATA))
+            .int(VERSION, self.version)
+            .optional_int(INDEX_POSITION, indices)
+            .child(TIMESTAMP, time)
+            .int(READER_FLAGS, self.reader_flags)
+            .int(WRITER_FLAGS, self.writer_flags & !features::CONFIG | config_flag)
+            .optional_int(MAX_FRAGMENT_ID, self.max_fragment_id)
+            .child(WRITER, message().text(1, "lakepath").text(2, env!("CARGO_PKG_VERSION")))
+            .int(NEXT_ROW_ID, self.next_row_id)
+            .properties(CONFIG, &self.config)
+            .properties(TABLE_METADATA, &self.table_metadata)
+            // Lance moved the position to a new field. Each release reads only one of the two.
+            .optional_int(OLD_TRANSACTION_POSITION, transaction)
+            .optional_int(TRANSACTION_POSITION, transaction)
+            .optional_int(MAX_FIELD_ID, self.max_field_id);
+        if !self.storage_version.is_empty() {
+            manifest = manifest.child(DATA_FORMAT, message().text(1, "lance").text(2, &self.storage_version));
+        }
+        for fragment in &self.fragments {
+            manifest = manifest.bytes(FRAGMENTS, &fragment.encoded);
+        }
+        for base in &self.base_paths {
+            manifest = manifest.bytes(BASE_PATHS, &base.encoded);
+        }
+        let position = write_section(&mut file, &manifest.0).unwrap_or_default();
+        file.extend_from_slice(&position.to_le_bytes());
+        file.extend_from_slice(TRAILER);
+        file
+    }
+
+    /// The number of rows that are not deleted.
+    pub fn rows(&self) -> u64 {
+        self.fragments.iter().fold(0, |rows, fragment| rows.saturating_add(fragment.rows()))
+    }
+
+    /// The format that new data files must have, unless lakepath cannot write it.
+    pub fn file_format(&self) -> Result<FileFormat> {
+        FileFormat::parse(if self.storage_version.is_empty() { "legacy" } else { &self.storage_version })
+    }
+
+    pub fn has_stable_row_ids(&self) -> bool {
+        self.reader_flags & features::STABLE_ROW_IDS != 0
+    }
+
+    pub(crate) fn is_same_commit(&self, other: &Self) -> bool {
+        (self.version, self.timestamp, &self.transaction, &self.fragments)
+            == (other.version, other.timestamp, &other.transaction, &other.fragments)
+    }
+
+    /// The keys of the data and deletion files that it reads from a base path or, with `None`, from its own folder.
+    pub(crate) fn keys_under(&self, base: Option<u64>) -> Vec<String> {
+        let mut keys = Vec::new();
+        for Fragment { files, deletion, .. } in &self.fragments {
+            keys.extend(files.iter().filter(|file| file.base_id == base).map(|file| file.key()));
+            keys.extend(deletion.iter().filter(|file| file.base_id == base).map(|file| file.key.clone()));
+        }
+        keys
+    }
+
+    /// The UUID of the embedded transaction, by which a writer knows its own commit.
+    pub fn transaction_id(&self) -> Option<String> {
+        let id = Message::parse(&self.transaction).and_then(|transaction| transaction.text(2)).ok()?;
+        (!id.is_empty()).then(|| id.to_owned())
+    }
+}

@@ -1,0 +1,302 @@
+//! Comparing the catalog with what is on storage. It only reads.
+
+use super::DirectoryNamespace;
+use super::catalog::{Catalog, Row, sorted};
+use super::drops::Unfinished;
+use super::path::{CATALOG, DROPS, confine, listed_name};
+use super::placement::frozen_location;
+use super::storage::{Contents, DEREGISTERED, RESERVED};
+use crate::base::io::{Io, Store, each};
+use crate::lance::format::{Manifest, VERSIONS, newest_versions, read_manifest};
+use crate::lance::namespace::id::Id;
+use crate::lance::namespace::reply::{Diagnosis, DoctorFinding};
+use crate::{Code, Result};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+/// A kind of finding: its code, its severity and what to do about it.
+struct Kind(&'static str, &'static str, &'static str);
+
+const READ_ONLY: Kind =
+    Kind("catalog-read-only", "warning", "Write with the release of LanceDB that made the catalog.");
+const MISSING_PARENT: Kind =
+    Kind("missing-parent", "warning", "Create the namespace; until then a walk from the root misses this.");
+const UNSAFE_LOCATION: Kind = Kind("unsafe-location", "error", "Deregister the table.");
+const SHARED_FOLDER: Kind =
+    Kind("shared-folder", "error", "Deregister one: dropping either in LanceDB destroys both.");
+const ROW_WITHOUT_FOLDER: Kind =
+    Kind("row-without-folder", "error", "Restore the folder, or drop the table to free its name.");
+const FOLDER_WITHOUT_ROW: Kind = Kind("folder-without-row", "warning", "Register it to use or drop it.");
+const NOT_MIGRATED: Kind =
+    Kind("not-migrated", "note", "It is served by its folder; migrate gives it a row.");
+const NOT_A_TABLE: Kind = Kind("unknown-folder", "note", "lakepath leaves it alone.");
+const RESERVED_ONLY: Kind = Kind("reserved", "note", "Create the table to fill it in, or drop it.");
+const HALF_WRITTEN: Kind =
+    Kind("no-committed-version", "warning", "Unless a writer is at work, create the table again or drop it.");
+const HIDDEN: Kind =
+    Kind("deregistered", "note", "Register it to use or drop it. LanceDB's listing route still shows it.");
+const LOOSE_FILE: Kind =
+    Kind("loose-file", "warning", "Move the file: it is listed as a table that cannot be opened.");
+const BACKSLASH: Kind =
+    Kind("backslash-key", "warning", "Copy the files to the same keys with / in place of \\.");
+const UNREADABLE: Kind = Kind("unreadable-version", "error", "Check the table with LanceDB.");
+const CLONE: Kind =
+    Kind("shallow-clone", "note", "Dropping the source, or cleaning up its old versions, breaks the clone.");
+const BROKEN_CLONE: Kind = Kind("broken-clone", "error", "Restore the source's files, or drop the clone.");
+
+const MISSING_FILES: Kind =
+    Kind("missing-files", "error", "Restore the files or an earlier version, or drop the table.");
+const UNFINISHED_DROP: Kind = Kind("unfinished-drop", "warning", "Unless a drop is at work, run it again.");
+const UNFINISHED_OF_NAMESAKE: Kind = Kind(
+    "unfinished-drop",
+    "warning",
+    "A new table has its id. An hour after the drop, vacuum deletes the folder.",
+);
+
+const STRANDED: &str = "a writer on Windows put a backslash into these keys, so no table is found under them";
+
+/// A folder to look into, and the table it is, if any.
+struct Subject {
+    folder: String,
+    id: Option<Id>,
+    has_row: bool,
+}
+
+struct Examination<'a> {
+    namespace: &'a DirectoryNamespace,
+    io: &'a Io,
+    catalog: &'a Catalog,
+    findings: RefCell<Vec<DoctorFinding>>,
+    drops: Vec<Unfinished>,
+}
+
+impl DirectoryNamespace {
+    pub(super) async fn doctor(&self, io: &Io) -> Result<Diagnosis> {
+        let (drops, catalog) = (self.unfinished_drops(io).await?, self.latest_catalog(io).await?);
+        let examination =
+            Examination { namespace: self, io, catalog: &catalog, findings: RefCell::default(), drops };
+        let mut subjects = examination.check_rows();
+        let unclaimed = examination.find_unclaimed(&subjects).await?;
+        subjects.extend(unclaimed);
+        let tables = each(&subjects, async |subject| examination.check_folder(subject).await).await?;
+
+        let mut findings = examination.findings.into_inner();
+        findings.sort_by(|left, right| left.location.cmp(&right.location));
+        Ok(Diagnosis {
+            namespaces: catalog.under("").filter(|row| row.is_namespace()).count(),
+            tables: tables.into_iter().filter(|is_table| *is_table).count(),
+            findings,
+        })
+    }
+}
+
+impl Examination<'_> {
+    fn report(&self, kind: &Kind, id: Option<&Id>, location: Option<&str>, message: &str) {
+        self.findings.borrow_mut().push(DoctorFinding {
+            code: kind.0.into(),
+            severity: kind.1.into(),
+            id: id.cloned(),
+            location: location.map(Into::into),
+            message: message.into(),
+            help: kind.2.into(),
+        });
+    }
+
+    /// What the rows alone show. Returns their folders, slash-ended and sorted.
+    fn check_rows(&self) -> Vec<Subject> {
+        if let Err(error) = self.catalog.check_writable() {
+            self.report(&READ_ONLY, None, Some(CATALOG), error.message());
+        }
+        let mut tables = Vec::new();
+        for row in self.catalog.under("").filter(|row| row.is_table() || row.is_namespace()) {
+            let (id, parent) = (row.id(), row.id().parent());
+            if !parent.is_root() && !self.catalog.get(&parent.key()).is_some_and(Row::is_namespace) {
+                self.report(
+                    &MISSING_PARENT,
+                    Some(&id),
+                    row.location,
+                    &format!("there is no namespace {parent}"),
+                );
+            }
+            match row.is_table().then(|| confine(row.folder())) {
+                Some(Ok(folder)) => tables.push((folder + "/", id)),
+                Some(Err(error)) => self.report(&UNSAFE_LOCATION, Some(&id), row.location, error.message()),
+                None => {}
+            }
+        }
+        let mut subjects: Vec<Subject> = Vec::new();
+        let mut outer: Option<&(String, Id)> = None;
+        for index in sorted(&mut tables.iter().map(|(folder, _)| folder.as_str())) {
+            let table @ (folder, id) = &tables[index as usize];
+            match outer.filter(|(outer, _)| folder.starts_with(outer)) {
+                Some((_, other)) => {
+                    let message = format!("its folder is, or lies in, that of table {other}");
+                    self.report(&SHARED_FOLDER, Some(id), Some(folder.trim_end_matches('/')), &message);
+                }
+                None => outer = Some(table),
+            }
+            subjects.push(Subject { folder: folder.clone(), id: Some(id.clone()), has_row: true });
+        }
+        subjects
+    }
+
+    /// Walks down from the root, as far as rows and namespaces lead, for the folders that no row names.
+    async fn find_unclaimed(&self, claimed: &[Subject]) -> Result<Vec<Subject>> {
+        let (io, store) = (self.io, &self.namespace.store);
+        let namespaces = self.catalog.under("").filter(|row| row.is_namespace()).flat_map(Row::properties);
+        let mut homes: Vec<_> =
+            namespaces.filter_map(|found| Some(format!("{}/", frozen_location(&found)?))).collect();
+        let parents = self.drops.iter().filter_map(|drop| drop.removal.folder.rsplit_once('/'));
+        homes.extend(parents.map(|(parent, _)| format!("{parent}/")));
+        homes.sort_unstable();
+        let (mut pending, mut unclaimed) = (vec![String::new()], Vec::new());
+        while let Some(parent) = pending.pop() {
+            let contents = Contents::of(io, store, &parent).await?;
+            if parent.is_empty() {
+                self.check_root_files(&contents).await;
+            }
+            for name in contents
+                .folders()
+                .filter(|name| !name.is_empty() && (![CATALOG, DROPS].contains(name) || !parent.is_empty()))
+            {
+                let folder = format!("{parent}{name}/");
+                let row =
+                    claimed.get(claimed.partition_point(|row| row.folder < folder)).map(|row| &row.folder);
+                let home = homes.get(homes.partition_point(|home| *home < folder));
+                if row == Some(&folder) {
+                    continue;
+                }
+                if [row, home].into_iter().flatten().any(|inner| inner.starts_with(&folder)) {
+                    pending.push(folder);
+                } else if name.contains('\\') && name.contains(".lance") {
+                    self.report(&BACKSLASH, None, Some(folder.trim_end_matches('/')), STRANDED);
+                } else {
+                    let listed =
+                        listed_name(name).filter(|_| parent.is_empty() && self.namespace.settings.listing);
+                    unclaimed.push(Subject {
+                        folder,
+                        id: listed.map(|name| Id::ROOT.child(name)),
+                        has_row: false,
+                    });
+                }
+            }
+        }
+        Ok(unclaimed)
+    }
+
+    async fn check_root_files(&self, root: &Contents) {
+        for file in root.loose_files().filter(|file| !file.contains('\\')) {
+            self.report(&LOOSE_FILE, None, Some(file), "it is a file, not a table's folder");
+        }
+        // `db\t.lance/` lies beside `db/`, where credentials for the root alone may not look.
+        let (store, io) = (&self.namespace.store, self.io);
+        let beside = format!("{}\\", store.full_key("").trim_end_matches('/'));
+        let page = crate::base::io::Store::new(store.id())
+            .list(io, &beside, true, None, None)
+            .await
+            .unwrap_or_default();
+        let files = root.0.objects.iter().chain(&page.objects).map(|object| &object.key);
+        for key in files.chain(&page.prefixes).filter(|key| key.contains('\\') && key.contains(".lance")) {
+            self.report(&BACKSLASH, None, Some(key.trim_end_matches('/')), STRANDED);
+        }
+    }
+
+    /// Whether the folder is served as a table.
+    async fn check_folder(&self, subject: &Subject) -> Result<bool> {
+        let (folder, id) = (subject.folder.trim_end_matches('/'), subject.id.as_ref());
+        let report = |kind: &Kind, message: &str| self.report(kind, id, Some(folder), message);
+        let contents = Contents::of(self.io, &self.namespace.store, folder).await?;
+        let (has_versions, table) = (contents.has_folder(VERSIONS), self.namespace.store.folder(folder));
+        let mut newest = newest_versions(self.io, &table).await?;
+        let noted = self.drops.iter().find(|drop| !subject.has_row && drop.removal.folder == folder);
+        if newest.is_dropping || noted.is_some() {
+            let dropped = noted.map(|drop| &drop.removal.id);
+            let is_reused = dropped.is_some_and(|id| self.catalog.get(&id.key()).is_some());
+            let kind = if is_reused { &UNFINISHED_OF_NAMESAKE } else { &UNFINISHED_DROP };
+            self.report(kind, dropped.or(id), Some(folder), "a drop of it has begun and not finished");
+            return Ok(id.is_some() && (subject.has_row || !newest.is_dropped()));
+        }
+        if contents.has(DEREGISTERED) && !subject.has_row {
+            report(&HIDDEN, "it is deregistered, and its files remain");
+            return Ok(false);
+        }
+        if id.is_none() {
+            match has_versions || contents.has(RESERVED) || listed_name(folder).is_some() {
+                true => report(&FOLDER_WITHOUT_ROW, "no table in the catalog has this folder"),
+                false => report(&NOT_A_TABLE, "it is not a table's folder"),
+            }
+            return Ok(false);
+        }
+        let latest = match newest.files.pop() {
+            Some(file) => read_manifest(self.io, &table, &file.object.key).await,
+            None => Ok(None),
+        };
+        match latest {
+            Ok(Some(manifest)) => {
+                if !subject.has_row && self.catalog.version.is_some() {
+                    report(&NOT_MIGRATED, "it has a folder but no row");
+                }
+                let missing = self.missing(&table, manifest.keys_under(None)).await?;
+                if let Some(first) = missing.first() {
+                    let message = format!(
+                        "its latest version names {first}, which is gone (missing files: {})",
+                        missing.len()
+                    );
+                    report(&MISSING_FILES, &message);
+                }
+                self.check_bases(&manifest, &report).await?;
+            }
+            Ok(None) if contents.is_empty() && subject.has_row => {
+                report(&ROW_WITHOUT_FOLDER, "its folder does not exist")
+            }
+            Ok(None) if contents.entries() == 1 && contents.has(RESERVED) => {
+                report(&RESERVED_ONLY, "it is declared, but nothing is written yet")
+            }
+            Ok(None) => {
+                report(&HALF_WRITTEN, "it has no committed version, so it is listed but cannot be opened")
+            }
+            Err(error) if matches!(error.code(), Code::Corrupt | Code::Unsupported) => {
+                report(&UNREADABLE, error.message())
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(true)
+    }
+
+    /// Follows `base_paths` to the files that a table reads from other folders.
+    async fn check_bases(&self, manifest: &Manifest, report: &dyn Fn(&Kind, &str)) -> Result<()> {
+        for base in &manifest.base_paths {
+            let keys = manifest.keys_under(Some(base.id));
+            if keys.is_empty() {
+                continue;
+            }
+            let Some(source) = self.namespace.key_of(&base.path) else {
+                let source = crate::base::input::mask_secrets(&base.path);
+                report(
+                    &CLONE,
+                    &format!("it reads files of {source}, which is outside the root and was not checked"),
+                );
+                continue;
+            };
+            match self.missing(&self.namespace.store.folder(&source), keys).await?.first() {
+                Some(key) => report(&BROKEN_CLONE, &format!("its source {source} no longer has {key}")),
+                None => report(&CLONE, &format!("it reads files of {source}")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of `keys` that `table` lacks. Listing their folders takes fewer requests than asking for each.
+    async fn missing(&self, table: &Store, mut keys: Vec<String>) -> Result<Vec<String>> {
+        keys.retain(|key| confine(key).is_ok());
+        let folders: BTreeSet<_> = keys.iter().filter_map(|key| Some(&key[..=key.rfind('/')?])).collect();
+        let mut found = BTreeSet::new();
+        for folder in folders {
+            found.extend(
+                table.list_all(self.io, folder, true).await?.objects.into_iter().map(|file| file.key),
+            );
+        }
+        keys.retain(|key| !found.contains(key));
+        Ok(keys)
+    }
+}

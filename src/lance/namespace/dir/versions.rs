@@ -1,0 +1,255 @@
+//! Table versions, for managed versioning. Storage stays the record: nothing enters the catalog.
+
+use super::DirectoryNamespace;
+use super::lookup::Table;
+use crate::base::io::{Io, Store, each};
+use crate::lance::format::publish::{self, Created, Outcome};
+use crate::lance::format::{
+    Manifest, Naming, VERSIONS, Version, VersionFile, latest_version, list_versions, newest_versions, removal,
+};
+use crate::lance::namespace::reply::{TableVersion, VersionDescription, VersionPage, VersionsDeleted};
+use crate::lance::namespace::request::{
+    AboutVersion, CreateTableVersion, DeleteTableVersions, ListTableVersions, VersionRange, choice, limit,
+    required,
+};
+use crate::{Result, error};
+use std::collections::BTreeSet;
+
+/// Far above any manifest, and small enough to hold twice in a Worker's memory.
+const MAX_MANIFEST_BYTES: u64 = 32 << 20;
+
+impl DirectoryNamespace {
+    /// The spec's paths start at the top of the bucket or file system.
+    fn manifest_path(&self, table: &Table, key: &str) -> String {
+        format!("{}/{key}", self.root.join(&table.folder).key())
+    }
+
+    fn table_version(&self, table: &Table, file: VersionFile) -> TableVersion {
+        TableVersion {
+            version: file.version,
+            manifest_path: self.manifest_path(table, &file.object.key),
+            manifest_size: Some(file.object.size),
+            e_tag: file.object.tag,
+            timestamp_millis: file.object.modified,
+        }
+    }
+
+    /// The given version, or else the latest.
+    pub(super) async fn find_version(
+        &self,
+        io: &Io,
+        table: &Table,
+        version: Option<u64>,
+    ) -> Result<VersionFile> {
+        let store = self.store.folder(&table.folder);
+        let Some(version) = version else {
+            let latest = latest_version(io, &store).await?;
+            return latest
+                .ok_or_else(|| error!(TableVersionNotFound, "table {} has no version yet", table.id));
+        };
+        for naming in [Naming::V2, Naming::V1] {
+            if let Some(object) = store.head(io, &naming.key(version)).await? {
+                return Ok(VersionFile { version, naming, object });
+            }
+        }
+        Err(error!(TableVersionNotFound, "table {} has no version {version}", table.id))
+    }
+
+    pub(super) async fn describe_table_version(
+        &self,
+        io: &Io,
+        request: &AboutVersion,
+    ) -> Result<VersionDescription> {
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        let file = self.find_version(io, &table, request.version).await?;
+        Ok(VersionDescription { version: self.table_version(&table, file) })
+    }
+
+    pub(super) async fn list_table_versions(
+        &self,
+        io: &Io,
+        request: &ListTableVersions,
+    ) -> Result<VersionPage> {
+        let (descending, limit) = (request.descending == Some(true), limit(request.limit));
+        let after = request
+            .page_token
+            .as_deref()
+            .filter(|token| !token.is_empty())
+            .map(str::parse::<u64>)
+            .transpose();
+        let after =
+            after.map_err(|_| error!(InvalidInput, "the page_token is not from a list of versions"))?;
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        let store = self.store.folder(&table.folder);
+        // Every open asks for the latest version alone, which needs no full listing.
+        let only_latest = descending && limit == 1 && after.is_none();
+        let mut files = match only_latest {
+            true => latest_version(io, &store).await?.into_iter().collect(),
+            false => list_versions(io, &store).await?,
+        };
+        if descending {
+            files.reverse();
+        }
+        files.retain(|file| {
+            after.is_none_or(|after| if descending { file.version < after } else { file.version > after })
+        });
+        let has_more = files.len() > limit || only_latest && files.iter().any(|file| file.version > 1);
+        files.truncate(limit);
+        Ok(VersionPage {
+            page_token: files.last().filter(|_| has_more).map(|file| file.version.to_string()),
+            versions: Some(files.into_iter().map(|file| self.table_version(&table, file)).collect()),
+        })
+    }
+
+    /// The key of a staged manifest. It gets deleted, so it must be this table's and no version itself.
+    fn staged_key(&self, table: &Table, path: &str) -> Result<String> {
+        let folder = self.manifest_path(table, VERSIONS);
+        let is_staged = |name: &&str| {
+            !matches!(*name, "" | "." | "..")
+                && !name.contains(['/', '\\'])
+                && !name.contains(char::is_control)
+                && !name.trim_end_matches(['.', ' ']).to_ascii_lowercase().ends_with(".manifest")
+        };
+        let name = path.strip_prefix('/').unwrap_or(path).strip_prefix(&folder).filter(is_staged);
+        let name = name.ok_or_else(|| {
+            error!(InvalidInput, "manifest_path must name a staged file directly in {folder}")
+        })?;
+        Ok([VERSIONS, name].concat())
+    }
+
+    pub(super) async fn create_table_version(
+        &self,
+        io: &Io,
+        request: &CreateTableVersion,
+    ) -> Result<VersionDescription> {
+        self.check_may_write()?;
+        let version = *required("version", &request.version)?;
+        let is_v1 = choice("naming_scheme", &request.naming_scheme, &["V2", "V1"])? == "V1";
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        let staged = self.staged_key(&table, required("manifest_path", &request.manifest_path)?)?;
+        let store = self.store.folder(&table.folder);
+
+        let bytes = store.get(io, &staged, Some((0, MAX_MANIFEST_BYTES + 1))).await?;
+        let mut newest = newest_versions(io, &store).await?;
+        if newest.is_dropping {
+            return Err(removal::being_dropped(&format!("table {}", table.id)));
+        }
+        let latest = newest.files.pop();
+        // Lance cannot open a table whose versions are named both ways.
+        let naming = latest.as_ref().map_or(if is_v1 { Naming::V1 } else { Naming::V2 }, |file| file.naming);
+        let (key, next) =
+            (naming.key(version), latest.as_ref().map_or(1, |file| file.version.saturating_add(1)));
+        let is_ours = match bytes {
+            Some(bytes) if bytes.len() as u64 > MAX_MANIFEST_BYTES => {
+                return Err(error!(InvalidInput, "the staged manifest is over the limit of 32 MiB"));
+            }
+            Some(bytes) if version == next => {
+                self.publish(io, &store, latest, (naming, version), &bytes).await?
+            }
+            // A retry of a request that has succeeded.
+            Some(bytes) => version < next && store.get(io, &key, None).await? == Some(bytes),
+            None if version == next => {
+                return Err(error!(InvalidInput, "nothing is staged at the manifest_path"));
+            }
+            None => false,
+        };
+        if !is_ours {
+            return Err(error!(
+                ConcurrentModification,
+                "{version} is not the next version of table {}", table.id
+            ));
+        }
+        // The version stands from here on. A failure below must not make its writer try again.
+        store.delete(io, &[staged]).await.ok();
+        let version = match self.find_version(io, &table, Some(version)).await {
+            Ok(file) => self.table_version(&table, file),
+            Err(_) => TableVersion {
+                version,
+                manifest_path: self.manifest_path(&table, &key),
+                ..Default::default()
+            },
+        };
+        Ok(VersionDescription { version })
+    }
+
+    /// Whether `bytes` became the version after `latest`.
+    async fn publish(
+        &self,
+        io: &Io,
+        table: &Store,
+        latest: Option<VersionFile>,
+        (naming, number): (Naming, u64),
+        bytes: &[u8],
+    ) -> Result<bool> {
+        // A manifest with features that lakepath cannot read is published unchecked.
+        let ours = Manifest::decode(bytes).ok().filter(|manifest| manifest.version == number);
+        let (ours, mut base) = (ours.map(|manifest| Version::unwritten(manifest, naming)), None);
+        if let Some(ours) = &ours {
+            if let Some(file) = latest {
+                base = match Version::read(io, table, file).await {
+                    Err(error) if error.code() == crate::Code::Unsupported => None,
+                    read => read?,
+                };
+            }
+            // A first version is built on nothing that could have been dropped.
+            if number > 1 {
+                check_files(io, table, base.as_ref(), &ours.manifest).await?;
+            }
+        }
+        if self.root.has_version_hints() {
+            publish::remove_hint(io, table).await?;
+        }
+        match (publish::create(io, table, &naming.key(number), bytes).await?, ours) {
+            (Created::Ours, Some(ours)) => {
+                Ok(publish::confirm(io, table, base.as_ref(), &ours).await? == Outcome::Committed)
+            }
+            (Created::Ours, None) => Ok(true),
+            (Created::Theirs, _) => Ok(false),
+            (Created::Refused(error), _) => Err(error),
+        }
+    }
+
+    pub(super) async fn delete_table_versions(
+        &self,
+        io: &Io,
+        request: &DeleteTableVersions,
+    ) -> Result<VersionsDeleted> {
+        self.check_may_write()?;
+        let ranges = required("ranges", &request.ranges)?.iter().map(VersionRange::numbers);
+        let ranges = ranges.collect::<Result<Vec<_>>>()?;
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        let store = self.store.folder(&table.folder);
+        let mut files = list_versions(io, &store).await?;
+        files.retain(|file| ranges.iter().any(|range| range.contains(&file.version)));
+        let mut keys: Vec<_> = files.into_iter().map(|file| file.object.key).collect();
+        let deleted_count = keys.len();
+        if self.root.has_version_hints() {
+            publish::remove_hint(io, &store).await?;
+        }
+        // The newest goes last, so that the table never falls back on a version that was to go.
+        let newest = keys.pop();
+        store.delete(io, &keys).await?;
+        store.delete(io, newest.as_slice()).await?;
+        Ok(VersionsDeleted { deleted_count })
+    }
+}
+
+/// Refuses a manifest that was built on a table which has since been dropped and made anew under the same name.
+async fn check_files(io: &Io, table: &Store, base: Option<&Version>, next: &Manifest) -> Result<()> {
+    let known: BTreeSet<_> = base.iter().flat_map(|base| base.manifest.keys_under(None)).collect();
+    let mut new = next.keys_under(None);
+    new.retain(|key| !known.contains(key));
+    // A drop takes all files, so the oldest and the newest stand for the rest.
+    if new.len() > 2 {
+        new.drain(1..new.len() - 1);
+    }
+    new.extend(publish::oldest_inherited_file(base, next));
+    let require = async |key: String| {
+        let missing =
+            || error!(InvalidTableState, "the staged manifest names {key}, which the table does not have");
+        let is_inside = super::path::confine(&key).is_ok();
+        let found = if is_inside { table.head(io, &key).await? } else { None };
+        found.map(drop).ok_or_else(missing)
+    };
+    each(new, require).await.map(drop)
+}

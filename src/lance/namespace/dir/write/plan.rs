@@ -1,0 +1,201 @@
+//! What a commit will do: the catalog's next version, and the work on storage around it.
+
+use super::draft::Draft;
+use super::folders::FolderIndex;
+use crate::base::io::{Io, Properties, Task};
+use crate::lance::namespace::dir::DirectoryNamespace;
+use crate::lance::namespace::dir::catalog::{Catalog, Row};
+use crate::lance::namespace::dir::drops::Removal;
+use crate::lance::namespace::dir::lookup::no_namespace;
+use crate::lance::namespace::dir::path::overlaps;
+use crate::lance::namespace::dir::placement::Placement;
+use crate::lance::namespace::dir::storage::{Contents, Folder};
+use crate::lance::namespace::id::Id;
+use crate::lance::namespace::json::Object;
+use crate::lance::namespace::reply::Reply;
+use crate::lance::namespace::request::Request;
+use crate::{Error, Result, error};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use uuid::Uuid;
+
+const OWN_PROPERTIES: &str = "lakepath.";
+
+pub enum Intent {
+    Request(Request),
+    /// The listing route's drop, which goes by the folder whatever the rows say.
+    DropFolder {
+        id: Id,
+        force: bool,
+    },
+    /// Takes the row from a root table that was dropped while it was being migrated.
+    Forget {
+        id: Id,
+        even_if_empty: bool,
+    },
+    /// An operation of a batch whose request could not be read.
+    Refused(Error),
+}
+
+/// One operation of a commit.
+pub struct Change {
+    pub intent: Intent,
+    /// Names what the operation creates, the same on every attempt.
+    pub uuid: Uuid,
+}
+
+impl Change {
+    pub fn new(io: &Io, intent: Intent) -> Self {
+        Self { intent, uuid: timed_uuid(io) }
+    }
+}
+
+/// A request's properties, as a row stores them.
+pub fn settable(properties: &Option<Properties>) -> Result<Object> {
+    let properties = properties.iter().flatten();
+    match properties.clone().find(|(name, _)| name.starts_with(OWN_PROPERTIES)) {
+        Some((name, _)) => {
+            Err(error!(InvalidInput, "the property {name} is kept by lakepath and cannot be set"))
+        }
+        None => Ok(properties.map(|(name, value)| (name.clone(), value.as_str().into())).collect()),
+    }
+}
+
+/// Version 7, as Lakekeeper's are.
+pub fn timed_uuid(io: &Io) -> Uuid {
+    let [random @ .., _, _, _, _, _, _] =
+        (u128::from(io.random()) << 64 | u128::from(io.random())).to_le_bytes();
+    uuid::Builder::from_unix_timestamp_millis(io.now() as u64, &random).into_uuid()
+}
+
+/// Work on a folder that must wait until the commit stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    Reserve,
+    Hide,
+    Reveal,
+    /// Removes the folder only if no file is left in it.
+    Prune,
+}
+
+/// The work that follows a commit. Each piece has the position of the change that it belongs to.
+#[derive(Default)]
+pub struct Aftermath {
+    pub steps: Vec<(usize, Step, String)>,
+    pub removals: Vec<(usize, Removal)>,
+    /// The root tables that got a row.
+    pub migrated: Vec<Id>,
+}
+
+/// A method that plans a change refuses before it alters anything, so a batch can go on without it.
+pub struct Plan<'a> {
+    pub namespace: &'a DirectoryNamespace,
+    pub io: &'a Io,
+    pub draft: Draft,
+    pub layout: Option<Placement>,
+    pub is_batch: bool,
+    /// The folders in which this or an earlier attempt has put a reservation.
+    pub held: &'a mut BTreeSet<String>,
+    /// The folders that must be reserved by the time of the commit.
+    pub reserved: BTreeSet<String>,
+    /// The folders that this commit deletes.
+    pub removed: FolderIndex,
+    /// The folders that it hides.
+    hidden: BTreeSet<String>,
+    /// The folders in each parent that has been listed.
+    pub listings: BTreeMap<String, BTreeSet<String>>,
+    /// Earlier drops that have not finished, once they have been looked for.
+    pub unfinished: Option<Vec<Removal>>,
+    pub aftermath: Aftermath,
+    pub results: Vec<Result<Reply>>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        namespace: &'a DirectoryNamespace,
+        io: &'a Io,
+        base: Rc<Catalog>,
+        is_batch: bool,
+        held: &'a mut BTreeSet<String>,
+    ) -> Self {
+        let (layout, reserved, removed, hidden, listings, unfinished, aftermath, results) =
+            Default::default();
+        let draft = Draft::new(base, &namespace.url);
+        Self {
+            namespace,
+            io,
+            draft,
+            layout,
+            is_batch,
+            held,
+            reserved,
+            removed,
+            hidden,
+            listings,
+            unfinished,
+            aftermath,
+            results,
+        }
+    }
+
+    pub fn afterwards(&mut self, step: Step, folder: &str) {
+        match step {
+            Step::Hide => self.hidden.insert(folder.to_owned()),
+            Step::Reveal => self.hidden.remove(folder),
+            _ => false,
+        };
+        self.aftermath.steps.push((self.results.len(), step, folder.to_owned()));
+    }
+
+    pub fn remove_afterwards(&mut self, removal: Removal) {
+        self.removed.insert("", &removal.folder);
+        self.aftermath.removals.push((self.results.len(), removal));
+    }
+
+    pub fn is_removed(&self, folder: &str) -> bool {
+        self.removed.near(folder).any(|(_, removed)| removed == folder)
+    }
+
+    /// Whether an earlier change of this commit drops or deregisters the folder.
+    pub fn is_leaving(&self, folder: &str) -> bool {
+        self.hidden.contains(folder) || self.is_removed(folder)
+    }
+
+    pub fn require_namespace(&self, id: &Id) -> Result<()> {
+        if !id.is_root() {
+            self.namespace.require_manifest("a child namespace")?;
+        }
+        let is_missing = |level: &Id| !self.draft.get(&level.key()).is_some_and(Row::is_namespace);
+        (1..=id.depth())
+            .map(|depth| id.ancestor(depth))
+            .find(is_missing)
+            .map_or(Ok(()), |level| Err(no_namespace(&level)))
+    }
+
+    /// A table whose row points at `folder`, into it or at a folder around it.
+    pub fn holder_of(&self, folder: &str) -> Option<Id> {
+        let mut near = self.draft.tables_near(folder);
+        near.find(|(_, location)| overlaps(location, folder)).map(|(key, _)| Id::from_key(key))
+    }
+
+    pub fn contents(&self, folder: &str) -> Task<'a, Result<Contents>> {
+        Contents::of(self.io, &self.namespace.store, folder)
+    }
+
+    /// Whether `id` is taken by a root table that has a folder and no row.
+    pub async fn is_listed(&self, id: &Id) -> Result<bool> {
+        let Some(folder) = self.namespace.listed_folder(id).filter(|folder| !self.is_leaving(folder)) else {
+            return Ok(false);
+        };
+        Ok(Folder::of(self.io, &self.namespace.store, &folder).await? == Folder::Table)
+    }
+
+    /// Earlier drops that have removed a row and not yet its files.
+    pub async fn unfinished_drops(&mut self) -> Result<&[Removal]> {
+        if self.unfinished.is_none() {
+            let drops = self.namespace.unfinished_drops(self.io).await?;
+            self.unfinished = Some(drops.into_iter().map(|drop| drop.removal).collect());
+        }
+        Ok(self.unfinished.as_deref().unwrap_or_default())
+    }
+}

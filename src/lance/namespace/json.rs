@@ -1,0 +1,106 @@
+//! Between the spec's JSON and the structs of requests and replies.
+
+use crate::lance::routing::snake_case;
+use crate::{Error, Result, error};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+use serde_json::{Map, Value};
+use serde_path_to_error::Segment;
+
+pub type Object = Map<String, Value>;
+
+/// Every request of the spec may carry these, for the server's own use.
+const COMMON_KEYS: [&str; 2] = ["identity", "context"];
+
+/// Gives structs the spec's JSON form, in which every field may be absent.
+macro_rules! models {
+    ($($model:item)*) => {$(
+        #[serde_with::skip_serializing_none]
+        #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+        #[serde(default)]
+        $model
+    )*};
+}
+pub(super) use models;
+
+pub fn to_value(model: &impl Serialize) -> Value {
+    serde_json::to_value(model).unwrap_or_default()
+}
+
+pub fn must_be(name: &str, expected: &str) -> Error {
+    error!(InvalidInput, "the request's {name} must be {expected}")
+}
+
+/// The field that is wrong and what it should be. serde's own message repeats the value, which may be a secret.
+fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> (String, &'static str) {
+    let expected = match error.inner().to_string().rsplit("expected ").next() {
+        Some("u64") => "a whole number, 0 or more",
+        Some("i64") => "a whole number",
+        Some("a boolean") => "true or false",
+        Some("a string") => "a string",
+        Some("a sequence") => "a list",
+        _ => "an object",
+    };
+    match error.path().iter().collect::<Vec<_>>()[..] {
+        [Segment::Map { key }, Segment::Map { .. }] if expected == "a string" => {
+            (key.clone(), "an object of strings")
+        }
+        _ => (error.path().to_string(), expected),
+    }
+}
+
+/// A null counts as absent.
+fn read<T: DeserializeOwned>(json: &Value) -> Result<T, (String, &'static str)> {
+    let fields = json.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let fields = MapDeserializer::new(fields.map(|(key, value)| (key.as_str(), value)));
+    serde_path_to_error::deserialize(fields).map_err(explain)
+}
+
+pub fn read_request<T: DeserializeOwned>(json: &Value) -> Result<T> {
+    read(json).map_err(|(name, expected)| must_be(&name, expected))
+}
+
+/// Reads a server's reply, or that of a caller's own namespace, whose keys may be in camel case.
+pub fn read_reply<T: DeserializeOwned>(json: Value) -> Result<T> {
+    read(&snake_case_keys(json))
+        .map_err(|(name, expected)| error!(Storage, "in the catalog's answer, {name} is not {expected}"))
+}
+
+fn snake_case_keys(json: Value) -> Value {
+    match json {
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (snake_case(key), value)).collect(),
+        other => other,
+    }
+}
+
+/// Refuses a key of `given` that was lost on the way into a struct and back to `kept`.
+pub fn check_known(given: &Value, kept: &Value) -> Result<()> {
+    for (key, value) in given.as_object().into_iter().flatten() {
+        match (value, kept.get(key)) {
+            (Value::Array(given), Some(Value::Array(kept))) => {
+                given.iter().zip(kept).try_for_each(|(given, kept)| check_known(given, kept))?;
+            }
+            (_, None) if !value.is_null() && !COMMON_KEYS.contains(&key.as_str()) => {
+                let spelt = snake_case(key.replace('-', "_"));
+                let hint =
+                    if spelt == *key { String::new() } else { format!("; keys are spelt like {spelt}") };
+                return Err(error!(InvalidInput, "the request's model has no key \"{key}\"{hint}"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A caller's request in the spec's spelling, so that `newNamespaceId` means `new_namespace_id`.
+pub fn spec_request(request: Value) -> Result<Value> {
+    match request {
+        Value::Null => Ok(Object::new().into()),
+        Value::Object(_) => Ok(snake_case_keys(request)),
+        _ => Err(error!(
+            InvalidInput,
+            "a request must be an object, such as {{\"id\": [\"prod\", \"items\"]}}"
+        )),
+    }
+}

@@ -1,0 +1,87 @@
+//! The Lance Namespace spec: its operations, and the implementations of them.
+
+pub mod dir;
+pub mod foreign;
+pub(crate) mod id;
+pub(crate) mod json;
+pub(crate) mod reply;
+pub(crate) mod request;
+pub mod rest;
+
+use crate::Result;
+use crate::base::io::{Io, Task};
+use serde_json::Value;
+
+/// An implementation of the spec. Requests and responses are the spec's JSON models, in snake_case,
+/// with the object's `id` as a list of strings.
+pub trait Namespace {
+    fn call<'a>(&'a self, io: &'a Io, action: Action, request: &'a Value) -> Task<'a, Result<Value>>;
+}
+
+/// The spec's catalog operations, then lakepath's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    CreateNamespace,
+    ListNamespaces,
+    DescribeNamespace,
+    NamespaceExists,
+    DropNamespace,
+    ListTables,
+    DeclareTable,
+    DescribeTable,
+    TableExists,
+    RegisterTable,
+    DeregisterTable,
+    RenameTable,
+    DropTable,
+    ListTableVersions,
+    DescribeTableVersion,
+    CreateTableVersion,
+    BatchDeleteTableVersions,
+    /// `{id, new_id}`: a namespace with all its descendants, in one commit.
+    MoveNamespace,
+    /// `{operations: [{action, request}], atomic}`: several writes in one commit.
+    Batch,
+    /// Every namespace and table at any depth, with relative locations.
+    ListAll,
+    Migrate,
+    Doctor,
+    Vacuum,
+    /// `{layout}`: replaces the stored layout. Nothing that is already placed moves.
+    SetLayout,
+}
+
+impl Action {
+    /// The action with this name in camel case, such as `declareTable`.
+    pub fn named(name: &str) -> Option<Self> {
+        serde::Deserialize::deserialize(serde::de::value::StrDeserializer::<serde_json::Error>::new(name))
+            .ok()
+    }
+
+    /// Whether it may change what is stored.
+    pub fn is_write(self) -> bool {
+        use Action::*;
+        self.is_batchable()
+            || matches!(
+                self,
+                CreateTableVersion | BatchDeleteTableVersions | Batch | Migrate | Vacuum | SetLayout
+            )
+    }
+
+    /// Whether it can be one of the operations of a [`Action::Batch`].
+    pub fn is_batchable(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            CreateNamespace
+                | DropNamespace
+                | MoveNamespace
+                | DeclareTable
+                | RegisterTable
+                | DeregisterTable
+                | RenameTable
+                | DropTable
+        )
+    }
+}

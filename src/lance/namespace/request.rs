@@ -1,0 +1,278 @@
+//! Each operation's request: the fields of the spec's model, and lakepath's own.
+
+use super::Action;
+use super::id::Id;
+use super::json::{self, models};
+use crate::base::io::Properties;
+use crate::{Result, error};
+use serde::Serialize;
+use serde_json::Value;
+
+pub const MAX_BATCH: usize = 10_000;
+/// The keys of the spec's `QueryTableRequest`, which lakepath only passes on.
+pub const QUERY_KEYS: &str = "id branch bypass_vector_index columns distance_type ef fast_search filter \
+    full_text_query k lower_bound nprobes offset prefilter refine_factor upper_bound vector vector_column version \
+    with_row_id";
+
+models! {
+    /// For the operations that take nothing but an id.
+    pub struct About {
+        pub id: Id,
+    }
+
+    pub struct Nothing {}
+
+    pub struct CreateNamespace {
+        pub id: Id,
+        pub mode: Option<String>,
+        pub properties: Option<Properties>,
+    }
+
+    pub struct DropNamespace {
+        pub id: Id,
+        pub mode: Option<String>,
+        pub behavior: Option<String>,
+    }
+
+    pub struct MoveNamespace {
+        pub id: Id,
+        pub new_id: Id,
+    }
+
+    pub struct ListNamespaces {
+        pub id: Id,
+        pub page_token: Option<String>,
+        pub limit: Option<i64>,
+    }
+
+    pub struct ListTables {
+        pub id: Id,
+        pub page_token: Option<String>,
+        pub limit: Option<i64>,
+        pub include_declared: Option<bool>,
+    }
+
+    pub struct DeclareTable {
+        pub id: Id,
+        pub location: Option<String>,
+        pub properties: Option<Properties>,
+        pub vend_credentials: Option<bool>,
+    }
+
+    pub struct DescribeTable {
+        pub id: Id,
+        pub version: Option<u64>,
+        pub tag: Option<String>,
+        pub branch: Option<String>,
+        pub with_table_uri: Option<bool>,
+        pub load_detailed_metadata: Option<bool>,
+        pub check_declared: Option<bool>,
+        pub vend_credentials: Option<bool>,
+    }
+
+    /// A table at a version, or else at its latest.
+    pub struct AboutVersion {
+        pub id: Id,
+        pub version: Option<u64>,
+        pub branch: Option<String>,
+    }
+
+    pub struct RegisterTable {
+        pub id: Id,
+        pub location: Option<String>,
+        pub mode: Option<String>,
+        pub properties: Option<Properties>,
+    }
+
+    pub struct RenameTable {
+        pub id: Id,
+        pub new_table_name: Option<String>,
+        pub new_namespace_id: Option<Id>,
+    }
+
+    pub struct DropTable {
+        pub id: Id,
+        /// Drops a table even though a shallow clone depends on it.
+        pub force: Option<bool>,
+    }
+
+    pub struct ListTableVersions {
+        pub id: Id,
+        pub branch: Option<String>,
+        pub page_token: Option<String>,
+        pub limit: Option<i64>,
+        pub descending: Option<bool>,
+    }
+
+    pub struct CreateTableVersion {
+        pub id: Id,
+        pub branch: Option<String>,
+        pub version: Option<u64>,
+        pub manifest_path: Option<String>,
+        pub manifest_size: Option<u64>,
+        pub e_tag: Option<String>,
+        pub metadata: Option<Properties>,
+        pub naming_scheme: Option<String>,
+    }
+
+    pub struct VersionRange {
+        pub start_version: Option<u64>,
+        /// Exclusive, or -1 for all up to the latest.
+        pub end_version: Option<i64>,
+    }
+
+    pub struct DeleteTableVersions {
+        pub id: Id,
+        pub branch: Option<String>,
+        pub ranges: Option<Vec<VersionRange>>,
+    }
+
+    /// Its request is read when its turn comes, so that a loose batch can refuse it alone.
+    pub struct BatchOperation {
+        pub action: String,
+        pub request: Value,
+    }
+
+    pub struct Batch {
+        pub operations: Option<Vec<BatchOperation>>,
+        pub atomic: Option<bool>,
+    }
+
+    pub struct Vacuum {
+        pub dry_run: Option<bool>,
+    }
+
+    pub struct SetLayout {
+        /// A layout, or the text of one.
+        pub layout: Option<Value>,
+    }
+}
+
+macro_rules! requests {
+    ($($action:ident($model:ty),)*) => {
+        #[derive(Clone, Serialize)]
+        #[serde(untagged)]
+        pub enum Request {
+            $($action($model),)*
+        }
+
+        impl Request {
+            /// Keys outside the model are ignored, as a server must ignore those of a newer client.
+            pub fn read(action: Action, request: &Value) -> Result<Self> {
+                match action {
+                    $(Action::$action => json::read_request(request).map(Self::$action),)*
+                }
+            }
+
+            pub fn action(&self) -> Action {
+                match self {
+                    $(Self::$action(_) => Action::$action,)*
+                }
+            }
+        }
+    };
+}
+
+requests! {
+    CreateNamespace(CreateNamespace),
+    ListNamespaces(ListNamespaces),
+    DescribeNamespace(About),
+    NamespaceExists(About),
+    DropNamespace(DropNamespace),
+    ListTables(ListTables),
+    DeclareTable(DeclareTable),
+    DescribeTable(DescribeTable),
+    TableExists(AboutVersion),
+    RegisterTable(RegisterTable),
+    DeregisterTable(About),
+    RenameTable(RenameTable),
+    DropTable(DropTable),
+    ListTableVersions(ListTableVersions),
+    DescribeTableVersion(AboutVersion),
+    CreateTableVersion(CreateTableVersion),
+    BatchDeleteTableVersions(DeleteTableVersions),
+    MoveNamespace(MoveNamespace),
+    Batch(Batch),
+    ListAll(About),
+    Migrate(Nothing),
+    Doctor(Nothing),
+    Vacuum(Vacuum),
+    SetLayout(SetLayout),
+}
+
+impl Request {
+    /// Like [`Self::read`], for a person's request: a misspelt key would get the answer to another question.
+    pub fn read_strictly(action: Action, given: &Value) -> Result<Self> {
+        let request = Self::read(action, given)?;
+        json::check_known(given, &request.to_json())?;
+        if let Self::Batch(batch) = &request {
+            for (number, (action, given)) in (1..).zip(batch.operations()?) {
+                if let Ok(request) = Self::read(action, given) {
+                    json::check_known(given, &request.to_json())
+                        .map_err(|error| error.within(&format!("operation {number}")))?;
+                }
+            }
+        }
+        Ok(request)
+    }
+
+    pub fn to_json(&self) -> Value {
+        json::to_value(self)
+    }
+}
+
+impl Batch {
+    pub fn check_size(operations: usize) -> Result<()> {
+        match operations > MAX_BATCH {
+            true => Err(error!(InvalidInput, "a batch has at most {MAX_BATCH} operations")),
+            false => Ok(()),
+        }
+    }
+
+    pub fn operations(&self) -> Result<Vec<(Action, &Value)>> {
+        let mut operations = Vec::new();
+        for BatchOperation { action, request } in required("operations", &self.operations)? {
+            let unknown =
+                || error!(InvalidInput, "there is no action \"{action}\"; name one such as \"declareTable\"");
+            operations.push((Action::named(action).ok_or_else(unknown)?, request));
+        }
+        Ok(operations)
+    }
+}
+
+impl RenameTable {
+    pub fn destination(&self) -> Result<Id> {
+        let parent = self.new_namespace_id.clone().unwrap_or_else(|| self.id.parent());
+        Ok(parent.child(required("new_table_name", &self.new_table_name)?))
+    }
+}
+
+impl VersionRange {
+    pub fn numbers(&self) -> Result<std::ops::Range<u64>> {
+        match (self.start_version, self.end_version) {
+            (Some(start), Some(-1)) => Ok(start..u64::MAX),
+            (Some(start), Some(end @ 0..)) => Ok(start..end as u64),
+            (Some(_), Some(_)) => Err(error!(InvalidInput, "end_version must be 0 or more, or -1 for all")),
+            _ => Err(error!(InvalidInput, "each range needs a start_version and an end_version")),
+        }
+    }
+}
+
+pub fn required<'a, T>(name: &str, field: &'a Option<T>) -> Result<&'a T> {
+    field.as_ref().ok_or_else(|| json::must_be(name, "given"))
+}
+
+/// As in LanceDB, a negative limit is no limit.
+pub fn limit(field: Option<i64>) -> usize {
+    field.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX)
+}
+
+/// One of `choices`, of which the first is the default. The spec allows `ExistOk` for `exist_ok`.
+pub fn choice(name: &str, field: &Option<String>, choices: &[&'static str]) -> Result<&'static str> {
+    let matches = |choice: &&str| {
+        field
+            .as_ref()
+            .is_none_or(|given| given.replace('_', "").eq_ignore_ascii_case(&choice.replace('_', "")))
+    };
+    choices.iter().copied().find(matches).ok_or_else(|| json::must_be(name, &choices.join(" or ")))
+}

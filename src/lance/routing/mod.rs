@@ -1,0 +1,45 @@
+//! Which kind of database LanceDB opens for a connection string, with what properties, and why.
+//!
+//! ```
+//! use lakepath::lance::routing::{Options, Route, route};
+//!
+//! let options = Options { manifest_enabled: true, ..Options::default() };
+//! let plan = route("S3://bucket/db?x=1", &options).outcome?;
+//! assert_eq!(plan.route, Route::Namespace);
+//! assert_eq!(plan.properties["root"], "s3://bucket/db");
+//! # Ok::<(), lakepath::Error>(())
+//! ```
+
+mod fields;
+mod local;
+pub mod names;
+mod options;
+mod plan;
+mod remote;
+mod secrets;
+
+pub use crate::base::address::{Address, Platform};
+pub use crate::base::url::{Url, encode_component};
+pub(crate) use fields::properties;
+pub use fields::{Fields, snake_case};
+pub use options::{NewTable, Options};
+pub use plan::{Decision, Plan, Reason, Route, Routing};
+pub use secrets::is_secret_property;
+
+/// LanceDB's decision for a connection string. Nothing is opened.
+pub fn route(uri: &str, options: &Options) -> Routing {
+    let mut trail = plan::Trail::default();
+    // LanceDB looks at two letters, not at the scheme, so the relative path `dbdata/x` is remote too.
+    let is_remote = trail.decide(
+        Decision::Remote,
+        uri.starts_with("db"),
+        "LanceDB takes anything that begins with these two letters for a remote database.",
+        "LanceDB opens the storage itself.",
+    );
+    let outcome = if is_remote {
+        remote::plan(uri, options, &mut trail)
+    } else {
+        local::plan(uri, options, &mut trail)
+    };
+    Routing { outcome, reasons: trail.reasons }
+}

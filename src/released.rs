@@ -1,0 +1,11 @@
+//! The paths of earlier releases, which programs outside this crate may use.
+
+pub use crate::base::{diagnostic, error, input, io, time};
+pub use crate::lakekeeper::{lint, report, scenario, warehouse};
+pub use crate::lance::{connection, format as lance_format, namespace, routing};
+
+pub mod snapshot {
+    pub use crate::audit::take_lance;
+    pub use crate::iceberg::snapshot::*;
+    pub use crate::iceberg::walk::{Credentials, Target, take};
+}
