@@ -12,7 +12,6 @@ pub mod lakekeeper;
 pub mod lance;
 pub mod layout;
 mod released;
-#[cfg(target_arch = "wasm32")]
 mod wasm;
 
 pub use base::error::{Code, Error, Result};

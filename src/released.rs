@@ -2,7 +2,12 @@
 
 pub use crate::base::{diagnostic, error, input, io, time};
 pub use crate::lakekeeper::{lint, report, scenario, warehouse};
-pub use crate::lance::{connection, format as lance_format, namespace, routing};
+pub use crate::lance::{format as lance_format, namespace, routing};
+
+pub mod connection {
+    pub use crate::lance::connection::*;
+    pub use crate::wasm::dispatch::Answer;
+}
 
 pub mod snapshot {
     pub use crate::audit::take_lance;

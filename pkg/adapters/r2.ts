@@ -1,4 +1,4 @@
-import { sleep } from "../base/async.js";
+import { backOff } from "../base/async.js";
 import { invalidInput, messageOf, storageFailure } from "../base/error.js";
 import type { ObjectInfo, StorageAdapter } from "./adapter.js";
 import { chunks } from "./keys.js";
@@ -51,7 +51,7 @@ const info = ({ size, etag, uploaded }: R2Object): ObjectInfo => ({
 });
 
 /** R2 takes one write a second per key and turns away the rest unapplied, so those are safe to repeat. */
-async function patiently<T>(what: string, call: () => Promise<T>): Promise<T> {
+async function withRetries<T>(what: string, call: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await call();
@@ -64,7 +64,7 @@ async function patiently<T>(what: string, call: () => Promise<T>): Promise<T> {
           throttled ? "Throttling" : "Storage",
         );
       }
-      await sleep(100 * 2 ** attempt * (0.5 + Math.random()));
+      await backOff(200, attempt);
     }
   }
 }
@@ -77,7 +77,7 @@ export function r2(bucket: R2Binding): StorageAdapter {
     );
   }
   const head = async (key: string): Promise<ObjectInfo | null> => {
-    const object = await patiently(key, () => bucket.head(key));
+    const object = await withRetries(key, () => bucket.head(key));
     return object && info(object);
   };
   return {
@@ -86,7 +86,7 @@ export function r2(bucket: R2Binding): StorageAdapter {
       if (range && range.end <= range.start) return (await head(key)) && new Uint8Array();
       const length = range ? Math.min(range.end, Number.MAX_SAFE_INTEGER) - range.start : 0;
       try {
-        const object = await patiently(key, () =>
+        const object = await withRetries(key, () =>
           bucket.get(key, range && { range: { offset: range.start, length } }),
         );
         return object && new Uint8Array(await object.arrayBuffer());
@@ -100,7 +100,7 @@ export function r2(bucket: R2Binding): StorageAdapter {
     list: (prefix, options = {}) =>
       listService(options, async (limit, cursor) => {
         const from = cursor ? { cursor } : { startAfter: options.after };
-        const page = await patiently(prefix, () =>
+        const page = await withRetries(prefix, () =>
           bucket.list({ prefix, limit, delimiter: options.delimiter, ...from }),
         );
         return {
@@ -112,11 +112,11 @@ export function r2(bucket: R2Binding): StorageAdapter {
     async put(key, bytes, options) {
       const condition = options?.ifAbsent ? { onlyIf: { etagDoesNotMatch: "*" } } : undefined;
       // The binding reports a failed condition as null, not as an error.
-      return (await patiently(key, () => bucket.put(key, bytes, condition))) ? "written" : "exists";
+      return (await withRetries(key, () => bucket.put(key, bytes, condition))) ? "written" : "exists";
     },
     async delete(keys) {
       for (const batch of chunks(keys, MAX_DELETE_KEYS))
-        await patiently("delete", () => bucket.delete(batch));
+        await withRetries("delete", () => bucket.delete(batch));
     },
   };
 }

@@ -1,7 +1,7 @@
 import { invalidInput } from "../base/error.js";
 import { checkFileSize } from "../base/limits.js";
 import { knownOptions } from "../base/options.js";
-import { askCore } from "../base/wasm.js";
+import { withCore } from "../base/wasm.js";
 import { type Snapshot, STORAGE_ACCESS, type StorageAccess } from "../iceberg/snapshot.js";
 import { type Content, isContent, readWhole } from "./chunks.js";
 import type { AuditReport, PathMention, PathOwner } from "./report.js";
@@ -10,7 +10,7 @@ import {
   AuditSession,
   type AuditSettings,
   type CatalogFile,
-  settingsJson,
+  coreSettings,
 } from "./session.js";
 import { type Listing, openListing } from "./sources.js";
 
@@ -90,7 +90,7 @@ function askWhich<T>(method: "whichPath" | "whichInLog", text: string, options: 
   if (typeof text !== "string") throw invalidInput("which needs a path");
   const bytes = catalog === undefined ? undefined : bytesOf(catalog);
   checkFileSize(catalogName, bytes?.length ?? 0);
-  return askCore((core) => core[method](text, bytes, catalogName, settingsJson({ base })));
+  return withCore((core) => core[method](text, bytes, catalogName, coreSettings({ base })));
 }
 
 /** Names the table that owns a path. Without a catalog, says what the path alone tells. */

@@ -47,7 +47,7 @@ export interface Task {
 const TURN_MS = 100;
 const MAX_MANIFEST_BYTES = 64 << 20;
 
-export function settingsJson(settings: AuditSettings): string {
+export function coreSettings(settings: AuditSettings): object {
   const {
     base,
     warehouseBase,
@@ -55,7 +55,14 @@ export function settingsJson(settings: AuditSettings): string {
     maxFolders,
     utcOffsetMinutes = -new Date().getTimezoneOffset(),
   } = settings;
-  return JSON.stringify({ base, warehouseBase, asOf, maxFolders, utcOffsetMinutes, now: Date.now() });
+  return {
+    base,
+    warehouseBase,
+    asOf: asOf instanceof Date ? asOf.toJSON() : asOf,
+    maxFolders,
+    utcOffsetMinutes,
+    now: Date.now(),
+  };
 }
 
 const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
@@ -76,7 +83,7 @@ export class AuditSession {
     work: (session: AuditSession) => Promise<T>,
   ): Promise<T> {
     options.signal?.throwIfAborted();
-    const auditor = withCore((core) => new core.Auditor(catalog.bytes, catalog.name, settingsJson(options)));
+    const auditor = withCore((core) => new core.Auditor(catalog.bytes, catalog.name, coreSettings(options)));
     try {
       return await work(new AuditSession(auditor, options));
     } finally {
@@ -158,9 +165,7 @@ export class AuditSession {
       withCore(() => this.#auditor.feed(chunk));
       await this.#checkIn();
     }
-    const manifest: { schema: string; files: string[] } | null = JSON.parse(
-      withCore(() => this.#auditor.close()),
-    );
+    const manifest: { schema: string; files: string[] } | null = withCore(() => this.#auditor.close());
     await this.#checkIn();
     if (!manifest) return [];
     const byName = new Map(

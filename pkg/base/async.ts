@@ -27,3 +27,8 @@ export async function mapParallel<T, U>(items: T[], work: (item: T) => MaybeProm
   await Promise.all(Array.from({ length: Math.min(items.length, MAX_IN_FLIGHT) }, worker));
   return results;
 }
+
+/** Waits before a further attempt: pauses double, each with a random share so that clients spread out. */
+export function backOff(firstMs: number, attempt: number): Promise<void> {
+  return sleep(firstMs * 2 ** (attempt - 1) * (0.5 + Math.random()));
+}

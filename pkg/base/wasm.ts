@@ -35,11 +35,6 @@ export function withCore<T>(use: (core: Core) => T): T {
   }
 }
 
-/** For exports that answer with JSON text. */
-export function askCore<T>(use: (core: Core) => string): T {
-  return JSON.parse(withCore(use));
-}
-
 /** Frees an object of the core. One that a trap left borrowed cannot be, and goes with its instance. */
 export function release(object: { free(): void }): void {
   try {

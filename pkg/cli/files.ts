@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
-import { gunzipSync } from "node:zlib";
+import { readWhole } from "../audit/chunks.js";
 import { invalidInput, type LakepathError, messageOf, storageFailure } from "../base/error.js";
-import { checkFileSize, fileTooLarge, MAX_FILE_BYTES } from "../base/limits.js";
 import { withCore } from "../base/wasm.js";
 
 const CAUSES: Record<string, string> = {
@@ -50,27 +49,9 @@ export async function* readChunks(path: string): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** A whole file, or standard input for `-`. */
-export async function readInput(path: string): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of readChunks(path)) {
-    size += chunk.length;
-    checkFileSize(displayName(path), size);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
-/** Like `readInput`, but a gzipped file is unpacked. */
-export async function readUnpacked(path: string): Promise<Uint8Array> {
-  const bytes = await readInput(path);
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
-  try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_FILE_BYTES });
-  } catch (thrown) {
-    throw thrown instanceof RangeError ? fileTooLarge(displayName(path)) : unreadable(path, thrown);
-  }
+/** A whole file, unpacked if it is gzipped, or standard input for `-`. */
+export function readUnpacked(path: string): Promise<Uint8Array> {
+  return readWhole(displayName(path), readChunks(path));
 }
 
 /** A file in UTF-8, UTF-16 or Windows-1252, or standard input for `-`. */

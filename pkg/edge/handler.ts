@@ -97,10 +97,11 @@ export function createHandler(options: HandlerOptions = {}): Handler {
   async function respond(request: Request): Promise<Response> {
     const body = await readBody(request, bodyBytes);
     if (!body) return new Response(null, { status: 400 });
-    const { method, url } = request;
-    const head = JSON.stringify({ method, url, headers: Object.fromEntries(request.headers) });
     const host = { stores, callbacks: callbacksFor(request) };
-    const { value, bytes } = await drive<ResponseInit>((_, seed) => service.handle(seed, head, body), host);
+    const { value, bytes } = await drive<ResponseInit>(
+      (_, seed) => service.handle(seed, request, body),
+      host,
+    );
     return new Response(bytes.length > 0 ? (bytes as BodyInit) : null, value);
   }
 

@@ -98,7 +98,7 @@ export async function snapshot(url: string, options: SnapshotOptions = {}): Prom
   const { onProgress, signal, fetch: send = fetch, ...settings } = knownOptions(options, SNAPSHOT_OPTIONS);
   const progress = ([done, known]: [number, number]): void => void onProgress?.({ done, known });
   const { value } = await drive<Snapshot>(
-    (core, seed) => core.takeSnapshot(JSON.stringify({ ...settings, url: String(url) }), seed),
+    (core, seed) => core.takeSnapshot({ ...settings, url: String(url) }, seed),
     { callbacks: { progress }, fetch: explainingCors(send), signal },
   );
   return value;

@@ -1,6 +1,6 @@
 import type { Fix } from "../base/diagnostic.js";
 import { knownOptions } from "../base/options.js";
-import { askCore, release, withCore } from "../base/wasm.js";
+import { release, withCore } from "../base/wasm.js";
 import type { TabularKind } from "../iceberg/snapshot.js";
 import { askDocuments, type Input, withDocuments } from "./input.js";
 import type {
@@ -150,8 +150,7 @@ export function preflight(target: Input, tables: Input, options: WarehouseChoice
 export function explain(): Explanation[];
 export function explain(code: string): Explanation;
 export function explain(code?: string): Explanation[] | Explanation | undefined {
-  const found = askCore<Explanation[]>((core) => core.explain(code === undefined ? code : String(code)));
-  return code === undefined ? found : found[0];
+  return withCore((core) => core.explain(code === undefined ? code : String(code)));
 }
 
 /** The input's first scenario or profile as a plain scenario, without credentials. */

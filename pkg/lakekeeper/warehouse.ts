@@ -144,7 +144,7 @@ export class Warehouse {
 
   /** Which kinds of move the current layout allows. */
   moveTable(): MoveRule[] {
-    return this.#ask((core) => core.moveTable());
+    return this.#use((core) => core.moveTable());
   }
 
   /** A scenario that repeats every step so far. One that began with a snapshot needs `from` to run. */

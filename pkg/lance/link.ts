@@ -1,7 +1,7 @@
 import { drive, driveSync, type Outcome, type Start } from "../base/driver.js";
 import { invalidInput, messageOf } from "../base/error.js";
 import type { Callback, Host } from "../base/host.js";
-import { withCore } from "../base/wasm.js";
+import { type Core, withCore } from "../base/wasm.js";
 
 /** Whether a connection's methods return promises or the results themselves. */
 export type Mode = "async" | "sync";
@@ -11,6 +11,8 @@ export type Result<M extends Mode, T> = M extends "sync" ? T : Promise<T>;
 export interface Call {
   method: string;
   arguments?: unknown;
+  /** In place of `arguments`, where they depend on what the core has in memory as the call starts. */
+  argumentsFor?: (core: Core) => unknown;
   bytes?: Uint8Array;
   callbacks?: Record<string, Callback>;
   /** Calls that name the same queue take turns, where they would race each other for every version. */
@@ -105,8 +107,9 @@ export class Link<M extends Mode> {
 
   #start(call: Call): Start {
     return (core, seed) => {
-      const config = core.isResident(this.#id) ? undefined : this.#config;
-      return core.callConnection(this.#id, config, call.method, toJson(call.arguments), call.bytes, seed);
+      const config = core.hasConnection(this.#id) ? undefined : this.#config;
+      const given = call.argumentsFor ? call.argumentsFor(core) : call.arguments;
+      return core.callConnection(this.#id, config, call.method, toJson(given), call.bytes, seed);
     };
   }
 

@@ -1,5 +1,5 @@
 import { optionsObject } from "../base/options.js";
-import { askCore } from "../base/wasm.js";
+import { withCore } from "../base/wasm.js";
 import { toJson } from "./link.js";
 import type { ConnectionOptions, Properties } from "./options.js";
 
@@ -67,5 +67,5 @@ export function route(
   options: RouteOptions | Record<string, unknown> = {},
 ): RoutePlan | RouteRefusal {
   const { maskSecrets, storage: _storage, fetch: _fetch, ...rest } = optionsObject(options);
-  return askCore((core) => core.route(String(uri), toJson(rest), maskSecrets === true));
+  return withCore((core) => core.route(String(uri), toJson(rest), maskSecrets === true));
 }

@@ -1,6 +1,6 @@
 import { invalidInput, LakepathError } from "../base/error.js";
 import type { QueryRequest } from "./client.js";
-import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { Properties } from "./options.js";
 import { encodeRows, type JsonField, type Rows } from "./rows.js";
 
@@ -25,7 +25,7 @@ export interface Place {
   managedVersioning: boolean;
 }
 
-/** The part of the core's `Table` that is read here. The whole goes back with each call. */
+/** The part of the core's `Table` that is read here. The whole goes back if the core has dropped it. */
 export interface TableState {
   place: Place;
   version: number;
@@ -33,10 +33,14 @@ export interface TableState {
   pinned: boolean;
 }
 
+let states = 0;
+
 /** A table's metadata, and a way to add rows. Reading rows is LanceDB's job: give it `location`. */
 export class Table<M extends Mode = "async"> {
   readonly #link: Link<M>;
   #state: TableState;
+  /** By which the core knows that state. */
+  #number = ++states;
   #open = true;
 
   constructor(link: Link<M>, state: TableState) {
@@ -121,20 +125,26 @@ export class Table<M extends Mode = "async"> {
     return this.search();
   }
 
-  #arguments(argument: unknown): { table: TableState; argument: unknown } {
+  #request(method: string, argument: unknown, next: number): Call {
     if (!this.#open) throw invalidInput(`the table "${this.name}" is closed`);
-    return { table: this.#state, argument };
+    const [number, state] = [this.#number, this.#state];
+    return {
+      method: `table.${method}`,
+      argumentsFor: (core) => ({ number, next, argument, table: core.hasTable(number) ? undefined : state }),
+    };
   }
 
   *#call<T>(method: string, argument?: unknown, bytes?: Uint8Array): Work<T> {
-    const before = this.#state;
+    const [before, number, next] = [this.#state, this.#number, ++states];
     const queue = method === "add" ? before.place.id.join("/") : undefined;
-    const outcome = yield { method: `table.${method}`, arguments: this.#arguments(argument), bytes, queue };
-    const { table, value }: { table: TableState; value: T } = outcome.value;
+    const outcome = yield { ...this.#request(method, argument, next), bytes, queue };
+    const { changes, value }: { changes: Partial<TableState>; value: T | null } = outcome.value;
+    const table = { ...before, ...changes };
     // A slow call must not undo what another did to the handle meanwhile.
     const isLater = !table.pinned && !this.#state.pinned && table.version >= this.#state.version;
-    if (method === "checkout" || this.#state === before || isLater) this.#state = table;
-    return value;
+    if (method === "checkout" || this.#number === number || isLater)
+      [this.#state, this.#number] = [table, Object.keys(changes).length > 0 ? next : number];
+    return (value ?? undefined) as T;
   }
 
   *#read<T>(pick: (state: TableState) => T): Work<T> {
@@ -158,6 +168,6 @@ export class Table<M extends Mode = "async"> {
 
   *#query({ vector, ...rest }: QueryRequest): Work<Uint8Array> {
     const query = { ...rest, vector: vector && "length" in vector ? Array.from(vector) : vector };
-    return (yield { method: "table.queryTable", arguments: this.#arguments(query) }).bytes;
+    return (yield this.#request("queryTable", query, 0)).bytes;
   }
 }

@@ -6,7 +6,6 @@ use super::recent::Recent;
 use super::tree::{Id, Role, folder_names};
 use super::{Settings, Tally, uri};
 use crate::base::input::Source;
-use crate::base::scan::same;
 
 /// An unclaimed folder is followed no deeper than this, unless a name below says whose it is.
 const MAX_LEVELS: usize = 8;
@@ -54,7 +53,9 @@ impl Ledger {
             Origin::Unstated => &[],
             Origin::Bucket(text) | Origin::Url(text) => text,
         };
-        if !same(origin, &self.recent.origin) || entry.is_encoded != self.recent.is_encoded {
+        if !memchr::arch::all::is_equal(origin, &self.recent.origin)
+            || entry.is_encoded != self.recent.is_encoded
+        {
             self.recent = Recent::new(origin, entry.is_encoded);
         }
         let node = match self.recent.settled.node_for(entry.key) {

@@ -1,4 +1,4 @@
-//! The paths that a log mentions.
+//! The paths that a line or a whole log mentions.
 
 use super::which::{Finder, MAX_PATH_BYTES};
 use super::{Catalog, Settings, Which, uri};
@@ -19,6 +19,19 @@ pub struct Mention {
     pub which: Which,
 }
 
+/// `path` is a URI, a key that starts from the base or with its bucket, an ARN or an object's address. It may
+/// stand in quotes, or in a line of a log.
+pub fn which(path: &str, catalog: Option<Catalog>, settings: &Settings) -> Result<Which> {
+    let path = path.trim();
+    if !(1..=MAX_PATH_BYTES).contains(&path.len()) {
+        return Err(error!(InvalidInput, "the path is empty or longer than 16 KiB"));
+    }
+    let finder = Finder::new(catalog, settings)?;
+    let mentioned = paths_in(&finder, path);
+    let best = mentioned.iter().find(|path| finder.is_owned(path)).or(mentioned.first());
+    Ok(finder.describe(best.unwrap_or(&finder.resolve(path))))
+}
+
 /// Each distinct path of a text that is in storage or has an owner, in the order of the text.
 pub fn which_in_log(log: &str, catalog: Option<Catalog>, settings: &Settings) -> Result<Vec<Mention>> {
     let (finder, mut seen) = (Finder::new(catalog, settings)?, HashSet::with_hasher(FixedState::default()));
@@ -36,7 +49,7 @@ pub fn which_in_log(log: &str, catalog: Option<Catalog>, settings: &Settings) ->
 
 /// The canonical paths in one line. A path may hold spaces, so the whole line is tried first, then what is in
 /// quotes, then each word.
-pub(super) fn paths_in(finder: &Finder, line: &str) -> Vec<String> {
+fn paths_in(finder: &Finder, line: &str) -> Vec<String> {
     let words: Vec<_> = line.split(' ').take(12).collect();
     // An S3 access log gives the bucket and the key apart.
     if let Some(at) = words.iter().position(|word| word.starts_with("REST.") || word.starts_with("BATCH."))

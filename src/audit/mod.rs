@@ -42,11 +42,11 @@ mod which;
 
 pub use catalog::Catalog;
 pub use lance::take_lance;
-pub use mentions::{Mention, which_in_log};
+pub use mentions::{Mention, which, which_in_log};
 pub use reason::Reason;
 pub use report::{Folder, NamespaceRow, Report, Summary, TabularRow, Totals};
 pub use tally::Tally;
-pub use which::{Which, which};
+pub use which::Which;
 
 use crate::Result;
 use index::Index;

@@ -41,7 +41,7 @@ impl Audit {
     /// Adds what another audit of the same catalog, with the same bases, has counted. After an
     /// error this audit may hold part of it, and is to be dropped.
     pub fn merge(&mut self, partial: &[u8]) -> Result<()> {
-        let mut input = Reader(partial);
+        let mut input = PartReader(partial);
         if input.number() != Some(self.fingerprint()) {
             return Err(error!(
                 InvalidInput,
@@ -54,7 +54,7 @@ impl Audit {
             .ok_or_else(|| error!(InvalidInput, "the partial result is damaged"))
     }
 
-    fn merge_folders(&mut self, input: &mut Reader) -> Option<()> {
+    fn merge_folders(&mut self, input: &mut PartReader) -> Option<()> {
         let (known, strays) = (self.ledger.index.known, input.number()?);
         // For each of their nodes, ours and the length of its path below the catalog's folders.
         let mut ours: Vec<_> = (0..known).map(|id| (id, 0)).collect();
@@ -74,7 +74,7 @@ impl Audit {
         Some(())
     }
 
-    fn merge_notes(&mut self, input: &mut Reader) -> Option<()> {
+    fn merge_notes(&mut self, input: &mut PartReader) -> Option<()> {
         let notes = &mut self.notes;
         self.ledger.used_base |= input.number()? != 0;
         notes.partial |= input.number()? != 0;
@@ -133,9 +133,9 @@ impl Writer {
     }
 }
 
-struct Reader<'a>(&'a [u8]);
+struct PartReader<'a>(&'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> PartReader<'a> {
     fn number(&mut self) -> Option<u64> {
         Some(u64::from_le_bytes(*self.0.split_off(..8)?.first_chunk()?))
     }

@@ -4,7 +4,6 @@
 use super::listing::Entry;
 use super::tree::{Id, Role, Tree};
 use super::{uri, uuids};
-use crate::base::scan::{find, starts_with};
 
 /// The start of some keys, and the folder that it stands for.
 #[derive(Default)]
@@ -22,7 +21,7 @@ impl Prefix {
 
     #[inline(always)]
     pub fn node_for(&self, key: &[u8]) -> Option<Id> {
-        if starts_with(key, &self.text) { self.node } else { None }
+        if memchr::arch::all::is_prefix(key, &self.text) { self.node } else { None }
     }
 }
 
@@ -55,7 +54,7 @@ impl Recent {
         let is_marker = |name: &[u8]| matches!(name, [b'_' | b'.', ..]);
         let tells_nothing =
             folders.len() < uuids::SHORTEST && !folders.split(|&byte| byte == b'/').any(is_marker);
-        (tells_nothing && find(b'%', file).is_none()).then_some(node)
+        (tells_nothing && memchr::memchr(b'%', file).is_none()).then_some(node)
     }
 
     /// The usual case: the key lies in the warehouse, in a table that has nothing nested in it.
@@ -63,9 +62,11 @@ impl Recent {
         let (mut id, mut length) = (self.warehouse.node_for(entry.key)?, self.warehouse.text.len());
         loop {
             let rest = &entry.key[length..];
-            let mut name = &rest[..find(b'/', rest)? + 1];
+            let mut name = &rest[..memchr::memchr(b'/', rest)? + 1];
             length += name.len();
-            if entry.is_encoded && (find(b'%', name).is_some() || find(b'+', name).is_some()) {
+            if entry.is_encoded
+                && (memchr::memchr(b'%', name).is_some() || memchr::memchr(b'+', name).is_some())
+            {
                 self.decoded.clear();
                 uri::decode_into(name, &mut self.decoded);
                 name = &self.decoded;

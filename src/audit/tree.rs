@@ -2,7 +2,6 @@
 
 use super::tally::Tally;
 use super::uri;
-use crate::base::scan::{find, same};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hasher};
@@ -73,7 +72,9 @@ impl Tree {
     }
 
     pub fn child(&self, parent: Id, name: &[u8]) -> Option<Id> {
-        let is_it = |&id: &u32| self.nodes[id as Id].parent() == parent && same(self.name(id as Id), name);
+        let is_it = |&id: &u32| {
+            self.nodes[id as Id].parent() == parent && memchr::arch::all::is_equal(self.name(id as Id), name)
+        };
         self.children.find(hash(parent, name), is_it).map(|&id| id as Id)
     }
 
@@ -119,7 +120,8 @@ impl Tree {
 /// The slash-ended names in a canonical path from `start` on. A bucket's URI is one name.
 pub fn folder_names(path: &[u8], mut start: usize) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
-        let length = if start == 0 { uri::root_length(path) } else { find(b'/', &path[start..])? + 1 };
+        let length =
+            if start == 0 { uri::root_length(path) } else { memchr::memchr(b'/', &path[start..])? + 1 };
         start += length;
         (length > 0).then(|| &path[start - length..start])
     })

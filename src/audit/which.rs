@@ -4,10 +4,10 @@ use super::index::Index;
 use super::ledger::is_part_of_a_table;
 use super::report::shown;
 use super::tree::{Id, ROOT, Role, folder_names};
-use super::{Catalog, Settings, mentions, uri, uuids};
+use super::{Catalog, Settings, uri, uuids};
+use crate::Result;
 use crate::iceberg::snapshot::{Kind, State};
 use crate::layout::Layout;
-use crate::{Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use percent_encoding::percent_decode_str;
@@ -47,19 +47,6 @@ pub struct FolderUuid {
     pub created: Option<i64>,
     /// The tabular or namespace that has it.
     pub name: Option<String>,
-}
-
-/// `path` is a URI, a key that starts from the base or with its bucket, an ARN or an object's address. It may
-/// stand in quotes, or in a line of a log.
-pub fn which(path: &str, catalog: Option<Catalog>, settings: &Settings) -> Result<Which> {
-    let path = path.trim();
-    if !(1..=MAX_PATH_BYTES).contains(&path.len()) {
-        return Err(error!(InvalidInput, "the path is empty or longer than 16 KiB"));
-    }
-    let finder = Finder::new(catalog, settings)?;
-    let mentioned = mentions::paths_in(&finder, path);
-    let best = mentioned.iter().find(|path| finder.is_owned(path)).or(mentioned.first());
-    Ok(finder.describe(best.unwrap_or(&finder.resolve(path))))
 }
 
 /// Answers for any number of paths.

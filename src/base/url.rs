@@ -1,13 +1,11 @@
-//! The part of the WHATWG URL standard that connection strings reach, as the `url` crate applies it.
+//! URLs, taken apart by the parser that LanceDB and Lakekeeper both use.
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use std::fmt;
 
 const FRAGMENT: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 const PATH: &AsciiSet = &FRAGMENT.add(b'#').add(b'?').add(b'^').add(b'{').add(b'}');
-const USER: &AsciiSet =
-    &PATH.add(b'/').add(b':').add(b';').add(b'=').add(b'@').add(b'[').add(b'\\').add(b']').add(b'|');
-const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub(crate) const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// For literal folder names, where `%` is an ordinary character.
 pub(super) const LITERAL_PATH: &AsciiSet = &PATH.add(b'%');
 pub(super) const LITERAL_FILE_PATH: &AsciiSet = &LITERAL_PATH.add(b'\\');
@@ -27,78 +25,24 @@ pub struct Url {
 impl Url {
     /// `None` if the text is no URL, in which case LanceDB reads it as a path.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim_matches(|character| character <= ' ').replace(['\t', '\n', '\r'], "");
-        let (scheme, rest) = text.split_once(':')?;
-        let in_scheme = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
-        if !scheme.bytes().next()?.is_ascii_alphabetic() || !scheme.bytes().all(in_scheme) {
-            return None;
-        }
-        let (rest, fragment) = split_off(rest, '#');
-        let (rest, query) = split_off(rest, '?');
-        let mut url = Self {
-            scheme: scheme.to_ascii_lowercase(),
-            authority: None,
-            host: String::new(),
-            path: String::new(),
-            query: query_pairs(query.unwrap_or_default()),
-            fragment: fragment.map(|fragment| encode(fragment, FRAGMENT)),
-        };
-        if url.scheme == "file" {
-            url.read_file(&rest.replace('\\', "/"))?;
-        } else if let Some(rest) = rest.strip_prefix("//") {
-            let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            url.read_authority(authority)?;
-            url.path = resolve_dots(path, false);
-        } else {
-            url.path = if rest.starts_with('/') { resolve_dots(rest, false) } else { encode(rest, CONTROLS) };
-        }
-        Some(url)
+        let url = url::Url::parse(text).ok()?;
+        Some(Self {
+            scheme: url.scheme().to_owned(),
+            authority: url.has_authority().then(|| url.authority().to_owned()),
+            host: url.host_str().unwrap_or_default().to_owned(),
+            path: url.path().to_owned(),
+            query: url.query_pairs().into_owned().collect(),
+            fragment: url.fragment().map(str::to_owned),
+        })
     }
 
-    fn read_file(&mut self, rest: &str) -> Option<()> {
-        let (host, path) = match rest.strip_prefix("//") {
-            Some(rest) if !starts_with_drive(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
-            _ => ("", rest),
-        };
-        let host = decode(host)?.to_ascii_lowercase();
-        if host.contains(|character: char| is_forbidden_in_host(character) || character == '%') {
-            return None;
-        }
-        let path = path.trim_start_matches('/');
-        if host != "localhost" && !starts_with_drive(path) {
-            self.host = host;
-        }
-        self.authority = Some(self.host.clone());
-        self.path = format!("/{}", resolve_dots(&format!("/{path}"), true).trim_start_matches('/'));
-        Some(())
+    pub(crate) fn is_http(&self) -> bool {
+        matches!(self.scheme.as_str(), "http" | "https")
     }
 
-    fn read_authority(&mut self, text: &str) -> Option<()> {
-        let (user, place) = text.rsplit_once('@').unwrap_or(("", text));
-        let (host, port) = match place.rsplit_once(':') {
-            Some((host, port)) if !place.ends_with(']') => (host, port),
-            _ => (place, ""),
-        };
-        let is_ipv6 = host.starts_with('[') && host.ends_with(']') && host.contains(':');
-        if (host.is_empty() && !text.is_empty()) || (!is_ipv6 && host.contains(is_forbidden_in_host)) {
-            return None;
-        }
-        self.host = encode(host, CONTROLS);
-        let (name, password) = user.split_once(':').unwrap_or((user, ""));
-        let mut authority = encode(name, USER);
-        if !password.is_empty() {
-            authority = format!("{authority}:{}", encode(password, USER));
-        }
-        if !authority.is_empty() {
-            authority.push('@');
-        }
-        authority.push_str(&self.host);
-        if !port.is_empty() {
-            let port: u16 = port.parse().ok().filter(|_| !port.starts_with('+'))?;
-            authority = format!("{authority}:{port}");
-        }
-        self.authority = Some(authority);
-        Some(())
+    /// The host and any port that is not the scheme's own, without user and password.
+    pub(crate) fn server(&self) -> &str {
+        self.authority.as_deref().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
     }
 }
 
@@ -113,48 +57,9 @@ impl fmt::Display for Url {
     }
 }
 
-fn split_off(text: &str, mark: char) -> (&str, Option<&str>) {
-    text.split_once(mark).map_or((text, None), |(before, after)| (before, Some(after)))
-}
-
-fn is_forbidden_in_host(character: char) -> bool {
-    "\0 #/:<>?@[\\]^|".contains(character)
-}
-
 /// `C:`, alone or before a separator.
 pub(super) fn starts_with_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
-}
-
-/// Encodes an empty or slash-led path and applies its `.` and `..` segments.
-fn resolve_dots(path: &str, keeps_drive: bool) -> String {
-    let mut resolved = String::new();
-    let mut segments = path.split('/').skip(1).peekable();
-    while let Some(segment) = segments.next() {
-        match decode(segment).as_deref() {
-            Some(".") => {}
-            Some("..") if keeps_drive && resolved.len() == 3 && resolved.ends_with(':') => {}
-            Some("..") => resolved.truncate(resolved.rfind('/').unwrap_or(0)),
-            _ => {
-                resolved.push('/');
-                resolved.extend(utf8_percent_encode(segment, PATH));
-                continue;
-            }
-        }
-        if segments.peek().is_none() {
-            resolved.push('/');
-        }
-    }
-    resolved
-}
-
-fn query_pairs(query: &str) -> Vec<(String, String)> {
-    let read = |text: &str| percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned();
-    let pairs = query.split('&').filter(|pair| !pair.is_empty());
-    pairs
-        .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
-        .map(|(key, value)| (read(key), read(value)))
-        .collect()
 }
 
 pub(super) fn encode(text: &str, set: &'static AsciiSet) -> String {

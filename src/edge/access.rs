@@ -7,7 +7,7 @@ use crate::base::io::{HttpRequest, Io};
 use crate::lance::routing::Fields;
 use crate::{Code, Result, error};
 use serde_json::Value;
-use std::hint::black_box;
+use subtle::ConstantTimeEq;
 
 #[derive(Clone)]
 pub struct Grant {
@@ -59,13 +59,9 @@ impl Token {
         Ok(Self { secret: secret.to_owned(), grant: grant.map_err(|cause| error!(InvalidInput, "{cause}"))? })
     }
 
-    /// Takes a time that depends on the length of `presented` alone.
+    /// Its time tells nothing of the secret but whether the lengths agree.
     fn matches(&self, presented: &str) -> bool {
-        let mut difference = self.secret.len() ^ presented.len();
-        for (given, known) in presented.bytes().zip(self.secret.bytes().cycle()) {
-            difference = black_box(difference | usize::from(given ^ known));
-        }
-        difference == 0
+        self.secret.as_bytes().ct_eq(presented.as_bytes()).into()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Locations as Lakekeeper checks and joins them. They are stored verbatim, never normalised.
 
-use super::url::{split_authority, split_scheme};
+use url::ParseError;
 
 const MAX_BYTES: usize = 4096;
 
@@ -15,13 +15,17 @@ impl<'a> Location<'a> {
     /// The error says what is malformed.
     pub fn parse(text: &'a str) -> Result<Self, &'static str> {
         check_characters(text)?;
+        let url = url::Url::parse(text).map_err(|cause| match cause {
+            ParseError::RelativeUrlWithoutBase => "it does not start with a scheme",
+            ParseError::InvalidPort => "its port is not a number up to 65535",
+            ParseError::EmptyHost => "its host is empty or ends in a dot",
+            _ => "its host holds a character that no host may hold",
+        })?;
         // The URL parser skips leading spaces, but the server keeps them as part of the scheme.
-        let (_, rest) =
-            split_scheme(text.trim_start_matches(' ')).ok_or("it does not start with a scheme")?;
-        let scheme_end = text.len() - rest.len() - 1;
-        let rest = rest.strip_prefix("//").ok_or("its scheme is not followed by \"://\"")?;
-        let (authority, path) = rest.split_once('/').unwrap_or((rest.trim_end_matches(' '), ""));
-        let (host, _) = split_authority(authority)?;
+        let scheme_end = text.find(':').unwrap_or_default();
+        let rest = text[scheme_end..].strip_prefix("://").ok_or("its scheme is not followed by \"://\"")?;
+        let (host, path) =
+            (url.host_str().unwrap_or_default(), rest.split_once('/').map_or("", |(_, path)| path));
         if host.is_empty() || host.ends_with('.') {
             return Err("its host is empty or ends in a dot");
         }

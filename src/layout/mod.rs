@@ -5,7 +5,6 @@ pub mod profile;
 mod refusal;
 mod storage_layout;
 mod template;
-mod url;
 
 pub use location::{Location, append_path, object_key, without_trailing_slashes};
 pub use profile::{Profile, StorageType};

@@ -91,6 +91,21 @@ impl Layout {
         }
     }
 
+    /// Appends a namespace's folders to the base location. `levels` are names and the text of UUIDs, outermost
+    /// first. Gives each level that got a folder, and where that ends.
+    pub(crate) fn append_folders<'a>(
+        &self,
+        location: &mut String,
+        levels: &[(&'a str, impl AsRef<str>)],
+    ) -> Vec<(&'a str, usize)> {
+        let Some(template) = self.namespace_template() else { return Vec::new() };
+        let append = |(name, uuid): &(&'a str, _)| {
+            template.append_with(location, name, AsRef::<str>::as_ref(uuid));
+            (*name, location.len())
+        };
+        self.levels_with_folders(levels).iter().map(append).collect()
+    }
+
     /// The move table: whether the layout forbids giving a namespace a new last part or a new parent.
     pub fn forbids_move(&self, renamed: bool, reparented: bool) -> bool {
         matches!(self, Self::FullHierarchy { namespace, .. } if reparented || renamed && namespace.has_name())

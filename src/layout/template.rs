@@ -118,33 +118,14 @@ impl Template {
 
 /// Appends `name` as `{name}` spells it: all but `A-Z a-z 0-9 - _ . ~` becomes `%XX`.
 pub fn push_encoded(location: &mut String, name: &str) {
-    static IS_KEPT: [bool; 256] =
-        byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.~");
-    // Where the run of kept bytes began.
-    let mut start = 0;
-    for (at, byte) in name.bytes().enumerate() {
-        if !IS_KEPT[usize::from(byte)] {
-            if start < at {
-                location.push_str(&name[start..at]);
-            }
-            location.push_str(percent_encoding::percent_encode_byte(byte));
-            start = at + 1;
-        }
-    }
-    location.push_str(&name[start..]);
-}
-
-const fn byte_set(mut members: &[u8]) -> [bool; 256] {
-    let mut set = [false; 256];
-    while let [member, rest @ ..] = members {
-        (set[*member as usize], members) = (true, rest);
-    }
-    set
+    location.extend(percent_encoding::utf8_percent_encode(name, crate::base::url::COMPONENT));
 }
 
 /// Whether `text` is a UUID as `{uuid}` spells it.
 pub fn is_uuid_text(text: &[u8; 36]) -> bool {
-    static IS_DIGIT: [bool; 256] = byte_set(b"0123456789abcdef");
-    let has_hyphens = text[8] == b'-' && text[13] == b'-' && text[18] == b'-' && text[23] == b'-';
-    has_hyphens && text.iter().map(|&byte| u8::from(IS_DIGIT[usize::from(byte)])).sum::<u8>() == 32
+    let fits = |(at, byte): (usize, &u8)| match at {
+        8 | 13 | 18 | 23 => *byte == b'-',
+        _ => matches!(byte, b'0'..=b'9' | b'a'..=b'f'),
+    };
+    text.iter().enumerate().all(fits)
 }

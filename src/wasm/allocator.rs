@@ -1,52 +1,18 @@
-//! The standard allocator, with two changes.
-//!
-//! It grows the module's memory in proportion to its size. Left alone it grows 64 KiB at a time, and
-//! V8 may collect garbage at every growth, so a first run of hundreds of megabytes takes minutes.
-//! And it keeps a few freed blocks of each small size at hand, which most loops take straight back.
+//! The standard allocator, made to grow the module's memory in proportion to its size. Left alone it grows 64 KiB
+//! at a time, and V8 may collect garbage at every growth, so a first run of hundreds of megabytes takes minutes.
 #![expect(unsafe_code, reason = "a global allocator cannot be written without it")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::arch::wasm32::memory_size;
-use std::cell::Cell;
-use std::ptr::null_mut;
 
 const PAGE_BYTES: usize = 1 << 16;
 /// Each growth is followed by one of this fraction of the memory.
 const HEADROOM_DIVISOR: usize = 16;
-/// Every block is aligned to this, and small sizes are rounded up to it.
-const STEP: usize = 8;
-const SMALL_SIZES: usize = 64;
-const SPARES_PER_SIZE: usize = 8;
 
-/// Freed blocks of one size, each of which holds the address of the next.
-struct Spares {
-    first: Cell<*mut u8>,
-    count: Cell<usize>,
-}
-
-struct Allocator([Spares; SMALL_SIZES + 1]);
-
-#[cfg(target_feature = "atomics")]
-compile_error!("the allocator takes no lock");
-
-// SAFETY: without atomics, a module's memory belongs to one thread.
-unsafe impl Sync for Allocator {}
+struct Allocator;
 
 #[global_allocator]
-static ALLOCATOR: Allocator =
-    Allocator([const { Spares { first: Cell::new(null_mut()), count: Cell::new(0) } }; _]);
-
-impl Allocator {
-    /// The layout that `System` knows the block by, and where spares of it are kept.
-    #[inline(always)]
-    fn classify(&self, size: usize, align: usize) -> (Layout, Option<&Spares>) {
-        let steps = size.div_ceil(STEP);
-        let spares = if align <= STEP { self.0.get(steps) } else { None };
-        let size = if spares.is_some() { steps * STEP } else { size };
-        // SAFETY: the alignment is a power of two, and no block within `STEP` of 2 GiB can be had.
-        (unsafe { Layout::from_size_align_unchecked(size, align.max(STEP)) }, spares)
-    }
-}
+static ALLOCATOR: Allocator = Allocator;
 
 #[inline(always)]
 fn with_headroom(allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
@@ -72,34 +38,19 @@ fn grow_ahead() {
     }
 }
 
-// SAFETY: every block comes from `System`, and goes back to it, under the layout that `classify` gives.
-// A spare is a block that its user has freed, with room and alignment for an address.
+// SAFETY: every call is passed on to `System` as it is.
 unsafe impl GlobalAlloc for Allocator {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        match self.classify(layout.size(), layout.align()) {
-            (_, Some(spares)) if spares.count.get() > 0 => {
-                spares.count.set(spares.count.get() - 1);
-                spares.first.replace(unsafe { spares.first.get().cast::<*mut u8>().read() })
-            }
-            (layout, _) => with_headroom(|| unsafe { System.alloc(layout) }),
-        }
+        with_headroom(|| unsafe { System.alloc(layout) })
     }
 
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        let [old, new] = [layout.size(), size].map(|size| self.classify(size, layout.align()).0);
-        with_headroom(|| unsafe { System.realloc(block, old, new.size()) })
+        with_headroom(|| unsafe { System.realloc(block, layout, size) })
     }
 
-    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        match self.classify(layout.size(), layout.align()) {
-            (_, Some(spares)) if spares.count.get() < SPARES_PER_SIZE => {
-                spares.count.set(spares.count.get() + 1);
-                unsafe { block.cast::<*mut u8>().write(spares.first.replace(block)) }
-            }
-            (layout, _) => unsafe { System.dealloc(block, layout) },
-        }
+        unsafe { System.dealloc(block, layout) }
     }
 }

@@ -1,44 +1,72 @@
 //! Exports for snapshots and audits.
 
 use super::operation::{Operation, Output};
-use super::{from_json, to_json};
+use super::values::{from_js, from_json, to_js, to_json};
 use crate::audit::listing::{Entry, Reader};
 use crate::audit::{self, Audit, Catalog, Settings};
 use crate::base::io::Properties;
 use crate::base::time::Written;
 use crate::iceberg::walk::{self, Credentials, Target};
 use crate::{Result, error};
+use serde::Deserialize;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
-fn text(options: &Value, key: &str) -> Option<String> {
-    options[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SnapshotOptions {
+    url: String,
+    warehouse: Option<String>,
+    project: Option<String>,
+    token: Option<String>,
+    token_url: Option<String>,
+    client_id: Option<String>,
+    client_secret: Option<String>,
+    scope: Option<String>,
+    concurrency: Option<f64>,
+    page_size: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AuditOptions {
+    base: Option<String>,
+    warehouse_base: Option<String>,
+    as_of: Option<String>,
+    now: i64,
+    utc_offset_minutes: Option<f64>,
+    max_folders: Option<f64>,
+}
+
+/// An empty text, as from a variable that is set to nothing, counts as absent.
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
 }
 
 #[wasm_bindgen(js_name = takeSnapshot)]
-pub fn take_snapshot(options: &str, seed: &[u8]) -> Result<Operation> {
-    let options: Value = from_json(options)?;
-    let text = |key| text(&options, key);
-    let credentials = match (text("token"), text("tokenUrl"), text("clientId"), text("clientSecret")) {
-        (Some(token), ..) => Credentials::Bearer(token),
-        (None, Some(token_url), Some(id), Some(secret)) => {
-            Credentials::Client { token_url, id, secret, scope: text("scope") }
-        }
-        (None, None, None, None) => Credentials::None,
-        _ => {
-            return Err(error!(
-                InvalidInput,
-                "client credentials need a token URL, a client id and a client secret"
-            ));
-        }
-    };
+pub fn take_snapshot(options: JsValue, seed: &[u8]) -> Result<Operation> {
+    let options: SnapshotOptions = from_js(options)?;
+    let credentials =
+        match [options.token, options.token_url, options.client_id, options.client_secret].map(given) {
+            [Some(token), ..] => Credentials::Bearer(token),
+            [None, Some(token_url), Some(id), Some(secret)] => {
+                Credentials::Client { token_url, id, secret, scope: given(options.scope) }
+            }
+            [None, None, None, None] => Credentials::None,
+            _ => {
+                return Err(error!(
+                    InvalidInput,
+                    "client credentials need a token URL, a client id and a client secret"
+                ));
+            }
+        };
     let target = Target {
-        url: text("url").unwrap_or_default(),
-        warehouse: text("warehouse").unwrap_or_default(),
-        project: text("project"),
+        url: options.url,
+        warehouse: options.warehouse.unwrap_or_default(),
+        project: given(options.project),
         credentials,
-        concurrency: options["concurrency"].as_u64().map_or(8, |most| most.min(32) as usize),
-        page_size: options["pageSize"].as_u64().map_or(1000, |size| size.clamp(1, 10_000) as u32),
+        concurrency: options.concurrency.map_or(8, |most| most.min(32.0) as usize),
+        page_size: options.page_size.map_or(1000, |size| (size as u32).clamp(1, 10_000)),
         report_progress: true,
     };
     Ok(Operation::start(seed, async move |io| Ok(Output::json(&walk::take_detailed(&io, &target).await?))))
@@ -56,36 +84,36 @@ pub fn take_lance_snapshot(root: String, storage_options: &str, seed: &[u8]) -> 
     }))
 }
 
-fn settings(options: &str) -> Result<Settings> {
-    let options: Value = from_json(options)?;
-    let defaults = Settings::default();
-    let utc_offset_minutes = options["utcOffsetMinutes"].as_i64().unwrap_or(0).clamp(-1440, 1440);
+pub(super) fn settings(options: JsValue) -> Result<Settings> {
+    let options: AuditOptions = from_js(options)?;
+    let utc_offset_minutes =
+        options.utc_offset_minutes.map_or(0, |minutes| (minutes as i32).clamp(-1440, 1440));
     let instant = |text: String| match Written::iso(text.as_bytes()) {
-        Some(written) => Ok(written.ms(utc_offset_minutes * 60_000)),
+        Some(written) => Ok(written.ms(i64::from(utc_offset_minutes) * 60_000)),
         None => Err(error!(InvalidInput, "\"{text}\" is not a time such as 2026-01-02T03:04:05Z")),
     };
     Ok(Settings {
-        base: text(&options, "base"),
-        warehouse_base: text(&options, "warehouseBase"),
-        as_of: text(&options, "asOf").map(instant).transpose()?,
-        now: options["now"].as_i64().unwrap_or(defaults.now),
-        utc_offset_minutes: utc_offset_minutes as i32,
-        max_folders: options["maxFolders"]
-            .as_u64()
-            .map_or(defaults.max_folders, |most| most.min(2_000_000) as usize),
+        base: given(options.base),
+        warehouse_base: given(options.warehouse_base),
+        as_of: given(options.as_of).map(instant).transpose()?,
+        now: options.now,
+        utc_offset_minutes,
+        max_folders: options
+            .max_folders
+            .map_or(Settings::default().max_folders, |most| most.min(2e6) as usize),
     })
 }
 
 #[wasm_bindgen(js_name = whichPath)]
-pub fn which_path(path: &str, catalog: Option<Vec<u8>>, name: &str, options: &str) -> Result<String> {
+pub fn which_path(path: &str, catalog: Option<Vec<u8>>, name: &str, options: JsValue) -> Result<JsValue> {
     let catalog = catalog.map(Catalog::read).transpose().map_err(|cause| cause.within(name))?;
-    Ok(to_json(&audit::which(path, catalog, &settings(options)?)?))
+    to_js(&audit::which(path, catalog, &settings(options)?)?)
 }
 
 #[wasm_bindgen(js_name = whichInLog)]
-pub fn which_in_log(log: &str, catalog: Option<Vec<u8>>, name: &str, options: &str) -> Result<String> {
+pub fn which_in_log(log: &str, catalog: Option<Vec<u8>>, name: &str, options: JsValue) -> Result<JsValue> {
     let catalog = catalog.map(Catalog::read).transpose().map_err(|cause| cause.within(name))?;
-    Ok(to_json(&audit::which_in_log(log, catalog, &settings(options)?)?))
+    to_js(&audit::which_in_log(log, catalog, &settings(options)?)?)
 }
 
 /// An audit, and the listing that it is reading.
@@ -101,7 +129,7 @@ pub struct Auditor {
 impl Auditor {
     /// `name` is how errors refer to the catalog.
     #[wasm_bindgen(constructor)]
-    pub fn new(catalog: Vec<u8>, name: &str, options: &str) -> Result<Self> {
+    pub fn new(catalog: Vec<u8>, name: &str, options: JsValue) -> Result<Self> {
         // Grows the module's memory in one step. The allocator's own steps are 64 KiB, and each costs the host.
         let _ = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(catalog.len().min(32 << 20) * 5);
         let catalog = Catalog::read(catalog).map_err(|cause| cause.within(name))?;
@@ -118,8 +146,8 @@ impl Auditor {
     }
 
     /// The manifest, or `null` for any other listing.
-    pub fn close(&mut self) -> Result<String> {
-        Ok(to_json(&self.listing.take().map(|listing| self.audit.close(listing)).transpose()?.flatten()))
+    pub fn close(&mut self) -> Result<JsValue> {
+        to_js(&self.listing.take().map(|listing| self.audit.close(listing)).transpose()?.flatten())
     }
 
     /// Counts an object of a live listing.

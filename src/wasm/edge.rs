@@ -1,8 +1,8 @@
 //! The edge function, as `createHandler` drives it.
 
 use super::operation::{Operation, Output};
-use super::{from_json, to_json};
-use crate::base::io::HttpRequest;
+use super::values::{from_json, to_json};
+use crate::base::io::{HttpRequest, Properties};
 use crate::edge::Service;
 use crate::lance::namespace::Action;
 use crate::{Result, error};
@@ -31,12 +31,18 @@ impl EdgeService {
     }
 
     /// Ends with the response's status and headers, and its body as bytes.
-    pub fn handle(&self, seed: &[u8], request: &str, body: Vec<u8>) -> Result<Operation> {
-        let (service, request) = (self.0.clone(), HttpRequest { body, ..from_json(request)? });
-        Ok(Operation::start(seed, async move |io| {
+    pub fn handle(&self, seed: &[u8], request: &web_sys::Request, body: Vec<u8>) -> Operation {
+        let mut headers = Properties::new();
+        for pair in request.headers().entries().into_iter().flatten() {
+            let [name, value] = [0, 1].map(|at| pair.unchecked_ref::<js_sys::Array>().get(at).as_string());
+            headers.extend(name.zip(value));
+        }
+        let (service, request) =
+            (self.0.clone(), HttpRequest { method: request.method(), url: request.url(), headers, body });
+        Operation::start(seed, async move |io| {
             let response = service.handle(&io, &request).await;
             Ok(Output { json: to_json(&response), bytes: response.body })
-        }))
+        })
     }
 
     /// Takes a list of `{action, request}` and ends with `{Ok: response}` or `{Err: error}` for each.

@@ -1,6 +1,6 @@
 //! Exports for profiles, layouts and scenarios.
 
-use super::to_json;
+use super::values::{to_js, to_json};
 use crate::Result;
 use crate::lakekeeper::lint;
 use crate::lakekeeper::report::{self, CheckOptions, Document};
@@ -149,8 +149,8 @@ impl Simulation {
     }
 
     #[wasm_bindgen(js_name = moveTable)]
-    pub fn move_table(&self) -> String {
-        to_json(&report::move_table(self.session.warehouse().profile()))
+    pub fn move_table(&self) -> Result<JsValue> {
+        to_js(&report::move_table(self.session.warehouse().profile()))
     }
 
     pub fn fork(&self) -> Self {
@@ -159,11 +159,8 @@ impl Simulation {
 }
 
 #[wasm_bindgen]
-pub fn explain(code: Option<String>) -> Result<String> {
-    Ok(to_json(
-        &code
-            .map_or_else(|| Ok(lint::explanations()), |code| lint::explain(&code).map(|found| vec![found]))?,
-    ))
+pub fn explain(code: Option<String>) -> Result<JsValue> {
+    code.map_or_else(|| to_js(&lint::explanations()), |code| to_js(&lint::explain(&code)?))
 }
 
 #[wasm_bindgen(js_name = sameName)]

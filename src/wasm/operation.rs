@@ -1,6 +1,6 @@
 //! A resumable operation, as the TypeScript driver sees it.
 
-use super::{from_json, to_json};
+use super::values::{from_json, to_json};
 use crate::base::io::{self, Io, Reply, Step};
 use crate::{Result, error};
 use js_sys::Uint8Array;

@@ -1,7 +1,7 @@
 // Who may use whom. docs/architecture.md gives the reasons.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../support/index.mjs";
 
@@ -34,22 +34,34 @@ const imports = (path) =>
     join(dirname(path), to.replace(/\.js$/, ".ts")),
   );
 
-/** The files beside a Rust file whose items it names, directly or as their folder's `mod.rs` passes them on. */
-function neighbours(path) {
-  const isModule = basename(path) === "mod.rs";
-  const folder = isModule ? dirname(dirname(path)) : dirname(path);
-  const names = matches(RUST.get(path), /super::(\{[^}]*\}|\w+)/g).flatMap((list) => list.match(/\w+/g));
-  const passedOn = [...(RUST.get(join(folder, "mod.rs")) ?? "").matchAll(/use (\w+)::([^;]+);/g)];
-  const home = (name) => passedOn.find(([, , items]) => items.match(/\w+/g)?.includes(name))?.[1] ?? name;
-  return names
-    .flatMap((name) => [`${home(name)}.rs`, `${home(name)}/mod.rs`])
-    .map((file) => join(folder, file));
+const moduleOf = (path) => path.replace(/(\/mod)?\.rs$/, "").split("/");
+const MODULES = new Set([...RUST.keys()].map((path) => moduleOf(path).join("/")));
+
+/** The modules whose items a Rust file names, directly or as a `mod.rs` passes them on. */
+function modulesUsed(path) {
+  return [...RUST.get(path).matchAll(/\b(crate|super)((?:::[a-z_]+)*)::(\{[^}]*\}|\w+)/g)].flatMap(
+    ([, from, way, names]) => {
+      const folder = [
+        ...(from === "crate" ? ["src"] : moduleOf(path).slice(0, -1)),
+        ...way.split("::").slice(1),
+      ];
+      const passedOn = [...(RUST.get(join(...folder, "mod.rs")) ?? "").matchAll(/use (\w+)::([^;]+);/g)];
+      const home = (name) => passedOn.find(([, , items]) => items.match(/\w+/g)?.includes(name))?.[1] ?? name;
+      return (names.match(/\w+/g) ?? []).map((name) => [...folder, home(name)]);
+    },
+  );
 }
 
-function mutual(files, uses) {
-  const pairs = [...files.keys()].flatMap((path) => [...new Set(uses(path))].map((other) => [path, other]));
-  assert.ok(pairs.filter(([, other]) => files.has(other)).length > 50);
-  return pairs.filter(([path, other]) => path < other && files.has(other) && uses(other).includes(path));
+/** For each use, the two files or folders that hold its ends and stand side by side. */
+function rustUses() {
+  return [...RUST.keys()].flatMap((path) =>
+    modulesUsed(path).flatMap((to) => {
+      const from = moduleOf(path);
+      const fork = from.findIndex((name, at) => name !== to[at]);
+      const ends = [from, to].map((module) => module.slice(0, fork + 1).join("/"));
+      return fork > 0 && fork < to.length && ends.every((end) => MODULES.has(end)) ? [ends] : [];
+    }),
+  );
 }
 
 test("a folder uses only those below it", () => {
@@ -68,6 +80,15 @@ test("a folder uses only those below it", () => {
   assert.deepEqual(forbidden, []);
 });
 
-test("no two files need each other", () => {
-  assert.deepEqual([...mutual(RUST, neighbours), ...mutual(SCRIPTS, imports)].map(String), []);
+test("no two files or folders need each other", () => {
+  const uses = [
+    ...rustUses(),
+    ...[...SCRIPTS.keys()].flatMap((path) => imports(path).map((to) => [path, to])),
+  ];
+  const known = new Set(uses.map(String));
+  assert.ok(known.size > 500);
+  assert.deepEqual(
+    [...new Set(uses.filter(([from, to]) => from < to && known.has(`${to},${from}`)).map(String))],
+    [],
+  );
 });

@@ -1,5 +1,5 @@
 import { AwsV4Signer } from "aws4fetch";
-import { sleep } from "../../base/async.js";
+import { backOff } from "../../base/async.js";
 import { invalidInput, LakepathError, type StorageCode, storageFailure } from "../../base/error.js";
 import { exchange, type HttpReply } from "../../base/http.js";
 import { checkKey } from "../keys.js";
@@ -72,7 +72,7 @@ export class S3Client {
       } catch (thrown) {
         if (isPut || isLast || !(thrown instanceof LakepathError && thrown.code === "Storage")) throw thrown;
       }
-      await sleep(25 * 2 ** attempt * (0.5 + Math.random()));
+      await backOff(50, attempt);
     }
   }
 

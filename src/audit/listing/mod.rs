@@ -7,17 +7,16 @@ mod lines;
 mod manifest;
 mod notes;
 mod size;
-mod utf16;
 
 pub use manifest::Manifest;
 pub use notes::{Notes, UnreadableLine};
 
+use crate::base::text::Utf16;
 use crate::{Result, error};
 use columns::Columns;
 use detect::Format;
 use lines::Lines;
 use notes::Output;
-use utf16::Utf16;
 
 /// How much is gathered before the format is decided.
 const HEAD_BYTES: usize = 64 << 10;

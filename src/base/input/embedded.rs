@@ -1,9 +1,9 @@
 //! Choosing among the documents that a script, a page or a deployment file holds.
 
 use super::fault::{Fault, Read};
-use super::forgiven::Lapse;
+use super::forgiven::Leniency;
+use super::found::{Found, Layers};
 use super::piece::Piece;
-use super::read::Found;
 use super::variable::name_len;
 use super::{Node, Value};
 use crate::base::diagnostic::Span;
@@ -35,7 +35,7 @@ pub(super) struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     /// Fails if a candidate that concerns a warehouse is broken.
-    pub fn add(&mut self, text: &str, lapse: Lapse, outcome: Read<Found<'a>>) -> Read<()> {
+    pub fn add(&mut self, text: &str, leniency: Leniency, outcome: Read<Found<'a>>) -> Read<()> {
         let marked = is_marked(text);
         match outcome {
             Ok(found) => {
@@ -43,8 +43,8 @@ impl<'a> Candidates<'a> {
                 if all.documents.is_empty() {
                     all.syntax = found.syntax;
                 }
-                all.forgiven.add(lapse, None);
-                found.forgiven.iter().for_each(|(lapse, span)| all.forgiven.add(lapse, span));
+                all.forgiven.add(leniency, None);
+                found.forgiven.iter().for_each(|(leniency, span)| all.forgiven.add(leniency, span));
                 all.documents.extend(found.documents);
             }
             Err(fault) if marked && fault.cause != NOTHING_FOUND => return Err(fault),
@@ -63,14 +63,14 @@ pub(super) const NOTHING_FOUND: &str =
     "expected a JSON or YAML object, or a command or program that holds one";
 
 /// The warehouses inside the strings of documents that have none of their own, as in a compose file.
-pub(super) fn in_strings(text: &str, documents: &[Node], layers: u32) -> Read<Option<Found<'static>>> {
+pub(super) fn in_strings(text: &str, documents: &[Node], layers: Layers) -> Read<Option<Found<'static>>> {
     let mut pieces = Vec::new();
     if !documents.iter().all(|document| collect(text, document, &mut pieces)) {
         return Ok(None);
     }
     let mut candidates = Candidates::default();
     for (_, piece) in pieces {
-        candidates.add(&piece.text, Lapse::InString, piece.read(layers))?;
+        candidates.add(&piece.text, Leniency::InString, piece.read(layers))?;
     }
     Ok(candidates.finish(text).ok())
 }

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::{Diagnostic, Severity, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Lapse {
+pub(super) enum Leniency {
     ByteOrderMark,
     Utf16,
     Windows1252,
@@ -21,7 +21,7 @@ pub(super) enum Lapse {
     InString,
 }
 
-impl Lapse {
+impl Leniency {
     fn message(self) -> &'static str {
         match self {
             Self::ByteOrderMark => "skipped a byte order mark",
@@ -53,26 +53,28 @@ impl Lapse {
     }
 }
 
-/// The first place of each kind of lapse.
+/// The first place of each kind of leniency.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Forgiven(Vec<(Lapse, Option<Span>)>);
+pub(super) struct Forgiven(Vec<(Leniency, Option<Span>)>);
 
 impl Forgiven {
-    pub fn add(&mut self, lapse: Lapse, span: impl Into<Option<Span>>) {
-        if !self.has(lapse) {
-            self.0.push((lapse, span.into()));
+    pub fn add(&mut self, leniency: Leniency, span: impl Into<Option<Span>>) {
+        if !self.has(leniency) {
+            self.0.push((leniency, span.into()));
         }
     }
 
-    pub fn has(&self, lapse: Lapse) -> bool {
-        self.0.iter().any(|(seen, _)| *seen == lapse)
+    pub fn has(&self, leniency: Leniency) -> bool {
+        self.0.iter().any(|(seen, _)| *seen == leniency)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Lapse, Option<Span>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Leniency, Option<Span>)> {
         self.0.iter().copied()
     }
 }
 
-pub(super) fn note((lapse, span): (Lapse, Option<Span>)) -> Diagnostic {
-    Diagnostic::new(Severity::Note, "forgiven-input", lapse.message().to_owned()).help(lapse.help()).at(span)
+pub(super) fn note((leniency, span): (Leniency, Option<Span>)) -> Diagnostic {
+    Diagnostic::new(Severity::Note, "forgiven-input", leniency.message().to_owned())
+        .help(leniency.help())
+        .at(span)
 }

@@ -2,9 +2,9 @@
 
 use super::embedded::Candidates;
 use super::fault::Read;
-use super::forgiven::Lapse;
+use super::forgiven::Leniency;
+use super::found::{Found, Layers};
 use super::piece::Piece;
-use super::read::Found;
 
 fn is_fence(line: &str) -> bool {
     line.starts_with("```") || line.starts_with("~~~")
@@ -15,11 +15,11 @@ pub(super) fn has_fence(text: &str) -> bool {
     text.trim_start().lines().any(is_fence)
 }
 
-pub(super) fn read(text: &str, layers: u32) -> Read<Found<'static>> {
+pub(super) fn read(text: &str, layers: Layers) -> Read<Found<'static>> {
     let mut candidates = Candidates::default();
     let mut add = |block| {
         let piece = Piece::of(text, block);
-        candidates.add(&piece.text, Lapse::InFence, piece.read(layers))
+        candidates.add(&piece.text, Leniency::InFence, piece.read(layers))
     };
     let (mut at, mut open) = (0, None);
     for line in text.split_inclusive('\n') {

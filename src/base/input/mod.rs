@@ -10,10 +10,11 @@
 //! # Ok::<(), lakepath::Error>(())
 //! ```
 
-mod decode;
 mod embedded;
 mod fault;
 mod forgiven;
+mod found;
+mod items;
 mod json;
 mod markdown;
 mod node;
@@ -27,7 +28,8 @@ mod syntax;
 mod variable;
 mod yaml;
 
-pub use node::{Array, Entry, Items, Node, Value};
+pub use items::Items;
+pub use node::{Array, Entry, Node, Value};
 pub use secrets::{REDACTED, is_secret_key, mask_secrets};
 pub use source::{Parsed, Source};
 pub use syntax::Syntax;

@@ -2,7 +2,7 @@
 
 use super::fault::{Fault, Read};
 use super::forgiven::Forgiven;
-use super::read::{Found, read};
+use super::found::{Found, Layers};
 use super::{Array, Entry, Node, Value};
 use crate::base::diagnostic::Span;
 use std::borrow::Cow;
@@ -60,16 +60,16 @@ impl Piece {
     }
 
     /// Reads the piece, giving places in the outer text.
-    pub fn read(&self, layers: u32) -> Read<Found<'static>> {
-        let outcome = if layers < MAX_LAYERS {
-            read(&self.text, layers + 1)
+    pub fn read(&self, layers: Layers) -> Read<Found<'static>> {
+        let outcome = if layers.depth < MAX_LAYERS {
+            (layers.read)(&self.text, Layers { depth: layers.depth + 1, ..layers })
         } else {
             Err(Fault::at(&self.text, 0, "the document lies under more than 6 layers of quoting"))
         };
         let found = outcome.map_err(|fault| Fault { span: self.outer(fault.span), ..fault })?;
         let mut forgiven = Forgiven::default();
-        for (lapse, span) in found.forgiven.iter() {
-            forgiven.add(lapse, span.map(|span| self.outer(span)));
+        for (leniency, span) in found.forgiven.iter() {
+            forgiven.add(leniency, span.map(|span| self.outer(span)));
         }
         let documents = found.documents.iter().map(|document| self.lift(document)).collect();
         Ok(Found { documents, forgiven, syntax: found.syntax })

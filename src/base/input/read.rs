@@ -1,29 +1,15 @@
 //! Tells which form a text has, and hands it to that form's reader.
 
 use super::fault::{Fault, HCL, Read};
-use super::forgiven::{Forgiven, Lapse};
+use super::found::{Found, Layers, starts_with_key};
 use super::json::Reader;
 use super::{Node, Syntax, Value, embedded, markdown, script, variable, yaml};
 
 /// Scripts, Markdown and deployment files larger than this are not searched for a document.
 pub(super) const MAX_SEARCHED: usize = 8 << 20;
 
-#[derive(Default)]
-pub(super) struct Found<'a> {
-    pub documents: Vec<Node<'a>>,
-    pub forgiven: Forgiven,
-    pub syntax: Syntax,
-}
-
-impl<'a> Found<'a> {
-    pub fn by(reader: Reader, documents: Vec<Node<'a>>) -> Self {
-        let syntax = if reader.forgiven.has(Lapse::Python) { Syntax::Python } else { Syntax::Json };
-        Self { documents, forgiven: reader.forgiven, syntax }
-    }
-}
-
 pub(super) fn file(text: &str) -> Read<Found<'_>> {
-    let mut found = read(text, 0).map_err(|fault| {
+    let mut found = read(text, Layers { depth: 0, read }).map_err(|fault| {
         let cause = "this is a template, which lakepath does not fill in; pass what it renders to, as by `helm template`";
         variable::find_control_tag(text).map_or(fault, |at| Fault::at(text, at, cause))
     })?;
@@ -34,7 +20,7 @@ pub(super) fn file(text: &str) -> Read<Found<'_>> {
 }
 
 /// Reads a file, or a text that lies `layers` of quoting deep in one.
-pub(super) fn read(text: &str, layers: u32) -> Read<Found<'_>> {
+fn read(text: &str, layers: Layers) -> Read<Found<'_>> {
     let found = any_form(text, layers)?;
     if text.len() > MAX_SEARCHED {
         return Ok(found);
@@ -42,7 +28,7 @@ pub(super) fn read(text: &str, layers: u32) -> Read<Found<'_>> {
     Ok(embedded::in_strings(text, &found.documents, layers)?.unwrap_or(found))
 }
 
-fn any_form(text: &str, layers: u32) -> Read<Found<'_>> {
+fn any_form(text: &str, layers: Layers) -> Read<Found<'_>> {
     let mut reader = Reader::new(text, 0);
     let first = reader.peek()?;
     let start = reader.at;
@@ -95,21 +81,6 @@ fn starts_like_flow_yaml(text: &str) -> bool {
 fn starts_like_yaml(line: &str) -> bool {
     let word = line.split([' ', '\t']).next().unwrap_or_default();
     matches!(word, "---" | "-" | "%YAML") || (starts_with_key(line.as_bytes()) && !word.contains(":/"))
-}
-
-/// Whether the text starts with a word or a quoted string, and a colon.
-pub(super) fn starts_with_key(text: &[u8]) -> bool {
-    let len = match text {
-        [quote @ (b'"' | b'\''), rest @ ..] => {
-            rest.iter().take(256).position(|byte| byte == quote).map_or(0, |len| len + 2)
-        }
-        _ => text
-            .iter()
-            .take(256)
-            .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.$".contains(byte))
-            .count(),
-    };
-    len > 0 && text[len..].iter().find(|&&byte| byte != b' ') == Some(&b':')
 }
 
 /// Where a Terraform block starts.

@@ -1,13 +1,14 @@
 //! A user's file: its text, its documents, and places in it.
 
-use super::decode::{Undecodable, decode};
 use super::fault::Fault;
-use super::forgiven::{Lapse, note};
+use super::forgiven::{Leniency, note};
 use super::position::Positions;
 use super::secrets::Secrets;
 use super::{MAX_BYTES, Node, Syntax, read};
 use crate::base::diagnostic::{Diagnostic, Place, Severity};
+use crate::base::text::{Decoded, Undecodable, decode};
 use crate::{Error, Result};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -19,7 +20,7 @@ const MARKED: usize = 120;
 /// Has no `Debug`, since the text may hold credentials.
 pub struct Source {
     text: String,
-    encoding: Option<Lapse>,
+    encoding: Option<Leniency>,
     positions: RefCell<Positions>,
     secrets: RefCell<Secrets>,
 }
@@ -40,7 +41,14 @@ impl Source {
             return Err(Diagnostic::new(Severity::Error, UNREADABLE, message).into());
         }
         match decode(bytes) {
-            Ok((text, encoding)) => Ok(Self::decoded(text, encoding)),
+            Ok(Decoded { text, encoding, has_mark }) => Ok(Self::decoded(
+                text,
+                match () {
+                    () if encoding == UTF_8 => has_mark.then_some(Leniency::ByteOrderMark),
+                    () if encoding == WINDOWS_1252 => Some(Leniency::Windows1252),
+                    () => Some(Leniency::Utf16),
+                },
+            )),
             Err(Undecodable(text, cause)) => {
                 let fault = Fault::at(&text, text.len(), cause);
                 Err(Self::decoded(text, None).unreadable(fault))
@@ -48,7 +56,7 @@ impl Source {
         }
     }
 
-    fn decoded(text: String, encoding: Option<Lapse>) -> Self {
+    fn decoded(text: String, encoding: Option<Leniency>) -> Self {
         Self { text, encoding, positions: RefCell::default(), secrets: RefCell::default() }
     }
 
@@ -58,14 +66,21 @@ impl Source {
 
     /// Says so if the encoding was a guess.
     pub(crate) fn guessed_encoding(&self) -> Option<Diagnostic> {
-        self.encoding.filter(|&lapse| lapse == Lapse::Windows1252).map(|lapse| note((lapse, None)))
+        self.encoding
+            .filter(|&leniency| leniency == Leniency::Windows1252)
+            .map(|leniency| note((leniency, None)))
     }
 
     /// Finds the documents, in whichever form the text holds them.
     pub fn parse(&self) -> Result<Parsed<'_>> {
         let found = read::file(&self.text).map_err(|fault| self.unreadable(fault))?;
-        let lapses = self.encoding.map(|lapse| (lapse, None)).into_iter().chain(found.forgiven.iter());
-        Ok(Parsed { forgiven: lapses.map(note).collect(), syntax: found.syntax, documents: found.documents })
+        let leniencies =
+            self.encoding.map(|leniency| (leniency, None)).into_iter().chain(found.forgiven.iter());
+        Ok(Parsed {
+            forgiven: leniencies.map(note).collect(),
+            syntax: found.syntax,
+            documents: found.documents,
+        })
     }
 
     /// Fills in every place of a diagnostic whose spans point into this text.

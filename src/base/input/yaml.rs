@@ -2,9 +2,9 @@
 
 use super::embedded::NOTHING_FOUND;
 use super::fault::{Fault, Read, TOO_DEEP, TOO_MANY};
-use super::forgiven::{Forgiven, Lapse};
+use super::forgiven::{Forgiven, Leniency};
+use super::found::Found;
 use super::json::number_len;
-use super::read::Found;
 use super::variable::variable_len;
 use super::{Array, Entry, MAX_DEPTH, MAX_VALUES, Node, Syntax, Value};
 use crate::base::diagnostic::Span;
@@ -158,7 +158,7 @@ impl<'a> Loader<'a> {
             "false" | "False" | "FALSE" => Value::Bool(false),
             plain if number_len(plain.as_bytes()) == Some(plain.len()) => Value::Number(text),
             plain if variable_len(plain.as_bytes()) == Some(plain.len()) => {
-                self.forgiven.add(Lapse::Variable, span);
+                self.forgiven.add(Leniency::Variable, span);
                 Value::Unknown
             }
             _ => Value::String(text),

@@ -3,6 +3,8 @@
 use super::port::Exchange;
 use super::{Io, Reply, Request, Task};
 use crate::{Result, error};
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
@@ -21,9 +23,12 @@ pub struct Operation<'a, T> {
 impl<'a, T> Operation<'a, T> {
     /// `seed` is the operation's only source of randomness: racing writers need different ones.
     pub fn new<F: Future<Output = Result<T>> + 'a>(seed: [u64; 4], work: impl FnOnce(Io) -> F) -> Self {
-        // Spreads small seeds over the whole state, which must not be all zero.
-        let random = seed.map(|word| (word ^ 0x9E37_79B9_7F4A_7C15).wrapping_mul(0xBF58_476D_1CE4_E5B9) | 1);
-        let io = Io(Rc::new(RefCell::new(Exchange { random, ..Exchange::default() })));
+        // Small seeds are spread over the whole state, so that their first numbers differ in every bit.
+        let words = seed.map(|word| SplitMix64::seed_from_u64(word).next_u64().to_le_bytes());
+        let random = Xoshiro256PlusPlus::from_seed(std::array::from_fn(|at| words[at / 8][at % 8]));
+        let exchange =
+            Exchange { requests: Vec::new(), replies: Vec::new(), batches_answered: 0, now: 0, random };
+        let io = Io(Rc::new(RefCell::new(exchange)));
         Self { task: Some(Box::pin(work(io.clone()))), io }
     }
 

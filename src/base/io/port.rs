@@ -2,6 +2,8 @@
 
 use super::{HttpRequest, HttpResponse, Reply, Request, Returned};
 use crate::{Code, Error, Result, error};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::Rng;
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -12,14 +14,13 @@ use uuid::Uuid;
 /// A boxed future that stays on its thread.
 pub type Task<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
-#[derive(Default)]
 pub(super) struct Exchange {
     pub requests: Vec<Request>,
     /// The answers to the last batch, until each asker takes its own.
     pub replies: Vec<Option<Reply>>,
     pub batches_answered: u64,
     pub now: i64,
-    pub random: [u64; 4],
+    pub random: Xoshiro256PlusPlus,
 }
 
 #[derive(Clone)]
@@ -31,12 +32,9 @@ impl Io {
         self.0.borrow().now
     }
 
-    /// The next number of xoshiro256++, seeded by the driver. Good for unique names, not for secrets.
+    /// Seeded by the driver. Good for unique names, not for secrets.
     pub fn random(&self) -> u64 {
-        let state = &mut self.0.borrow_mut().random;
-        let [a, b, c, d] = *state;
-        *state = [a ^ d ^ b, b ^ c ^ a, c ^ a ^ (b << 17), (d ^ b).rotate_left(45)];
-        a.wrapping_add(d).rotate_left(23).wrapping_add(a)
+        self.0.borrow_mut().random.next_u64()
     }
 
     /// A random (version 4) UUID.

@@ -1,6 +1,6 @@
 //! The one policy for trying again: pauses that double, each with a random share so that clients spread out.
 
-use super::{Io, Store};
+use super::{HttpResponse, Io, Store};
 use crate::{Code, Result};
 
 const LONGEST_MS: u64 = 30_000;
@@ -35,8 +35,13 @@ impl Retry {
 
     /// Waits for the next try. False, at once, if none is left.
     pub async fn wait(&mut self, io: &Io) -> Result<bool> {
+        self.wait_at_least(io, 0).await
+    }
+
+    /// The same, for a server that has said how long to stay away.
+    pub(crate) async fn wait_at_least(&mut self, io: &Io, asked_ms: u64) -> Result<bool> {
         let Some(pause) = self.next_pause() else { return Ok(false) };
-        io.sleep((pause - io.random() % (pause / 2 + 1)) as u32).await.map(|()| true)
+        io.sleep((pause - io.random() % (pause / 2 + 1)).max(asked_ms) as u32).await.map(|()| true)
     }
 
     /// Repeats `work` for as long as storage fails it.
@@ -47,6 +52,13 @@ impl Retry {
                 outcome => return outcome,
             }
         }
+    }
+}
+
+impl HttpResponse {
+    /// Its `Retry-After`, up to a minute.
+    pub(crate) fn asked_pause_ms(&self) -> Option<u64> {
+        Some(self.headers.get("retry-after")?.parse::<u64>().ok()?.min(60) * 1000)
     }
 }
 

@@ -2,14 +2,12 @@
 
 use super::{Credentials, encode, text_at};
 use crate::base::input::mask_secrets;
-use crate::base::io::{HttpRequest, HttpResponse, Io, Properties, Task, join_all};
+use crate::base::io::{HttpRequest, HttpResponse, Io, Properties, Retry, Task, join_all};
 use crate::{Code, Error, Result, error};
 use serde_json::Value;
 
-/// A request is given up after this many rounds in a row in which nothing got through.
-const MAX_STALLED_ROUNDS: u32 = 5;
-const FIRST_PAUSE_MS: u32 = 100;
-const MAX_PAUSE_MS: u32 = 60_000;
+/// A request is given up after five rounds in a row in which nothing got through.
+const STALLED: Retry = Retry::new(4, 200);
 /// So many requests given up in a row mean that the server is down, not that a table is broken.
 const MAX_GIVEN_UP: u32 = 32;
 const MAX_MESSAGE_CHARS: usize = 200;
@@ -124,28 +122,29 @@ impl<'a> Client<'a> {
     async fn send_all(&mut self, requests: &[HttpRequest]) -> Result<Vec<Answer>> {
         let mut answers: Vec<Answer> = requests.iter().map(|_| Ok(Value::Null)).collect();
         let mut waiting: Vec<usize> = (0..requests.len()).collect();
-        let mut stalled = 0;
+        let mut retry = STALLED;
         loop {
             let send = |&index: &usize| {
                 Box::pin(self.io.http(requests[index].clone())) as Task<Result<HttpResponse>>
             };
             let responses = join_all(waiting.iter().map(send).collect()).await;
-            let (mut again, mut pause) = (Vec::<usize>::new(), FIRST_PAUSE_MS << stalled);
+            let (mut again, mut pause) = (Vec::<usize>::new(), 0);
             for (&index, response) in waiting.iter().zip(responses) {
-                pause = pause.max(response.as_ref().ok().and_then(asked_pause).unwrap_or(0));
+                pause = pause.max(response.as_ref().ok().and_then(HttpResponse::asked_pause_ms).unwrap_or(0));
                 answers[index] = self.read(response)?;
                 match &answers[index] {
                     Err(refusal) if refusal.is_passing() => again.push(index),
                     _ => self.given_up_in_a_row = 0,
                 }
             }
-            stalled = if again.len() < waiting.len() { 0 } else { stalled + 1 };
-            if again.is_empty() || stalled == MAX_STALLED_ROUNDS {
+            if again.len() < waiting.len() {
+                retry = STALLED;
+            }
+            if again.is_empty() || !retry.wait_at_least(self.io, pause).await? {
                 self.give_up(&again, &answers)?;
                 return Ok(answers);
             }
             waiting = again;
-            self.io.sleep(pause + self.io.random() as u32 % FIRST_PAUSE_MS).await?;
         }
     }
 
@@ -197,9 +196,4 @@ impl<'a> Client<'a> {
         }
         mask_secrets(&message).chars().take(MAX_MESSAGE_CHARS).collect()
     }
-}
-
-fn asked_pause(response: &HttpResponse) -> Option<u32> {
-    let seconds: u32 = response.headers.get("retry-after")?.parse().ok()?;
-    Some(seconds.saturating_mul(1000).min(MAX_PAUSE_MS))
 }

@@ -91,8 +91,11 @@ pub fn check(documents: &[Document], options: &CheckOptions) -> Result<Vec<Profi
                         "\"storage-profile\" is missing".to_owned(),
                     ));
                 }
-                let mut opened = Opened::new(&found, site, Fragments::Completed)?;
-                if let Some(request) = found.request() {
+                let request = found.request();
+                let is_whole = previous.is_none() && request.as_ref().is_some_and(Request::is_whole);
+                let fragments = if is_whole { Fragments::Refused } else { Fragments::Completed };
+                let mut opened = Opened::in_request(&found, request.as_ref(), site, fragments)?;
+                if let Some(request) = request {
                     check_request(&request, &found, &mut opened, site, previous.is_some());
                 }
                 let mut report = report_on(&mut opened, site);
@@ -120,19 +123,10 @@ pub fn check(documents: &[Document], options: &CheckOptions) -> Result<Vec<Profi
 fn check_request(request: &Request, found: &Found, opened: &mut Opened, site: Site, is_update: bool) {
     let place = |finding| request.site(site).place(finding);
     opened.diagnostics.extend(request.nameless_note().filter(|_| !is_update).map(place));
-    let checked = request.check(&opened.json, &opened.settings.context, is_update);
-    // A request that has its credential too is meant to be sent as it is.
-    let is_whole = request.creates
-        && !is_update
-        && found.holder.is_some_and(|body| body.get("storage-credential").is_some());
-    let (refusal, site) = match (checked, Profile::from_json(&found.json(), &opened.settings.context)) {
-        (Err(refusal), _) => (refusal, request.site(site)),
-        (Ok(()), Err(refusal)) if opened.is_fragment && is_whole => (refusal, site),
-        (Ok(()), _) => return,
-    };
+    let Err(refusal) = request.check(&opened.json, &opened.settings.context, is_update) else { return };
     // A profile that is missing altogether needs no second error.
     opened.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error || found.node.is_object());
-    opened.diagnostics.insert(0, site.place(Finding::from(&refusal)));
+    opened.diagnostics.insert(0, place(Finding::from(&refusal)));
     opened.profile = Err(refusal);
 }
 

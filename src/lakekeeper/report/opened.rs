@@ -60,9 +60,17 @@ impl<'n, 'a> Found<'n, 'a> {
 
 impl Opened {
     pub fn new(found: &Found, site: Site, fragments: Fragments) -> Result<Self> {
+        Self::in_request(found, found.request().as_ref(), site, fragments)
+    }
+
+    pub fn in_request(
+        found: &Found,
+        request: Option<&Request>,
+        site: Site,
+        fragments: Fragments,
+    ) -> Result<Self> {
         let holder = found.holder.filter(|holder| holder.is_object());
-        let request = found.request();
-        let mut settings = match (&request, holder) {
+        let mut settings = match (request, holder) {
             (Some(request), _) if request.creates => request.settings(),
             (_, holder) => holder.map(read_settings).transpose()?.unwrap_or_default(),
         };
@@ -71,7 +79,7 @@ impl Opened {
         // What a server has stored is past its probe.
         settings.context.skip_probe |= snapshot.is_some();
 
-        let mut json = found.json();
+        let mut json = request.and_then(Request::profile).map_or_else(|| found.json(), Value::clone);
         let is_fragment =
             (fragments == Fragments::Completed || snapshot.is_some()) && complete_fragment(&mut json);
         let storage = json["type"].as_str().and_then(StorageType::from_name);

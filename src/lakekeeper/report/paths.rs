@@ -81,11 +81,7 @@ fn namespace_folder(warehouse: &Warehouse, namespace: &str, uuids: &[&str]) -> R
     let uuids = uuids.iter().copied().chain(std::iter::repeat(NO_UUID));
     let levels: Vec<(&str, &str)> = path.into_iter().zip(uuids).collect();
     let mut folder = warehouse.profile().base_location().to_owned();
-    if let Some(template) = warehouse.layout().namespace_template() {
-        for (name, uuid) in warehouse.layout().levels_with_folders(&levels) {
-            template.append_with(&mut folder, name, uuid);
-        }
-    }
+    warehouse.layout().append_folders(&mut folder, &levels);
     folder.truncate(folder.trim_end_matches('/').len());
     Ok(folder)
 }

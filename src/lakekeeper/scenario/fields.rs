@@ -3,7 +3,6 @@
 use super::FORMAT_VERSION;
 use crate::base::diagnostic::{Diagnostic, Severity, Span};
 use crate::base::input::{Array, Entry, Node, Value, mask_secrets};
-use crate::base::scan::same;
 use crate::lakekeeper::warehouse::{Kind, Path};
 use crate::layout::quoted;
 use crate::{Error, Result};
@@ -63,7 +62,7 @@ impl<'n, 'a> Fields<'n, 'a> {
     /// The value under `key`, unless it is absent or null.
     pub fn get(&mut self, key: &str) -> Option<&'n Node<'a>> {
         let entries = self.node.entries();
-        let index = entries.iter().position(|entry| same(entry.key.as_bytes(), key.as_bytes()))?;
+        let index = entries.iter().position(|entry| entry.key == key)?;
         self.asked |= 1 << index.min(63);
         Some(&entries[index].node).filter(|node| !matches!(node.value, Value::Null))
     }

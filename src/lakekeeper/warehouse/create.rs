@@ -7,7 +7,6 @@ use super::{
     Accepted, Answer, Identifier, Kind, NamespaceId, NewTabular, Placement, State, Subject, Tabular,
     TabularId, Warehouse,
 };
-use crate::base::scan::find;
 use crate::layout::{Location, Refusal, quoted, without_trailing_slashes};
 use uuid::Uuid;
 
@@ -157,7 +156,7 @@ impl Warehouse {
 }
 
 pub(crate) fn check_new_name(kind: Kind, path: &[&str], name: &str) -> Result<(), Refusal> {
-    let has_plus = find(b'+', name.as_bytes()).is_some();
+    let has_plus = memchr::memchr(b'+', name.as_bytes()).is_some();
     match kind {
         Kind::GenericTable if name.is_empty() => Err(names::empty_refusal("InvalidName")),
         Kind::GenericTable if has_plus => Err(names::plus_refusal("InvalidName", name).field("name")),

@@ -2,7 +2,6 @@
 
 use super::collation::{is_own_key, push_sort_key};
 use super::id_table;
-use crate::base::scan::{find, same};
 use crate::layout::{Refusal, quoted};
 use std::borrow::Cow;
 
@@ -13,7 +12,7 @@ const SEPARATOR: char = '\u{1F}';
 
 /// Whether the server takes two names for the same.
 pub fn same_name(first: &str, second: &str) -> bool {
-    same(first.as_bytes(), second.as_bytes()) || sort_key(first) == sort_key(second)
+    first == second || sort_key(first) == sort_key(second)
 }
 
 fn sort_key(name: &str) -> Vec<u8> {
@@ -100,7 +99,7 @@ pub(super) fn check_property_keys<'a>(mut keys: impl Iterator<Item = &'a str>) -
 
 /// PostgreSQL cannot store or look up NUL, which the server reports as an outage.
 pub(super) fn check_storable(name: &str) -> Result<(), Refusal> {
-    if find(0, name.as_bytes()).is_some() {
+    if name.contains('\0') {
         return Err(Refusal::new(503, "CatalogBackendError", "the database takes no NUL character")
             .help("remove it from the name"));
     }

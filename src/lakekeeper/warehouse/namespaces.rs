@@ -105,18 +105,12 @@ impl Warehouse {
     ) -> (String, Vec<(String, usize)>) {
         let ancestors = std::iter::successors(Some(parent), |&id| Some(self.namespace(id).parent));
         let uuids = [uuid].into_iter().chain(ancestors.map(|id| self.namespace(id).uuid));
-        let mut levels: Vec<(&str, Uuid)> = path.iter().rev().copied().zip(uuids).collect();
+        let mut levels: Vec<_> = path.iter().rev().copied().zip(uuids.map(String::from)).collect();
         levels.reverse();
 
         let mut location = self.profile.base_location().to_owned();
-        let mut ends = Vec::new();
-        if let Some(template) = self.layout().namespace_template() {
-            for &(name, uuid) in self.layout().levels_with_folders(&levels) {
-                template.append_to(&mut location, name, uuid);
-                ends.push((name.to_owned(), location.len()));
-            }
-        }
-        (location, ends)
+        let ends = self.layout().append_folders(&mut location, &levels);
+        (location, ends.into_iter().map(|(name, end)| (name.to_owned(), end)).collect())
     }
 
     /// Where the current layout would put the namespace if it were created now.

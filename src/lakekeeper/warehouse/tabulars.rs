@@ -6,7 +6,6 @@ use super::names::{self, dotted, name_hash, same_name};
 use super::{
     Accepted, Answer, Identifier, Kind, NamespaceId, Placement, State, Subject, Tabular, TabularId, Warehouse,
 };
-use crate::base::scan::same;
 use crate::layout::{Refusal, quoted};
 
 impl Warehouse {
@@ -109,7 +108,7 @@ impl Warehouse {
 
     pub(super) fn scheme_index(&mut self, scheme: &str) -> u16 {
         const MAX_SCHEMES: usize = 256;
-        let known = self.schemes.iter().position(|known| same(known.as_bytes(), scheme.as_bytes()));
+        let known = self.schemes.iter().position(|known| **known == *scheme);
         if known.is_none() && self.schemes.len() < MAX_SCHEMES {
             self.schemes.push(scheme.to_owned());
         }

@@ -1,11 +1,12 @@
 //! Creating a table: declare, write, commit.
 
 use super::history::History;
+use super::mode::Mode;
 use super::place::Place;
-use super::write::{Mode, Settings, Write};
+use super::write::{Settings, Write};
 use super::{Connection, Table, split, unless};
 use crate::base::io::Io;
-use crate::lance::format::{Batch, Schema};
+use crate::lance::format::Batch;
 use crate::lance::namespace::Action;
 use crate::lance::routing::{Fields, NewTable, names};
 use crate::{Code, Result, error};
@@ -107,12 +108,5 @@ impl Connection {
 
     async fn find(&self, io: &Io, place: &mut Place) -> Result<bool> {
         Ok(unless(Code::TableNotFound, self.locate(io, Action::DescribeTable, place).await)?.is_some())
-    }
-}
-
-pub(super) fn check_same_columns(place: &Place, given: &Schema, existing: &Schema) -> Result<()> {
-    match given.same_columns(existing) {
-        true => Ok(()),
-        false => Err(error!(Schema, "{} exists with other columns than those given", place.name())),
     }
 }

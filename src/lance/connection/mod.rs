@@ -22,18 +22,18 @@ mod catalog;
 mod clone;
 mod connect;
 mod create;
-mod dispatch;
 mod history;
+mod mode;
 mod pager;
 mod place;
 mod remote;
+mod state;
 mod table;
 mod write;
 
 pub use connect::Context;
-pub use dispatch::Answer;
 pub use place::Place;
-pub use table::Table;
+pub use state::Table;
 
 use crate::base::io::{Io, Properties};
 use crate::lance::namespace::dir::DirectoryNamespace;
@@ -82,6 +82,16 @@ impl Connection {
             Backend::Foreign(foreign) => foreign,
         };
         namespace.call(io, action, request).await
+    }
+
+    /// [`Self::ask`] for a user's own request, in which a key that the spec lacks is an error.
+    pub(crate) async fn ask_strictly(&self, io: &Io, action: Action, request: &Value) -> Result<Value> {
+        let typed = Request::read_strictly(action, request)?;
+        match self.directory() {
+            Some(directory) => Ok(json::to_value(&self.send_to(io, directory, &typed).await?)),
+            // All that a server answers is passed on, also what lakepath has no use for.
+            None => self.ask(io, action, request).await,
+        }
     }
 
     /// [`Self::ask`] with structs. A directory takes them as they are; only other catalogs need JSON.

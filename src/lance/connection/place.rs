@@ -1,6 +1,6 @@
 //! Finding a table's folder and the credentials for it.
 
-use super::{Connection, Table, object, split};
+use super::{Connection, object, split};
 use crate::base::io::{Io, Properties};
 use crate::lance::namespace::reply::TableDescription;
 use crate::lance::namespace::request::{DeclareTable, DescribeTable, Request};
@@ -25,15 +25,6 @@ pub struct Place {
 }
 
 impl Connection {
-    /// A table that is yet to be located. `own` are the storage options given for it alone.
-    pub(super) fn unplaced(&self, id: &[String], own: Properties) -> Result<Table> {
-        if self.remote().is_some() && !own.is_empty() {
-            return Err(error!(NotSupported, "a remote table takes no storage options"));
-        }
-        let storage_options = overlay(&self.storage_options, own);
-        Ok(Table::unread(Place { id: id.to_vec(), storage_options, ..Place::default() }))
-    }
-
     /// Asks the namespace to describe or declare the table, unless the route makes it a plain folder.
     pub(super) async fn locate(&self, io: &Io, action: Action, place: &mut Place) -> Result<()> {
         let (name, namespace) = split(&place.id);
@@ -114,7 +105,7 @@ impl Place {
 }
 
 /// `over`, and what it leaves open of `under`. Credentials count as one setting, so two sets never mix.
-fn overlay(under: &Properties, mut over: Properties) -> Properties {
+pub(super) fn overlay(under: &Properties, mut over: Properties) -> Properties {
     fn setting(key: &str) -> String {
         let key = key.to_ascii_lowercase();
         match key.trim_start_matches("aws_").trim_end_matches("_url") {

@@ -1,8 +1,7 @@
 //! The dialect of `db://`, in which ids are not encoded and rows pass through the server.
 
-use super::create::check_same_columns;
+use super::mode::{Mode, check_same_columns};
 use super::pager::Pager;
-use super::write::Mode;
 use super::{Table, object, split};
 use crate::base::io::{Io, Task};
 use crate::lance::format::{Batch, Schema};

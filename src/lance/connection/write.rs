@@ -1,7 +1,7 @@
 //! Writing rows and committing them as the next version, whoever else is writing.
 
-use super::create::check_same_columns;
 use super::history::History;
+use super::mode::{Mode, check_same_columns};
 use super::{Connection, Table};
 use crate::base::io::{Io, Retry};
 use crate::lance::format::publish::Outcome;
@@ -12,29 +12,6 @@ use crate::lance::routing::{Address, NewTable};
 use crate::{Code, Result, error};
 
 const COMMIT_ATTEMPTS: u64 = 50;
-
-/// What a write does about the version it finds.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mode {
-    Create,
-    ExistOk,
-    /// Replaces rows and schema.
-    Overwrite,
-    Append,
-    /// Replaces the rows and keeps the schema.
-    Replace,
-}
-
-impl Mode {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Create => "create",
-            Self::ExistOk => "exist_ok",
-            Self::Overwrite | Self::Replace => "overwrite",
-            Self::Append => "append",
-        }
-    }
-}
 
 /// New-table settings that lakepath can write.
 #[derive(Clone, Copy, Default)]

@@ -1,13 +1,12 @@
 //! FSST: each stored byte stands for a symbol of up to eight bytes.
 
 use super::bytes::{Cursor, ensure};
-use super::column::{Budget, Column, View};
+use super::column::{Budget, Column};
 use crate::Result;
-use crate::base::scan::starts_with;
 
 /// The next byte stands for itself.
 const ESCAPE: u8 = 255;
-pub const LONGEST_SYMBOL: usize = 8;
+const LONGEST_SYMBOL: usize = 8;
 /// Codes are expanded this many at a time, into a buffer whose bounds need no checking.
 const BLOCK: usize = 1024;
 
@@ -39,53 +38,6 @@ impl Symbols {
         let fit = symbols.lengths.iter().all(|&length| usize::from(length) <= LONGEST_SYMBOL);
         ensure(fit, "an FSST symbol is too long")?;
         Ok(Some(symbols))
-    }
-
-    /// Proves, without expanding them, that `codes` expand without error and to ASCII alone.
-    pub fn give_ascii(&self, codes: &[u8]) -> bool {
-        let is_ascii_symbol = |code: usize| self.lengths[code] > 0 && self.bytes[code].is_ascii();
-        (0..ESCAPE.into()).all(is_ascii_symbol)
-            && memchr::memchr_iter(ESCAPE, codes).all(|at| codes.get(at + 1).is_some_and(u8::is_ascii))
-    }
-
-    fn symbol(&self, code: u8) -> &[u8] {
-        &self.bytes[usize::from(code)][..self.lengths[usize::from(code)].into()]
-    }
-
-    /// False only if `codes` expand to nothing that holds `byte`.
-    pub fn may_give(&self, codes: &[u8], byte: u8) -> bool {
-        (0..ESCAPE).any(|code| self.symbol(code).contains(&byte))
-            || memchr::memchr_iter(ESCAPE, codes).any(|at| codes.get(at + 1) == Some(&byte))
-    }
-
-    /// The first row that is not null by `nulls` and expands to `value`, found without expanding any.
-    pub fn position(&self, codes: View, nulls: &[bool], value: &[u8]) -> Option<usize> {
-        // Paths tend to share their start, so a row's last code rules most of them out.
-        let may_end: [bool; 256] = std::array::from_fn(|code| {
-            value.ends_with(self.symbol(code as u8)) || value.last() == Some(&(code as u8))
-        });
-        for (row, &end) in codes.ends.iter().enumerate() {
-            let last = codes.bytes.get((end as usize).wrapping_sub(1));
-            let is_likely = value.is_empty() || last.is_some_and(|&code| may_end[usize::from(code)]);
-            if is_likely && !nulls[row] && self.give(codes.value(row), value) {
-                return Some(row);
-            }
-        }
-        None
-    }
-
-    fn give(&self, mut codes: &[u8], mut value: &[u8]) -> bool {
-        loop {
-            let (piece, rest) = match codes {
-                [] => return value.is_empty(),
-                [ESCAPE, literal, rest @ ..] => (std::slice::from_ref(literal), rest),
-                [code, rest @ ..] => (self.symbol(*code), rest),
-            };
-            if !starts_with(value, piece) {
-                return false;
-            }
-            (codes, value) = (rest, &value[piece.len()..]);
-        }
     }
 
     /// Replaces the codes of the rows from `first` on by what they stand for.
@@ -151,34 +103,5 @@ mod tests {
         symbols(1).expand(&mut column, 1, &mut Budget::new(1)).unwrap();
         let values = [0, 1, BLOCK - 1, BLOCK, BLOCK + 1].map(|row| column.view().value(row));
         assert_eq!(values, [&b"\0"[..], b"12345678", b"!", b"!", b""]);
-    }
-
-    #[test]
-    fn finds_rows_and_bytes_without_expanding_them() {
-        let mut column = Column::default();
-        for codes in [
-            None,
-            Some(&[0, 0][..]),
-            Some(&[0, ESCAPE, b'%']),
-            Some(&[ESCAPE, b'1', 0]),
-            Some(&[0]),
-            Some(&[]),
-        ] {
-            column.repeat(codes, 1);
-        }
-        let find = |value: &str| symbols(255).position(column.view(), &column.nulls, value.as_bytes());
-        assert_eq!(
-            ["12345678%", "112345678", "12345678", "", "1234567", "%"].map(find),
-            [Some(2), Some(3), Some(4), Some(5), None, None]
-        );
-        assert_eq!(b"%8x".map(|byte| symbols(255).may_give(&column.bytes, byte)), [true, true, false]);
-    }
-
-    #[test]
-    fn ascii_is_promised_only_where_no_code_can_break_the_promise() {
-        assert!(symbols(255).give_ascii(&[254, ESCAPE, b'a']));
-        assert!(!symbols(254).give_ascii(&[0]));
-        assert!(!symbols(255).give_ascii(&[ESCAPE, 0xc3]));
-        assert!(!symbols(255).give_ascii(&[0, ESCAPE]));
     }
 }

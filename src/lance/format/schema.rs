@@ -3,6 +3,12 @@
 use super::protobuf::{Builder, Message, message};
 use crate::Result;
 
+pub(super) const MAX_COLUMNS: usize = 10_000;
+
+pub(super) fn too_many_columns() -> crate::Error {
+    crate::error!(Schema, "there are more than {MAX_COLUMNS} columns, which is lakepath's limit")
+}
+
 /// Keys and values in stored order. Lance allows any bytes in a value.
 pub type Metadata = Vec<(String, Vec<u8>)>;
 

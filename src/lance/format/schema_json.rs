@@ -1,6 +1,6 @@
 //! Schemas as JSON: the Lance Namespace spec's `JsonArrowSchema`, and a shorthand of names and types.
 
-use super::rows::{MAX_COLUMNS, too_many_columns};
+use super::schema::{MAX_COLUMNS, too_many_columns};
 use super::{DataType, Field, Metadata, Schema};
 use crate::base::input::{Node, Source};
 use crate::{Result, error};

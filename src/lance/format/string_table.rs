@@ -80,7 +80,7 @@ pub fn decode_strings(
     names: &[&str],
     prefix: &str,
 ) -> Result<StringTable> {
-    let mut reader = Reader {
+    let mut reader = TableReader {
         schema: &manifest.schema,
         wanted: Vec::new(),
         table: StringTable { columns: vec![Strings::default(); names.len()], unread: Vec::new() },
@@ -104,7 +104,7 @@ pub fn decode_strings(
     Ok(reader.table)
 }
 
-struct Reader<'a> {
+struct TableReader<'a> {
     schema: &'a Schema,
     wanted: Vec<&'a Field>,
     table: StringTable,
@@ -112,7 +112,7 @@ struct Reader<'a> {
     prefix: &'a str,
 }
 
-impl Reader<'_> {
+impl TableReader<'_> {
     fn fragment(&mut self, fragment: &Fragment, files: &[Vec<u8>]) -> Result<()> {
         let (keys, prefix) = (fragment.keys(), self.prefix);
         let within = |file: usize, error: crate::Error| {

@@ -1,7 +1,6 @@
 //! Checks of `adls` and `onelake` profiles.
 
 use super::{Context, Fields, Placed, check_base, check_prefix_length, is_dns_like, joined, refuse_if};
-use crate::layout::url::is_domain;
 use crate::layout::{Refusal, is_unknown};
 
 pub fn check_adls(fields: &Fields) -> Placed {
@@ -22,7 +21,7 @@ pub fn check_adls(fields: &Fields) -> Placed {
     let rule = "must be 3 to 63 lower-case letters, digits and single hyphens, with no hyphen at either end";
     refuse_if(is_wrong, "filesystem", "filesystem", rule)?;
     refuse_if(
-        fields.fails("host", is_domain),
+        fields.fails("host", |host| url::Host::parse(host).is_ok()),
         "host",
         "host",
         "must be a host name, without a slash or port",

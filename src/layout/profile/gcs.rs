@@ -2,14 +2,15 @@
 
 use super::s3::{BUCKET_RULE, is_bucket};
 use super::{Fields, Placed, check_base, check_prefix_length, joined, refuse_if};
-use crate::layout::url::is_ipv4;
 
 pub fn check(fields: &Fields) -> Placed {
     let root = format!("gs://{}/", fields.text("bucket"));
     check_base(&root, "bucket")?;
 
     refuse_if(fields.fails("bucket", is_bucket), "bucket_name", "bucket", BUCKET_RULE)?;
-    let is_reserved = fields.fails("bucket", |bucket| !is_ipv4(bucket) && !bucket.starts_with("goog"));
+    let is_reserved = fields.fails("bucket", |bucket| {
+        bucket.parse::<std::net::Ipv4Addr>().is_err() && !bucket.starts_with("goog")
+    });
     refuse_if(is_reserved, "bucket_name", "bucket", "may not be an IP address or start with \"goog\"")?;
     let prefix = fields.text("key-prefix").trim_matches('/');
     let is_reserved = prefix.starts_with(".well-known/acme-challenge/");

@@ -1,7 +1,6 @@
 //! Whether two warehouses share storage, and whether the server notices.
 
 use super::{Profile, StorageType, azure, s3};
-use crate::base::scan::same;
 use crate::layout::{Refusal, is_unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +15,7 @@ impl Profile {
     /// `None` if the two keep to their own folders, or a variable leaves that open.
     pub fn overlap(&self, other: &Self) -> Option<Overlap> {
         // `check` asks this of every pair of its profiles, so the usual answer comes cheaply.
-        if !same(self.container.as_bytes(), other.container.as_bytes()) {
+        if self.container != other.container {
             return None;
         }
         let contains = |outer: &str, inner: &str| {
@@ -33,7 +32,8 @@ impl Profile {
             StorageType::Adls => &["host", "authority-host"],
             StorageType::Gcs | StorageType::OneLake => &[],
         };
-        let host = |profile: &Self| s3::endpoint(&profile.fields).map(|endpoint| endpoint.host);
+        let host =
+            |profile: &Self| s3::endpoint(&profile.fields).map(|endpoint| endpoint.server().to_owned());
         let is_other_server =
             matches!((host(self), host(other)), (Some(mine), Some(theirs)) if mine != theirs);
         match compared.iter().copied().find(differs) {
@@ -85,7 +85,7 @@ impl Profile {
             _ => None,
         };
         match (url, fields.value(key)) {
-            (Some(url), _) => format!("{}://{}{}", url.scheme, url.host, url.path),
+            (Some(url), _) => format!("{}://{}{}", url.scheme, url.server(), url.path),
             (None, serde_json::Value::Null) => String::new(),
             (None, serde_json::Value::String(text)) => text.clone(),
             (None, value) => value.to_string(),

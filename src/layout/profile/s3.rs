@@ -1,7 +1,7 @@
 //! Checks of `s3` and `stackit` profiles.
 
 use super::{Context, Fields, Placed, check_prefix_length, is_dns_like, joined, refuse_if};
-use crate::layout::url::Url;
+use crate::base::url::Url;
 use crate::layout::{Refusal, is_unknown};
 
 pub const BUCKET_RULE: &str = "must be 3 to 63 lower-case letters, digits, dots and hyphens, start and end with a letter or digit, and hold no \"..\"";

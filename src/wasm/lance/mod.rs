@@ -1,13 +1,15 @@
 //! LanceDB routing and connections.
 
-mod residents;
+mod connections;
+mod tables;
 
+use super::dispatch::Answer;
 use super::operation::{Operation, Output};
-use super::{from_json, to_json};
+use super::values::{from_json, to_js};
 use crate::Result;
 use crate::base::input::Source;
 use crate::base::io::Io;
-use crate::lance::connection::{Answer, Connection, Context};
+use crate::lance::connection::{Connection, Context};
 use crate::lance::routing::{self, Fields, Options, Platform};
 use serde_json::Value;
 use std::rc::Rc;
@@ -16,9 +18,9 @@ use wasm_bindgen::prelude::*;
 const CONNECT: &str = "connect";
 
 #[wasm_bindgen]
-pub fn route(uri: &str, options: &str, mask_secrets: bool) -> Result<String> {
+pub fn route(uri: &str, options: &str, mask_secrets: bool) -> Result<JsValue> {
     let routing = routing::route(uri, &Options::read(Fields::new(&from_json(options)?, Options::NAMES)?)?);
-    Ok(to_json(&if mask_secrets { routing.masked() } else { routing }))
+    to_js(&if mask_secrets { routing.masked() } else { routing })
 }
 
 /// A user's file as text, in whichever encoding it was saved.
@@ -29,11 +31,11 @@ pub fn decode_file(bytes: Vec<u8>) -> Result<String> {
 
 /// The note on rows whose encoding has to be guessed, or `null`.
 #[wasm_bindgen(js_name = guessedEncoding)]
-pub fn guessed_encoding(rows: &[u8]) -> Result<String> {
-    Ok(to_json(&crate::lance::format::guessed_encoding(rows)?))
+pub fn guessed_encoding(rows: &[u8]) -> Result<JsValue> {
+    to_js(&crate::lance::format::guessed_encoding(rows)?)
 }
 
-/// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is resident.
+/// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is in memory.
 #[wasm_bindgen(js_name = callConnection)]
 pub fn call_connection(
     id: u32,
@@ -43,16 +45,24 @@ pub fn call_connection(
     bytes: Option<Vec<u8>>,
     seed: &[u8],
 ) -> Result<Operation> {
-    let arguments = from_json(arguments)?;
+    let arguments: Value = from_json(arguments)?;
+    // Now, since another call may crowd the table's state out.
+    let on_table =
+        method.strip_prefix("table.").map(|name| tables::Call::new(name, &arguments)).transpose()?;
     Ok(Operation::start(seed, async move |io| {
-        let connection = match residents::find(id) {
+        let connection = match connections::find(id) {
             Some(connection) => connection,
             None => Box::pin(admit(&io, id, &config.unwrap_or_default(), method != CONNECT)).await?,
         };
         if method == CONNECT {
             return Ok(Output::json(&Value::Null));
         }
-        Ok(match connection.call(&io, &method, arguments, &bytes.unwrap_or_default()).await? {
+        let bytes = bytes.unwrap_or_default();
+        let answer = match on_table {
+            Some(call) => Box::pin(call.run(&io, &connection, &arguments["argument"], &bytes)).await,
+            None => connection.call(&io, &method, arguments, &bytes).await,
+        };
+        Ok(match answer? {
             Answer::Json(value) => Output::json(&value),
             Answer::Bytes(bytes) => Output { bytes, ..Output::json(&Value::Null) },
         })
@@ -65,7 +75,7 @@ async fn admit(io: &Io, id: u32, config: &str, resumed: bool) -> Result<Rc<Conne
     let options = config.get("options");
     let session = Fields::any(Fields::any(options).get("session"));
     let session_id = session.count("id")?.map(|id| id as u32);
-    let cache = residents::cache(session_id, session.count("bytes")?);
+    let cache = connections::cache(session_id, session.count("bytes")?);
     let context = Context {
         platform: if config.text("platform")? == Some("win32") { Platform::Windows } else { Platform::Posix },
         cwd: config.text("cwd")?.unwrap_or_default().into(),
@@ -81,6 +91,6 @@ async fn admit(io: &Io, id: u32, config: &str, resumed: bool) -> Result<Rc<Conne
             Connection::connect_namespace(io, implementation, properties, options, context).await?
         }
     });
-    residents::admit(id, connection.clone(), session_id, cache);
+    connections::admit(id, connection.clone(), session_id, cache);
     Ok(connection)
 }

@@ -11,7 +11,7 @@ import { MAX_FILE_BYTES } from "../../../base/limits.js";
 import { type StorageAccess, snapshotLance } from "../../../iceberg/snapshot.js";
 import { fileSystem } from "../../../node/index.js";
 import type { Invocation, Option } from "../../command.js";
-import { displayName, readChunks, readInput, unreadable } from "../../files.js";
+import { displayName, readChunks, readUnpacked, unreadable } from "../../files.js";
 import { CONNECT_OPTIONS, readPairs } from "../lance/open.js";
 
 const CHUNK_BYTES = 256 << 10;
@@ -74,7 +74,7 @@ export async function readCatalog(path: string, access: StorageAccess): Promise<
     return { name: "the Lance database", bytes: Buffer.from(JSON.stringify(snapshot)) };
   }
   // One read of a known size needs half the memory that gathering chunks does.
-  const bytes = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readLocal(path) : await readInput(path);
+  const bytes = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readLocal(path) : await readUnpacked(path);
   return { name: displayName(path), bytes: await readWhole(displayName(path), bytes) };
 }
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Diagnostic } from "../../../base/diagnostic.js";
 import { invalidInput, messageOf } from "../../../base/error.js";
-import { askCore } from "../../../base/wasm.js";
+import { withCore } from "../../../base/wasm.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
 import { printDiagnostic } from "../../diagnostics.js";
@@ -25,7 +25,7 @@ async function readRows(path: string, { option }: Invocation): Promise<Uint8Arra
       throw invalidInput(`cannot read ${displayName(path)} with --encoding: ${messageOf(thrown)}`);
     }
   }
-  const note = isUtf8(bytes) ? null : askCore<Diagnostic | null>((core) => core.guessedEncoding(bytes));
+  const note: Diagnostic | null = isUtf8(bytes) ? null : withCore((core) => core.guessedEncoding(bytes));
   const help = "if it is in another encoding, name that with --encoding";
   if (note) printDiagnostic(new Terminal(process.stderr), { ...note, help });
   return bytes;

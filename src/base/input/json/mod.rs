@@ -1,16 +1,14 @@
 //! JSON, and its near relations: with comments, as a Python dict or as a JavaScript literal.
 
 mod scalar;
-mod strict;
 mod string;
 
 pub(super) use scalar::number_len;
 
 use super::fault::{Fault, HCL, Read, TOO_DEEP, TOO_MANY};
-use super::forgiven::{Forgiven, Lapse};
+use super::forgiven::{Forgiven, Leniency};
 use super::{Array, Entry, MAX_DEPTH, MAX_VALUES, Node, Value};
 use crate::base::diagnostic::Span;
-use crate::base::scan::unquoted_len;
 use std::borrow::Cow;
 
 /// In a text longer than this, arrays longer than [`SHORT_ARRAY`] bytes are deferred.
@@ -45,7 +43,7 @@ impl<'a> Reader<'a> {
             match self.peek()? {
                 None => return Ok(documents),
                 Some(b'{' | b'[') => documents.push(self.value()?),
-                Some(b',' | b';') => self.forgive(Lapse::TrailingComma, 1),
+                Some(b',' | b';') => self.forgive(Leniency::TrailingComma, 1),
                 Some(b'}' | b']') => return Err(self.fault("this bracket closes nothing")),
                 Some(_) => return Err(self.fault("the document has ended, but more text follows")),
             }
@@ -55,7 +53,7 @@ impl<'a> Reader<'a> {
     /// Entries copied out of an object, without its braces.
     pub fn loose_entries(&mut self) -> Read<Node<'a>> {
         let start = self.at;
-        self.forgive(Lapse::MissingBraces, 0);
+        self.forgive(Leniency::MissingBraces, 0);
         let value = self.entries(start, None)?;
         Ok(Node { span: Span::new(start, self.at), value })
     }
@@ -83,32 +81,6 @@ impl<'a> Reader<'a> {
             _ => self.scalar()?,
         };
         Ok(Node { span: Span::new(start, self.at), value })
-    }
-
-    /// As [`Self::value`], with no call for the commonest kind: a string right before a separator.
-    #[inline(always)]
-    fn member(&mut self) -> Read<Node<'a>> {
-        let start = self.at + usize::from(self.byte(self.at) == Some(b' '));
-        if let Some([b'"', inside @ ..]) = self.text.as_bytes().get(start..)
-            && let len = unquoted_len(inside)
-            && let Some([b'"', b',' | b'}' | b']', ..]) = inside.get(len..)
-            && let Some(text) = self.text.get(start + 1..start + 1 + len)
-            && self.values < MAX_VALUES
-        {
-            (self.at, self.values) = (start + len + 2, self.values + 1);
-            return Ok(Node { span: Span::new(start, self.at), value: Value::String(Cow::Borrowed(text)) });
-        }
-        self.value()
-    }
-
-    /// Steps over the next object or array, if it is strict JSON within the limits.
-    fn skip_strict(&mut self) -> bool {
-        let skipped = strict::skip(self.text.as_bytes(), self.at, MAX_DEPTH - self.depth);
-        let Some((end, values)) = skipped.filter(|(_, values)| self.values + values <= MAX_VALUES) else {
-            return false;
-        };
-        (self.at, self.values) = (end, self.values + values);
-        true
     }
 
     fn nested(&mut self, close: u8) -> Read<Value<'a>> {
@@ -139,7 +111,7 @@ impl<'a> Reader<'a> {
                 Some(b'=') => return Err(self.fault(HCL)),
                 _ => return Err(self.unexpected(open, "expected `:` after the key")),
             }
-            let node = self.member()?;
+            let node = self.value()?;
             if self.building {
                 entries.push(Entry { key, key_span, node });
             }
@@ -158,7 +130,7 @@ impl<'a> Reader<'a> {
                 Err(self.fault("entries are left out or come from elsewhere; write them here"))
             }
             rest @ [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
-                self.forgive(Lapse::BareKey, rest.iter().take_while(is_name).count());
+                self.forgive(Leniency::BareKey, rest.iter().take_while(is_name).count());
                 Ok(Cow::Borrowed(&self.text[start..self.at]))
             }
             _ => Err(self.unexpected(open, "expected a key in double quotes")),
@@ -170,14 +142,12 @@ impl<'a> Reader<'a> {
         let (mut items, mut len) = (Vec::new(), 0);
         let mut more = self.peek()? != Some(close);
         while more {
-            let item = if !self.building && self.skip_strict() { None } else { Some(self.member()?) };
+            let item = self.value()?;
             len += 1;
             if self.at - open > SHORT_ARRAY && self.text.len() > LARGE_TEXT {
                 self.building = false;
                 self.values = values;
-            } else if self.building
-                && let Some(item) = item
-            {
+            } else if self.building {
                 items.push(item);
             }
             more = self.separator(open, Some(close))?;
@@ -200,7 +170,7 @@ impl<'a> Reader<'a> {
                 self.at += 1;
                 let more = self.peek()? != close;
                 if !more {
-                    self.forgiven.add(Lapse::TrailingComma, Span::new(comma, comma + 1));
+                    self.forgiven.add(Leniency::TrailingComma, Span::new(comma, comma + 1));
                 }
                 Ok(more)
             }
@@ -245,15 +215,18 @@ impl<'a> Reader<'a> {
             match self.rest() {
                 [b' ' | b'\n' | b'\t' | b'\r', ..] => self.at += 1,
                 rest @ ([b'#', ..] | [b'/', b'/', ..]) => {
-                    self.forgive(Lapse::Comment, memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+                    self.forgive(
+                        Leniency::Comment,
+                        memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                    );
                 }
                 [b'/', b'*', rest @ ..] => match rest.windows(2).position(|pair| pair == b"*/") {
-                    Some(len) => self.forgive(Lapse::Comment, len + 4),
+                    Some(len) => self.forgive(Leniency::Comment, len + 4),
                     None => return Err(self.fault("this comment is never closed")),
                 },
-                [0xc2, 0xa0, ..] => self.forgive(Lapse::OddSpace, 2),
+                [0xc2, 0xa0, ..] => self.forgive(Leniency::OddSpace, 2),
                 [0xe2, 0x80, 0x80..=0x8b | 0xaf, ..] | [0xef, 0xbb, 0xbf, ..] => {
-                    self.forgive(Lapse::OddSpace, 3)
+                    self.forgive(Leniency::OddSpace, 3)
                 }
                 rest => return Ok(rest.first().copied()),
             }
@@ -261,8 +234,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Steps over `len` bytes that strict JSON does not allow.
-    fn forgive(&mut self, lapse: Lapse, len: usize) {
-        self.forgiven.add(lapse, Span::new(self.at, self.at + len));
+    fn forgive(&mut self, leniency: Leniency, len: usize) {
+        self.forgiven.add(leniency, Span::new(self.at, self.at + len));
         self.at += len;
     }
 

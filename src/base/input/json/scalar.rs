@@ -4,7 +4,7 @@ use super::Reader;
 use crate::base::diagnostic::Span;
 use crate::base::input::Value;
 use crate::base::input::fault::Read;
-use crate::base::input::forgiven::Lapse;
+use crate::base::input::forgiven::Leniency;
 use crate::base::input::variable::{name_len, variable_len};
 use std::borrow::Cow;
 
@@ -23,7 +23,7 @@ impl<'a> Reader<'a> {
             [] => return Err(self.fault("the text ends where a value should follow")),
             rest => {
                 let len = variable_len(rest).ok_or_else(|| self.unexpected(start, "expected a value"))?;
-                self.forgive(Lapse::Variable, len);
+                self.forgive(Leniency::Variable, len);
                 Value::Unknown
             }
         };
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         };
         if word[0].is_ascii_uppercase() {
             self.code = true;
-            self.forgive(Lapse::Python, word.len());
+            self.forgive(Leniency::Python, word.len());
         } else {
             self.at += word.len();
         }
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
             end = self.at;
         }
         self.at = end;
-        self.forgiven.add(Lapse::Expression, Span::new(start, end));
+        self.forgiven.add(Leniency::Expression, Span::new(start, end));
         Ok(Value::Unknown)
     }
 }

@@ -3,8 +3,7 @@
 use super::Reader;
 use crate::base::diagnostic::Span;
 use crate::base::input::fault::{Fault, Read};
-use crate::base::input::forgiven::Lapse;
-use crate::base::scan::unquoted_len;
+use crate::base::input::forgiven::Leniency;
 use std::borrow::Cow;
 
 impl<'a> Reader<'a> {
@@ -12,7 +11,9 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub(super) fn string(&mut self) -> Read<Cow<'a, str>> {
         let start = self.at + 1;
-        let end = start + unquoted_len(self.text.as_bytes().get(start..).unwrap_or_default());
+        let rest = self.text.as_bytes().get(start..).unwrap_or_default();
+        let end =
+            start + rest.iter().take_while(|&&byte| byte >= b' ' && byte != b'"' && byte != b'\\').count();
         if self.byte(end) == Some(b'"') && self.byte(self.at) == Some(b'"') {
             self.at = end + 1;
             return Ok(Cow::Borrowed(&self.text[start..end]));
@@ -27,7 +28,7 @@ impl<'a> Reader<'a> {
         self.at += usize::from(prefix.is_some());
         self.code = true;
         let text = self.escaped_string(prefix == Some(b'r'))?;
-        self.forgiven.add(Lapse::Python, Span::new(start, self.at));
+        self.forgiven.add(Leniency::Python, Span::new(start, self.at));
         Ok(Cow::Owned(if prefix == Some(b'f') { fields_as_variables(&text) } else { text }))
     }
 

@@ -4,14 +4,14 @@ mod word;
 
 use super::embedded::{Candidates, is_marked};
 use super::fault::{Fault, HCL, Read};
-use super::forgiven::Lapse;
+use super::forgiven::Leniency;
+use super::found::{Found, Layers, starts_with_key};
 use super::json::Reader;
 use super::piece::Piece;
-use super::read::{Found, starts_with_key};
 use super::variable::name_len;
 use word::word;
 
-pub(super) fn read(text: &str, layers: u32) -> Read<Found<'_>> {
+pub(super) fn read(text: &str, layers: Layers) -> Read<Found<'_>> {
     // What a browser's "Copy as cURL (cmd)" writes.
     if text.contains("^\"^{") {
         return Piece::of(text, 0..text.len()).unescaped('^').read(layers);
@@ -33,7 +33,7 @@ pub(super) fn read(text: &str, layers: u32) -> Read<Found<'_>> {
 struct Script<'a> {
     text: &'a str,
     at: usize,
-    layers: u32,
+    layers: Layers,
     /// A here-document that starts on the next line.
     heredoc: Option<Heredoc<'a>>,
     /// For each bracket that is open inside a `"$(`, whether double quotes go on after it.
@@ -115,7 +115,7 @@ impl Script<'_> {
             || self.text[start..].find("\n\n").map_or(self.text.len(), |len| start + len).max(self.at);
         self.at = if outcome.is_ok() { self.at } else { broken_end() };
         let outcome = outcome.map(|document| Found::by(reader, vec![document]));
-        self.candidates.add(&self.text[start..self.at], Lapse::InProgram, outcome)
+        self.candidates.add(&self.text[start..self.at], Leniency::InProgram, outcome)
     }
 
     /// A word that is JSON, or is a command of its own as after `sh -c`.
@@ -134,7 +134,7 @@ impl Script<'_> {
             }
             _ => return Ok(()),
         };
-        self.candidates.add(&piece.text, Lapse::InCommand, outcome)
+        self.candidates.add(&piece.text, Leniency::InCommand, outcome)
     }
 
     fn heredoc_start(&mut self) {
@@ -161,7 +161,7 @@ impl Script<'_> {
         };
         let body = start..start + len;
         let piece = if expands { word::expand(self.text, body) } else { Piece::of(self.text, body) };
-        self.candidates.add(&piece.text, Lapse::InCommand, piece.read(self.layers))
+        self.candidates.add(&piece.text, Leniency::InCommand, piece.read(self.layers))
     }
 }
 

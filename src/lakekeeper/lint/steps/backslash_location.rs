@@ -12,7 +12,7 @@ lint! {
 
 fn check(event: &Event) -> Option<Finding> {
     let (id, location) = event.created_tabular()?;
-    crate::base::scan::find(b'\\', location.as_bytes())?;
+    memchr::memchr(b'\\', location.as_bytes())?;
     let witness = event
         .witness()
         .namespace(&["a"])

@@ -15,7 +15,7 @@ lint! {
 
 fn check(event: &Event) -> Option<Finding> {
     event.answer.as_ref().ok()?;
-    let has_plus = |name: &str| crate::base::scan::find(b'+', name.as_bytes()).is_some();
+    let has_plus = |name: &str| memchr::memchr(b'+', name.as_bytes()).is_some();
     let (field, name) = match event.step {
         Step::Create(new) if has_plus(new.identifier.name) => ("name", new.identifier.name),
         Step::Rename { to_name, .. } if has_plus(to_name) => ("to-name", *to_name),

@@ -67,6 +67,15 @@ impl<'n, 'a> Request<'n, 'a> {
         is_request.then(|| Self { node, json: json_with_variables(node), creates })
     }
 
+    pub fn profile(&self) -> Option<&Value> {
+        self.json.get("storage-profile").filter(|_| self.node.entry("storage_profile").is_none())
+    }
+
+    /// One that has its credential too is meant to be sent as it is, so its profile is no fragment.
+    pub fn is_whole(&self) -> bool {
+        self.creates && self.node.get("storage-credential").is_some()
+    }
+
     pub fn settings(&self) -> Settings {
         let mut settings = Settings { soft_delete: self.deletes_softly(), ..Settings::default() };
         let credential_type = self.json["storage-credential"]["credential-type"].as_str();

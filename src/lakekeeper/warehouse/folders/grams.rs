@@ -5,18 +5,19 @@
 
 use super::pattern::{ANY, Pattern, RUN};
 
+const WIDTH: usize = 8;
 const FIRST_WORDS: usize = 1 << 7;
 /// With more of a word's 64 bits set on average, too many new grams would seem known.
 const MAX_BITS_SET: usize = 12;
 
 #[derive(Clone, Default)]
-pub struct GramFilter<const WIDTH: usize> {
+pub struct GramFilter {
     words: Vec<u64>,
     bits_set: usize,
     names: usize,
 }
 
-impl<const WIDTH: usize> GramFilter<WIDTH> {
+impl GramFilter {
     /// True only if the pattern has a gram that none of the names has. There are `count` of them, and
     /// `expected` in the end.
     pub fn rule_out<'a>(
@@ -59,8 +60,7 @@ impl<const WIDTH: usize> GramFilter<WIDTH> {
             // In a pattern `%` and `_` are nearly always wildcards, so no gram with one would be asked for.
             length = if matches!(byte, b'%' | b'_' | b'/' | ANY | RUN) { 0 } else { length + 1 };
             if length >= WIDTH {
-                let hash =
-                    (window << (64 - 8 * WIDTH) >> (64 - 8 * WIDTH)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+                let hash = window.wrapping_mul(0x9E37_79B9_7F4A_7C15);
                 let hash = (hash ^ hash >> 32).wrapping_mul(0xBF58_476D_1CE4_E5B9);
                 let bits = 1 << (hash >> 58)
                     | 1 << (hash >> 52 & 63)

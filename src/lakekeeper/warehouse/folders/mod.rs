@@ -13,8 +13,6 @@ mod uuids;
 
 pub use tree::{FolderId, Start};
 
-use crate::base::scan::find;
-
 use pattern::Pattern;
 use patterns::{Among, PatternIndex};
 use tree::{Position, Tree};
@@ -67,7 +65,7 @@ impl Folders {
         let rest = position.missing.unwrap_or_default();
         let greatest_uuid = self.uuids.new_greatest(rest);
         // A name with a new UUID needs no lookup, which in a large warehouse would miss the processor's caches.
-        let is_new = greatest_uuid.is_some() && find(b'/', rest.as_bytes()).is_none();
+        let is_new = greatest_uuid.is_some() && memchr::memchr(b'/', rest.as_bytes()).is_none();
         Vacancy { position: if is_new { position } else { self.tree.descend(position) }, greatest_uuid }
     }
 

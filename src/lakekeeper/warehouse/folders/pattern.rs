@@ -40,20 +40,6 @@ impl Pattern {
         self.0.last_chunk().copied().filter(|ending: &[u8; 2]| ending.iter().all(|&token| token < ANY))
     }
 
-    /// False only if no match starts with `address`.
-    pub fn may_start_with(&self, address: &str) -> bool {
-        let (mut tokens, mut at) = (self.0.iter(), 0);
-        while let Some(byte) = address.as_bytes().get(at) {
-            at = match tokens.next() {
-                Some(&RUN) => return true,
-                Some(&ANY) => address.ceil_char_boundary(at + 1),
-                literal if literal == Some(byte) => at + 1,
-                _ => return false,
-            };
-        }
-        true
-    }
-
     /// Whether the whole of `address` matches.
     pub fn matches(&self, address: &str) -> bool {
         let after_character = |at: usize| address.ceil_char_boundary(at + 1);

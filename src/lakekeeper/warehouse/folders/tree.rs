@@ -1,6 +1,5 @@
 //! The folders of all locations, as a tree that shares their common prefixes.
 
-use crate::base::scan::{find, same};
 use crate::lakekeeper::warehouse::id_table::{IdTable, hash};
 
 pub type FolderId = u32;
@@ -32,8 +31,6 @@ pub struct Tree {
     indexed: FolderId,
     parents: Vec<FolderId>,
     longest: u16,
-    /// The folders without a parent are linked as siblings too, from this one, and stay linked.
-    newest_root: Option<FolderId>,
 }
 
 /// A folder that some addresses are known to begin with, which spares them the way down to it.
@@ -65,7 +62,7 @@ pub fn length(address: &str) -> u16 {
 
 #[inline(always)]
 fn split_first(path: &str) -> (&str, Option<&str>) {
-    match find(b'/', path.as_bytes()) {
+    match memchr::memchr(b'/', path.as_bytes()) {
         Some(slash) => (&path[..slash], Some(&path[slash + 1..])),
         None => (path, None),
     }
@@ -156,9 +153,7 @@ impl Tree {
         self.index_new_folders();
         while let Some((segment, rest)) = position.missing.map(split_first) {
             let parent = position.deepest;
-            let is_match = |folder| {
-                self.at(folder).parent == parent && same(self.segment(folder).as_bytes(), segment.as_bytes())
-            };
+            let is_match = |folder| self.at(folder).parent == parent && self.segment(folder) == segment;
             let Some(folder) = self.by_segment.find(hash(parent, segment.as_bytes()), is_match) else {
                 break;
             };
@@ -181,7 +176,7 @@ impl Tree {
             self.folders.push(Folder {
                 parent,
                 first_child: NONE,
-                next: if parent == NONE { self.newest_root.replace(folder).unwrap_or(NONE) } else { NONE },
+                next: NONE,
                 previous: NONE,
                 holder: NONE,
                 segment_start: self.segments.len() as u32,
@@ -202,20 +197,8 @@ impl Tree {
         self.at(folder).holder == NONE && !self.has_held_child(folder)
     }
 
-    pub fn newest_root(&self) -> Option<FolderId> {
-        self.newest_root
-    }
-
-    pub fn next_sibling(&self, folder: FolderId) -> Option<FolderId> {
-        Some(self.at(folder).next).filter(|&next| next != NONE)
-    }
-
-    pub fn first_held_child(&self, folder: FolderId) -> Option<FolderId> {
-        Some(self.at(folder).first_child).filter(|&child| child != NONE)
-    }
-
     pub fn has_held_child(&self, folder: FolderId) -> bool {
-        self.first_held_child(folder).is_some()
+        self.at(folder).first_child != NONE
     }
 
     /// Of two tabulars at one location, which only another catalog allows, the first stays the holder.

@@ -1,17 +1,14 @@
 //! The parts of Arrow's IPC format that rows and deletion files travel in.
 
-mod arrays;
-mod flatbuffer;
-mod ipc;
-mod schema;
+pub mod flatbuffer;
+pub mod ipc;
 mod write;
 
-pub use arrays::ArrowRows;
 pub use ipc::Ipc;
 pub use write::write_stream;
 
 /// The cases of a field's type.
-mod kind {
+pub mod kind {
     pub const NULL: u64 = 1;
     pub const INT: u64 = 2;
     pub const FLOAT: u64 = 3;

@@ -1,12 +1,13 @@
 //! Which values fit which column, and the bytes they become.
 
 use super::cell::{Cell, DOUBLE};
-use super::{half, refusal, unwritable};
+use super::{refusal, unwritable};
 use crate::base::time::Written;
 use crate::lance::format::column::{Budget, Column, ROW_OVERHEAD, View};
 use crate::lance::format::schema_json::type_name;
 use crate::lance::format::{DataType, Field, FileFormat, Schema, TimeUnit};
 use crate::{Result, error};
+use half::f16;
 
 /// Names under which Lance returns columns of its own.
 const RESERVED: [&str; 5] =
@@ -171,7 +172,7 @@ fn integer(value: i128, width: usize, signed: bool, out: &mut Vec<u8>) -> Fit {
 /// Rounds to the column's precision, but never from a finite value to infinity.
 fn float(value: f64, width: usize, out: &mut Vec<u8>) -> Fit {
     let (bits, infinite) = match width {
-        2 => (half::from_double(value).into(), half::to_double(half::from_double(value)).is_infinite()),
+        2 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_infinite()),
         4 => ((value as f32).to_bits().into(), (value as f32).is_infinite()),
         _ => (value.to_bits(), false),
     };
@@ -197,7 +198,7 @@ fn vector(item: &DataType, bytes: &[u8], width: usize, dimension: usize, out: &m
 
 fn has_nan(floats: &[u8], width: usize) -> bool {
     match width {
-        2 => floats.as_chunks().0.iter().any(|&bits| half::to_double(u16::from_le_bytes(bits)).is_nan()),
+        2 => floats.as_chunks().0.iter().any(|&bits| f16::from_le_bytes(bits).is_nan()),
         4 => floats.as_chunks().0.iter().any(|&bits| f32::from_le_bytes(bits).is_nan()),
         _ => floats.as_chunks().0.iter().any(|&bits| f64::from_le_bytes(bits).is_nan()),
     }

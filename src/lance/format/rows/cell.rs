@@ -1,6 +1,5 @@
 //! One value of any input format.
 
-use super::half;
 use crate::lance::format::DataType;
 use crate::lance::format::bytes::uint;
 
@@ -34,7 +33,7 @@ impl<'a> Cell<'a> {
             DataType::Bool => Self::Bool(bytes != [0]),
             DataType::Int { signed: true, .. } => Self::Int(signed(bytes)),
             DataType::Int { .. } => Self::Int(uint(bytes).into()),
-            DataType::Float { width: 2 } => Self::Float(half::to_double(uint(bytes) as u16)),
+            DataType::Float { width: 2 } => Self::Float(half::f16::from_bits(uint(bytes) as u16).to_f64()),
             DataType::Float { width: 4 } => Self::Float(f32::from_bits(uint(bytes) as u32).into()),
             DataType::Float { .. } => Self::Float(f64::from_bits(uint(bytes))),
             DataType::Text { .. } => {

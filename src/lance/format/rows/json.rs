@@ -24,7 +24,7 @@ impl<'a> Rows<'a> {
 
     pub fn scan(&self, sink: &mut dyn Sink) -> Result<()> {
         let text = self.0.trim_start_matches('\u{feff}');
-        let mut reader = Reader { text, rest: text, numbers: Vec::new() };
+        let mut reader = RowParser { text, rest: text, numbers: Vec::new() };
         if !reader.skip('[') {
             while !reader.at_end() {
                 reader.row(sink)?;
@@ -36,14 +36,14 @@ impl<'a> Rows<'a> {
     }
 }
 
-struct Reader<'a> {
+struct RowParser<'a> {
     text: &'a str,
     rest: &'a str,
     /// The last array read, as packed doubles.
     numbers: Vec<u8>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RowParser<'a> {
     fn expected(&self, what: &str) -> Error {
         let before = &self.text[..self.text.len() - self.rest.len()];
         let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;

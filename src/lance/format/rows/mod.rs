@@ -3,9 +3,9 @@
 //! Every input format hands its values to a [`Sink`] as [`Cell`]s: once to infer a schema if there
 //! is none, and once to fill the columns. So each rule about values exists once, whatever the format.
 
+mod arrow;
 mod builder;
 mod cell;
-mod half;
 mod infer;
 mod json;
 mod wire;
@@ -14,17 +14,18 @@ pub(super) use builder::ColumnBuilder;
 use builder::{check_may_leave_out, writable_type};
 pub(super) use cell::Cell;
 
-use super::arrow::{ArrowRows, Ipc, write_stream};
+use super::arrow::{Ipc, write_stream};
 use super::column::{Budget, ROW_OVERHEAD};
 use super::data_type::MAX_DIMENSION;
 use super::file::FileWriter;
+use super::schema::{MAX_COLUMNS, too_many_columns};
 use super::{Field, FileFormat, NewFragment, Schema};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Source;
 use crate::{Code, Error, Result, error};
+use arrow::ArrowRows;
 use uuid::Uuid;
 
-pub(super) const MAX_COLUMNS: usize = 10_000;
 /// Declared types that only the values can turn into a writable one.
 pub(super) const LIST_TYPE: &str = "list";
 pub(super) const NULL_TYPE: &str = "null";
@@ -34,10 +35,6 @@ const MAX_INPUT: usize = 1 << 30;
 
 pub(super) fn batch_budget() -> Budget {
     Budget::new(512)
-}
-
-pub(super) fn too_many_columns() -> Error {
-    error!(Schema, "there are more than {MAX_COLUMNS} columns, which is lakepath's limit")
 }
 
 pub(super) fn unwritable(column: &str, type_name: &str) -> Error {

@@ -1,7 +1,7 @@
 //! Requests to a catalog server: headers, retries and errors.
 
 use super::{Route, code_from_number, code_from_status};
-use crate::base::io::{HttpRequest, HttpResponse, Io, Properties};
+use crate::base::io::{HttpRequest, HttpResponse, Io, Properties, Retry};
 use crate::lance::routing::{Fields, Url, encode_component, is_secret_property, names};
 use crate::{Code, Error, Result, error};
 use serde_json::Value;
@@ -99,9 +99,9 @@ impl Retries {
         })
     }
 
-    /// How long to wait before sending again, if that is safe and allowed.
-    fn pause(&self, io: &Io, outcome: &Result<HttpResponse>, repeatable: bool, attempt: u64) -> Option<u32> {
-        let allowed = match outcome {
+    /// Whether sending again is safe and allowed.
+    fn allow(&self, outcome: &Result<HttpResponse>, repeatable: bool, attempt: u64) -> bool {
+        match outcome {
             Err(error) => repeatable && error.code() == Code::Storage && attempt < self.after_failure,
             // Only a throttled request is known not to have been carried out.
             Ok(response) => {
@@ -109,13 +109,7 @@ impl Retries {
                     && self.statuses.contains(&response.status.into())
                     && attempt < self.after_status
             }
-        };
-        let asked =
-            outcome.as_ref().ok().and_then(|response| response.headers.get("retry-after")?.parse().ok());
-        let pause = asked.map_or(self.first_pause_ms.saturating_mul(1 << attempt.min(16)), |seconds: u64| {
-            seconds.saturating_mul(1000)
-        });
-        allowed.then(|| (pause.min(MAX_PAUSE_MS) + io.random() % (self.jitter_ms + 1)) as u32)
+        }
     }
 }
 
@@ -129,7 +123,7 @@ impl Endpoint {
     pub(super) fn new(properties: &Properties, config: Fields) -> Result<Self> {
         let uri =
             properties.get("uri").ok_or_else(|| error!(InvalidInput, "the rest namespace needs a uri"))?;
-        let url = Url::parse(uri).filter(|url| matches!(url.scheme.as_str(), "http" | "https"));
+        let url = Url::parse(uri).filter(Url::is_http);
         let is_plain = |url: &Url| !url.host.is_empty() && !uri.contains(['@', '?', '#']);
         let url = url.filter(is_plain).ok_or_else(|| {
             error!(InvalidInput, "the server's URI must be like https://host/path; credentials go in headers")
@@ -169,15 +163,19 @@ impl Endpoint {
             request.headers.insert(name.clone(), value.clone());
         }
         request.headers.insert("x-request-id".into(), io.uuid().to_string());
-        let mut attempt = 0;
+        let (mut attempt, mut retry) = (0, Retry::new(MAX_RETRIES, self.retries.first_pause_ms));
         loop {
             let outcome = io.http(request.clone()).await;
-            match (self.retries.pause(io, &outcome, repeatable, attempt), outcome) {
+            match (self.retries.allow(&outcome, repeatable, attempt), outcome) {
                 (_, Ok(response)) if (200..300).contains(&response.status) => return Ok(response.body),
-                (Some(pause), _) => io.sleep(pause).await?,
-                (None, Ok(response)) => return Err(self.refusal(&response, about_namespace)),
-                (None, Err(error)) if repeatable => return Err(error.within(&self.uri)),
-                (None, Err(error)) => {
+                (true, outcome) => {
+                    let asked = outcome.ok().and_then(|response| response.asked_pause_ms()).unwrap_or(0);
+                    let jitter = io.random() % (self.retries.jitter_ms + 1);
+                    retry.wait_at_least(io, asked.min(MAX_PAUSE_MS) + jitter).await?;
+                }
+                (false, Ok(response)) => return Err(self.refusal(&response, about_namespace)),
+                (false, Err(error)) if repeatable => return Err(error.within(&self.uri)),
+                (false, Err(error)) => {
                     return Err(error.within(&format!("{} did not say whether it made the change", self.uri)));
                 }
             }

@@ -90,9 +90,6 @@ impl<'a> FileReader<'a> {
             if self.format == FileFormat::V2_0 {
                 arrays::strings(page, &mut out, budget)?;
             } else if let Some(symbols) = layouts::strings(page, &mut out, budget)? {
-                if pages.len() == 1 {
-                    return Strings::from_codes(out, symbols, budget);
-                }
                 symbols.expand(&mut out, first, budget)?;
             }
         }

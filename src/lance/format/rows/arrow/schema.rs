@@ -1,8 +1,8 @@
 //! Arrow fields, and what each becomes in a Lance table.
 
-use super::flatbuffer::Table;
-use super::kind::*;
 use crate::Result;
+use crate::lance::format::arrow::flatbuffer::Table;
+use crate::lance::format::arrow::kind::*;
 use crate::lance::format::column::Budget;
 use crate::lance::format::rows::{LIST_TYPE, MAX_COLUMNS, NULL_TYPE, too_many_columns, unwritable};
 use crate::lance::format::{DataType, Field, Metadata, Schema, TimeUnit};

@@ -1,14 +1,15 @@
 //! The values of Arrow batches, one column after another.
 
-use super::Ipc;
-use super::ipc::{Buffers, IpcBatch};
-use super::schema::{self, ArrowColumn, Layout};
+mod schema;
+
 use crate::Result;
+use crate::lance::format::arrow::ipc::{Buffers, Ipc, IpcBatch};
 use crate::lance::format::bytes::{Cursor, corrupt, ensure, slice, truncated, uint};
 use crate::lance::format::column::Budget;
 use crate::lance::format::data_type::Shape;
 use crate::lance::format::rows::{Cell, ColumnBuilder, Sink, batch_budget};
 use crate::lance::format::{DataType, Field, Schema};
+use schema::{ArrowColumn, Layout};
 use std::borrow::Cow;
 
 type Visit<'a> = &'a mut dyn FnMut(Cell) -> Result<()>;
@@ -32,7 +33,7 @@ impl<'a> ArrowRows<'a> {
         for batch in &self.batches {
             let rows = batch.rows()?;
             sink.expect_rows(rows)?;
-            let mut reader = Reader { buffers: batch.buffers()?, rows, budget: &mut budget };
+            let mut reader = ArrayReader { buffers: batch.buffers()?, rows, budget: &mut budget };
             for ((field, column), known) in
                 self.schema.fields.iter().zip(&self.columns).zip(&mut dictionaries)
             {
@@ -86,13 +87,13 @@ fn span(offsets: &[u8], width: u64, row: u64) -> Result<(u64, u64)> {
     Ok((start, end.checked_sub(start).ok_or_else(truncated)?))
 }
 
-struct Reader<'a, 'b> {
+struct ArrayReader<'a, 'b> {
     buffers: Buffers<'a>,
     rows: u64,
     budget: &'b mut Budget,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> ArrayReader<'a, '_> {
     fn buffer(&mut self) -> Result<Cow<'a, [u8]>> {
         self.buffers.next(self.budget)
     }

@@ -1,13 +1,13 @@
 //! A connection's methods by name, with JSON in and out, for callers in another language.
 
-use super::{Connection, Table, object};
 use crate::base::io::Io;
+use crate::lance::connection::{Connection, Table};
 use crate::lance::format::{Batch, Schema};
-use crate::lance::namespace::request::{QUERY_KEYS, Request};
+use crate::lance::namespace::request::QUERY_KEYS;
 use crate::lance::namespace::{Action, json};
 use crate::lance::routing::Fields;
 use crate::{Error, Result, error};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub enum Answer {
     Json(Value),
@@ -24,21 +24,23 @@ impl Connection {
     pub async fn call(&self, io: &Io, method: &str, mut arguments: Value, bytes: &[u8]) -> Result<Answer> {
         // The larger calls are boxed, so that their state is not allocated for each of the small ones.
         if let Some(name) = method.strip_prefix("table.") {
-            return Box::pin(self.call_on_table(io, name, &arguments, bytes)).await;
+            let mut table = Table::from_json(&arguments["table"])?;
+            return Ok(
+                match Box::pin(self.call_on_table(io, name, &mut table, &arguments["argument"], bytes))
+                    .await?
+                {
+                    Answer::Json(value) if value.is_null() => Answer::Json(json!({"table": table.to_json()})),
+                    Answer::Json(value) => Answer::Json(json!({"table": table.to_json(), "value": value})),
+                    bytes => bytes,
+                },
+            );
         }
         let Some(name) = method.strip_prefix("client.") else {
             return Box::pin(self.call_on_connection(io, method, &arguments, bytes)).await.map(Answer::Json);
         };
         arguments = json::spec_request(arguments)?;
         match Action::named(name) {
-            Some(action) => {
-                let request = Request::read_strictly(action, &arguments)?;
-                Ok(Answer::Json(match self.directory() {
-                    Some(directory) => json::to_value(&self.send_to(io, directory, &request).await?),
-                    // All that a server answers is passed on, also what lakepath has no use for.
-                    None => self.ask(io, action, &arguments).await?,
-                }))
-            }
+            Some(action) => self.ask_strictly(io, action, &arguments).await.map(Answer::Json),
             None if name == "queryTable" => {
                 json::check_known(&arguments, &QUERY_KEYS.split(' ').map(|key| (key, true)).collect())?;
                 self.ask_query(io, &arguments).await.map(Answer::Bytes)
@@ -93,9 +95,14 @@ impl Connection {
         table.map(|table| table.to_json())
     }
 
-    /// Answers with the table's next state beside what the method itself gives.
-    async fn call_on_table(&self, io: &Io, method: &str, arguments: &Value, rows: &[u8]) -> Result<Answer> {
-        let (table, argument) = (&mut Table::from_json(&arguments["table"])?, &arguments["argument"]);
+    pub(super) async fn call_on_table(
+        &self,
+        io: &Io,
+        method: &str,
+        table: &mut Table,
+        argument: &Value,
+        rows: &[u8],
+    ) -> Result<Answer> {
         let value = match method {
             "refresh" => self.refresh(io, table).await.map(Value::from),
             "checkout" => self.checkout(io, table, argument).await.map(Value::from),
@@ -107,7 +114,7 @@ impl Connection {
             "queryTable" => return self.query_table(io, table, argument).await.map(Answer::Bytes),
             _ => Err(unknown(method)),
         }?;
-        Ok(Answer::Json(object(vec![("table", table.to_json()), ("value", value)])))
+        Ok(Answer::Json(value))
     }
 }
 

@@ -13,7 +13,7 @@ const MAX_CONNECTIONS: usize = 256;
 /// For the catalogs of all connections but the one in use.
 const MAX_IDLE_BYTES: usize = 64 << 20;
 
-struct Resident {
+struct Kept {
     id: u32,
     connection: Rc<Connection>,
     session: Option<u32>,
@@ -22,44 +22,41 @@ struct Resident {
 
 thread_local! {
     /// The most recently used comes last.
-    static RESIDENTS: RefCell<Vec<Resident>> = const { RefCell::new(Vec::new()) };
+    static KEPT: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn find(id: u32) -> Option<Rc<Connection>> {
-    RESIDENTS.with_borrow_mut(|residents| {
-        let position = residents.iter().rposition(|resident| resident.id == id)?;
-        if position + 1 < residents.len() {
-            residents.get_mut(position..)?.rotate_left(1);
-            evict(residents);
+    KEPT.with_borrow_mut(|kept| {
+        let position = kept.iter().rposition(|entry| entry.id == id)?;
+        if position + 1 < kept.len() {
+            kept.get_mut(position..)?.rotate_left(1);
+            evict(kept);
         }
-        residents.last().map(|resident| resident.connection.clone())
+        kept.last().map(|entry| entry.connection.clone())
     })
 }
 
 pub fn admit(id: u32, connection: Rc<Connection>, session: Option<u32>, cache: Rc<CatalogCache>) {
-    RESIDENTS.with_borrow_mut(|residents| {
-        residents.retain(|resident| resident.id != id);
-        residents.push(Resident { id, connection, session, cache });
-        evict(residents);
+    KEPT.with_borrow_mut(|kept| {
+        kept.retain(|entry| entry.id != id);
+        kept.push(Kept { id, connection, session, cache });
+        evict(kept);
     });
 }
 
-fn evict(residents: &mut Vec<Resident>) {
+fn evict(kept: &mut Vec<Kept>) {
     let mut idle_bytes = 0_usize;
-    let fitting = residents.iter().rev().skip(1).take(MAX_CONNECTIONS - 1).take_while(|resident| {
-        idle_bytes = idle_bytes.saturating_add(resident.cache.bytes());
+    let fitting = kept.iter().rev().skip(1).take(MAX_CONNECTIONS - 1).take_while(|entry| {
+        idle_bytes = idle_bytes.saturating_add(entry.cache.bytes());
         idle_bytes <= MAX_IDLE_BYTES
     });
-    let kept = fitting.count() + 1;
-    residents.drain(..residents.len().saturating_sub(kept));
+    let count = fitting.count() + 1;
+    kept.drain(..kept.len().saturating_sub(count));
 }
 
 fn session_cache(session: u32) -> Option<Rc<CatalogCache>> {
-    RESIDENTS.with_borrow(|residents| {
-        residents
-            .iter()
-            .rfind(|resident| resident.session == Some(session))
-            .map(|resident| resident.cache.clone())
+    KEPT.with_borrow(|kept| {
+        kept.iter().rfind(|entry| entry.session == Some(session)).map(|entry| entry.cache.clone())
     })
 }
 
@@ -69,17 +66,15 @@ pub fn cache(session: Option<u32>, max_bytes: Option<u64>) -> Rc<CatalogCache> {
     session.and_then(session_cache).unwrap_or_else(|| Rc::new(CatalogCache::new(max_bytes)))
 }
 
-#[wasm_bindgen(js_name = isResident)]
-pub fn is_resident(id: u32) -> bool {
-    RESIDENTS.with_borrow(|residents| residents.iter().rev().any(|resident| resident.id == id))
+#[wasm_bindgen(js_name = hasConnection)]
+pub fn has_connection(id: u32) -> bool {
+    KEPT.with_borrow(|kept| kept.iter().rev().any(|entry| entry.id == id))
 }
 
 /// A session's connection stays, since it holds the cache for the session's next one.
 #[wasm_bindgen(js_name = releaseConnection)]
 pub fn release_connection(id: u32) {
-    RESIDENTS.with_borrow_mut(|residents| {
-        residents.retain(|resident| resident.id != id || resident.session.is_some())
-    });
+    KEPT.with_borrow_mut(|kept| kept.retain(|entry| entry.id != id || entry.session.is_some()));
 }
 
 #[wasm_bindgen(js_name = sessionBytes)]
