@@ -1,6 +1,6 @@
 export * from "./audit/index.js";
-export type { Diagnostic, Fix, Span } from "./base/diagnostic.js";
-export { type ErrorKind, LakepathError } from "./base/error.js";
+export { LakepathError } from "./base/error.js";
+export type { Diagnostic, ErrorCode, ErrorKind, Fix, Span } from "./base/generated.js";
 export { init, type WasmSource } from "./base/module.js";
 export * from "./lakekeeper/index.js";
 export * from "./lance/index.js";

@@ -1,4 +1,5 @@
-// npm test [-- --dev] [-- WORD...]: with words, only the JavaScript test files whose path holds one.
+// npm test [-- --dev | --release] [-- WORD...]: with words, only the JavaScript test files whose path holds one,
+// on the unoptimised build unless --release is given.
 import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
@@ -21,13 +22,13 @@ function testFiles(folder) {
 }
 
 await main(async () => {
-  const words = process.argv.slice(2).filter((word) => word !== "--dev");
+  const words = process.argv.slice(2).filter((word) => !["--dev", "--release"].includes(word));
   const files = testFiles("tests").filter(
     (path) => words.length === 0 || words.some((word) => path.includes(word)),
   );
   if (files.length === 0) throw new Failure(`no test file's path holds ${words.join(" or ")}`);
 
-  await ensureBuilt({ dev: process.argv.includes("--dev") });
+  await ensureBuilt({ dev: process.argv.includes("--dev") || (words.length > 0 && !process.argv.includes("--release")) });
   await ensureRust();
   ensurePackages(join(ROOT, "tests"));
 

@@ -2,9 +2,10 @@ import { invalidInput } from "../base/error.js";
 import { checkFileSize } from "../base/limits.js";
 import { knownOptions } from "../base/options.js";
 import { withCore } from "../base/wasm.js";
-import { type Snapshot, STORAGE_ACCESS, type StorageAccess } from "../iceberg/snapshot.js";
+import type { Snapshot } from "../iceberg/generated.js";
+import { STORAGE_ACCESS, type StorageAccess } from "../iceberg/snapshot.js";
 import { type Content, isContent, readWhole } from "./chunks.js";
-import type { AuditReport, PathMention, PathOwner } from "./report.js";
+import type { AuditReport, PathMention, PathOwner } from "./generated.js";
 import {
   type AuditProgress,
   AuditSession,

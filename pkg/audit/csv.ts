@@ -1,5 +1,5 @@
 import { plain } from "../base/text.js";
-import type { AuditReport, Tally } from "./report.js";
+import type { AuditReport, Tally } from "./generated.js";
 
 /** A spreadsheet runs a cell that starts like a formula, and a terminal obeys control characters and direction marks. */
 function cell(value: string | number | null): string {

@@ -1,7 +1,8 @@
+export type * from "../iceberg/generated.js";
 export type * from "../iceberg/snapshot.js";
 export { snapshot, snapshotLance } from "../iceberg/snapshot.js";
 export { type AuditOptions, audit, auditPart, type WhichOptions, which, whichInLog } from "./audit.js";
 export { auditCsv } from "./csv.js";
-export type * from "./report.js";
+export type * from "./generated.js";
 export type { AuditProgress, AuditSettings } from "./session.js";
 export type { Listing, ListingContent } from "./sources.js";

@@ -3,7 +3,7 @@ import { sleep } from "../base/async.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { release, withCore } from "../base/wasm.js";
 import { type Chunks, type Gunzip, unpacked, webGunzip } from "./chunks.js";
-import type { AuditReport } from "./report.js";
+import type { AuditReport } from "./generated.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";
 
 export interface AuditSettings {

@@ -1,7 +1,8 @@
 import type { Operation } from "#bindings";
 import { isPromise, mapParallel } from "./async.js";
 import { invalidInput } from "./error.js";
-import { type CoreReply, type CoreRequest, failureReply, type Host, perform } from "./host.js";
+import type { CoreRequest } from "./generated.js";
+import { type CoreReply, failureReply, type Host, perform } from "./host.js";
 import { type Core, release, withCore } from "./wasm.js";
 
 /** Starts an operation in the core, handing it `seed` as its only randomness. */

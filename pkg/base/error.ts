@@ -1,9 +1,7 @@
-import type { Diagnostic } from "./diagnostic.js";
-
-/** Who can put an error right: the CLI exits with 1, 2 and 3 for these. */
-export type ErrorKind = "refused" | "input" | "storage";
+import type { Diagnostic, ErrorCode, ErrorKind } from "./generated.js";
 
 export interface ErrorDetails {
+  /** Any text is taken, since adapters and callbacks make errors too. */
   code: string;
   kind: ErrorKind;
   message: string;
@@ -13,15 +11,14 @@ export interface ErrorDetails {
 /** Why a call could not be answered. A predicted Lakekeeper refusal is a value, not an error. */
 export class LakepathError extends Error {
   override readonly name = "LakepathError";
-  /** Such as `TableNotFound` or `InvalidInput`. */
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly kind: ErrorKind;
   /** The place in the user's text, for errors in a document. */
   readonly diagnostic: Diagnostic | undefined;
 
   constructor(details: ErrorDetails, options?: ErrorOptions) {
     super(details.message, options);
-    this.code = details.code;
+    this.code = details.code as ErrorCode;
     this.kind = details.kind;
     this.diagnostic = details.diagnostic;
   }

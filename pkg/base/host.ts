@@ -1,32 +1,11 @@
 import type { MaybePromise, ObjectInfo, StorageAdapter } from "../adapters/adapter.js";
 import { sleep, then } from "./async.js";
 import { invalidInput, LakepathError, messageOf, storageFailure } from "./error.js";
+import type { CoreRequest, HttpRequest } from "./generated.js";
 import { exchange, type HttpOptions } from "./http.js";
 import type { Stores } from "./stores.js";
 
 export { Stores } from "./stores.js";
-
-type Properties = Record<string, string>;
-type HttpRequest = { type: "http"; method: string; url: string; headers: Properties };
-
-/** What the core asks for: the `Request` enum of src/base/io/vocabulary.rs. */
-export type CoreRequest =
-  | { type: "open"; root: string; options: Properties }
-  | { type: "get"; store: number; key: string; range: [number, number] | null }
-  | { type: "head"; store: number; key: string }
-  | {
-      type: "list";
-      store: number;
-      prefix: string;
-      delimiter: boolean;
-      after: string | null;
-      limit: number | null;
-    }
-  | { type: "put"; store: number; key: string; ifAbsent: boolean }
-  | { type: "delete"; store: number; keys: string[] }
-  | HttpRequest
-  | { type: "sleep"; ms: number }
-  | { type: "call"; name: string; argument: unknown };
 
 /** The `Reply` enum of src/base/io/vocabulary.rs, and the bytes that travel with it. */
 export type CoreReply = [reply: unknown, payload?: Uint8Array];

@@ -1,4 +1,4 @@
-import type { Diagnostic, Span } from "../base/diagnostic.js";
+import type { Diagnostic, Span } from "../base/generated.js";
 import { plain, type Style, type Terminal, width } from "./terminal.js";
 
 const SEVERITY_STYLES: Record<Diagnostic["severity"], Style> = {

@@ -2,7 +2,8 @@
 import "../entries/load-node.js";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { type ErrorKind, invalidInput, LakepathError } from "../base/error.js";
+import { invalidInput, LakepathError } from "../base/error.js";
+import type { ErrorKind } from "../base/generated.js";
 import type { Command, ExitStatus, Invocation } from "./command.js";
 import { auditCommands } from "./commands/audit/index.js";
 import { layoutCommands } from "./commands/lakekeeper/index.js";

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
+import "./local-files.js";
 import { init } from "../base/module.js";
-import { registerScheme } from "../base/stores.js";
-import { openLocal } from "../node/file-system.js";
+import { findModule } from "./find-node.js";
 
-init(() => readFileSync(new URL("./lakepath.wasm", import.meta.url)));
-registerScheme("file", openLocal);
+init(findModule);

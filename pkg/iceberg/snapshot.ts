@@ -3,43 +3,7 @@ import { drive } from "../base/driver.js";
 import { storageFailure } from "../base/error.js";
 import { knownOptions } from "../base/options.js";
 import { Stores } from "../base/stores.js";
-
-export type TabularKind = "table" | "view" | "generic-table";
-export type TabularState = "live" | "soft-deleted";
-
-export interface SnapshotTabular {
-  kind: TabularKind;
-  namespace: string[];
-  name: string;
-  uuid: string | null;
-  /** `null` for one that is soft-deleted or could not be loaded. */
-  location: string | null;
-  state: TabularState;
-  protected?: boolean;
-  "write.data.path"?: string;
-  "write.metadata.path"?: string;
-  /** Older names of `write.data.path`, where they name other folders. */
-  "write.object-storage.path"?: string;
-  "write.folder-storage.path"?: string;
-  /** The current metadata file, where it lies outside the folders above. */
-  "metadata-location"?: string;
-  "expires-at"?: string;
-}
-
-/** A warehouse as it was at one moment. It holds no credential. */
-export interface Snapshot {
-  "lakepath-snapshot": 1;
-  "taken-at": string | null;
-  warehouse: { name: string; id: string | null; "project-id": string | null };
-  /** `null` without Lakekeeper's management API. */
-  "storage-profile": Record<string, unknown> | null;
-  "delete-profile": Record<string, unknown> | null;
-  namespaces: { path: string[]; uuid: string | null; location: string | null; protected?: boolean }[];
-  tabulars: SnapshotTabular[];
-  /** What could not be read. The snapshot is complete only if this is empty. */
-  unread: { what: string; status: number | null; message: string; "hides-tabulars": boolean }[];
-  lance?: { root: string; "clone-sources": string[] };
-}
+import type { Snapshot } from "./generated.js";
 
 export interface SnapshotOptions {
   /** Its name or id. A catalog that has only one needs none. */

@@ -3,6 +3,7 @@ export { type Input, named } from "./input.js";
 export {
   applyFix,
   type CheckOptions,
+  type CheckReport,
   check,
   compare,
   explain,
@@ -18,6 +19,6 @@ export {
   type WarehouseChoice,
   withoutSecrets,
 } from "./questions.js";
-export type * from "./reports.js";
+export type * from "./generated.js";
 export type * from "./scenario.js";
 export { Warehouse } from "./warehouse.js";

@@ -1,19 +1,19 @@
-import type { Fix } from "../base/diagnostic.js";
+import type { Diagnostic, Fix } from "../base/generated.js";
 import { knownOptions } from "../base/options.js";
 import { release, withCore } from "../base/wasm.js";
-import type { TabularKind } from "../iceberg/snapshot.js";
+import type { TabularKind } from "../iceberg/generated.js";
 import { askDocuments, type Input, withDocuments } from "./input.js";
 import type {
-  CheckReport,
   Comparison,
   Explanation,
   MoveReport,
   Preview,
   ProfileReport,
+  ProfileResult,
   Registration,
   ScenarioReport,
   StepResult,
-} from "./reports.js";
+} from "./generated.js";
 import type { NamespacePath, Scenario } from "./scenario.js";
 
 export interface WarehouseChoice {
@@ -31,6 +31,14 @@ export interface CheckOptions extends WarehouseChoice {
   previous?: Input;
   /** The profiles are for different servers, so they cannot overlap. */
   separately?: boolean;
+}
+
+export interface CheckReport {
+  /** The first refusal or, without one, the first profile's result. */
+  result: ProfileResult;
+  /** Those of all the profiles. */
+  diagnostics: Diagnostic[];
+  profiles: ProfileReport[];
 }
 
 /** Would Lakekeeper accept these profiles, and should you? Several are checked against each other too. */

@@ -1,4 +1,4 @@
-import type { TabularKind } from "../iceberg/snapshot.js";
+import type { TabularKind } from "../iceberg/generated.js";
 
 /** `"a.b"`, or `["a", "b"]`. */
 export type NamespacePath = string | string[];

@@ -1,5 +1,5 @@
 import type { Simulation } from "#bindings";
-import type { Diagnostic } from "../base/diagnostic.js";
+import type { Diagnostic } from "../base/generated.js";
 import { invalidInput, LakepathError } from "../base/error.js";
 import { release, withCore } from "../base/wasm.js";
 import { type Input, toBytes, withDocuments } from "./input.js";
@@ -10,7 +10,7 @@ import {
   readScenario,
   type WarehouseChoice,
 } from "./questions.js";
-import type { Contents, MoveRule, Preview, Progress, StepResult } from "./reports.js";
+import type { Contents, MoveRule, Preview, Progress, StepResult } from "./generated.js";
 import type {
   NamespaceOptions,
   NamespacePath,

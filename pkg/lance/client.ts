@@ -1,4 +1,5 @@
 import { checkBatchSize } from "../base/limits.js";
+import type { Diagnosis, Migrated, Moved, Tree, Vacuumed, VersionFields } from "./generated.js";
 import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { Properties } from "./options.js";
 
@@ -16,7 +17,7 @@ type Located = Model<{
   managed_versioning?: boolean;
 }>;
 
-export type TableVersion = Model<{ version: number; manifest_path: string; timestamp_millis?: number }>;
+export type TableVersion = Model<VersionFields>;
 
 /** The spec's `QueryTableRequest`. */
 export type QueryRequest = Model<{
@@ -25,15 +26,6 @@ export type QueryRequest = Model<{
   vector?: ArrayLike<number> | { single_vector?: number[]; multi_vector?: number[][] };
   columns?: string[] | { column_names?: string[]; column_aliases?: Properties };
 }>;
-
-export interface DoctorFinding {
-  code: string;
-  severity: "error" | "warning" | "note";
-  id?: string[];
-  location?: string;
-  message: string;
-  help: string;
-}
 
 /** Each operation's request and response: the Lance Namespace spec's, then lakepath's own. */
 export interface Operations {
@@ -62,18 +54,15 @@ export interface Operations {
   ];
   /** Answers with Arrow IPC. */
   queryTable: [About<QueryRequest>, Uint8Array];
-  moveNamespace: [About<{ new_id: string[] }>, { namespaces: number; tables: number }];
+  moveNamespace: [About<{ new_id: string[] }>, Moved];
   batch: [
     { operations: { action: keyof Operations; request: About }[]; atomic?: boolean },
     { results: { response?: Model; error?: { code: string; message: string } }[] },
   ];
-  listAll: [
-    { id?: string[] } | undefined,
-    { namespaces: string[][]; tables: { id: string[]; location: string }[] },
-  ];
-  migrate: [Model | undefined, { migrated: string[][] }];
-  doctor: [Model | undefined, { namespaces: number; tables: number; findings: DoctorFinding[] }];
-  vacuum: [{ dry_run?: boolean } | undefined, { deleted: string[]; bytes: number }];
+  listAll: [{ id?: string[] } | undefined, Tree];
+  migrate: [Model | undefined, Migrated];
+  doctor: [Model | undefined, Diagnosis];
+  vacuum: [{ dry_run?: boolean } | undefined, Vacuumed];
   setLayout: [{ layout: object | string | null }, Model];
 }
 

@@ -1,4 +1,4 @@
-export type { DoctorFinding, NamespaceClient, Operations, QueryRequest, TableVersion } from "./client.js";
+export type { NamespaceClient, Operations, QueryRequest, TableVersion } from "./client.js";
 export {
   connect,
   connectNamespace,
@@ -8,6 +8,7 @@ export {
 } from "./connect.js";
 export type { Connection, NamespaceResponse, TableWriter } from "./connection.js";
 export { type NamespaceFactory, type NamespaceImplementation, registerNamespace } from "./foreign.js";
+export type { Decision, DoctorFinding, Reason } from "./generated.js";
 export type {
   ClientConfig,
   CloneTableOptions,
@@ -18,13 +19,12 @@ export type {
   DropNamespaceOptions,
   OpenTableOptions,
   PageOptions,
+  Properties,
   RenameTableOptions,
   RetryConfig,
   TableNamesOptions,
 } from "./options.js";
 export {
-  type Decision,
-  type Reason,
   type RouteOptions,
   type RoutePlan,
   type RouteRefusal,
@@ -32,4 +32,4 @@ export {
 } from "./route.js";
 export type { JsonField, Rows, SchemaLike } from "./rows.js";
 export { Session } from "./session.js";
-export type { JsonSchema, Table, Version } from "./table.js";
+export type { FieldType, JsonSchema, Place, SchemaField, Table, TableSchema, Version } from "./table.js";

@@ -1,48 +1,10 @@
 import { optionsObject } from "../base/options.js";
 import { withCore } from "../base/wasm.js";
+import type { Reason, Routed } from "./generated.js";
 import { toJson } from "./link.js";
-import type { ConnectionOptions, Properties } from "./options.js";
+import type { ConnectionOptions } from "./options.js";
 
-/** A fork in LanceDB's routing. */
-export type Decision =
-  | "remote"
-  | "local-options"
-  | "credentials"
-  | "database-name"
-  | "host-override"
-  | "host-name"
-  | "manifest"
-  | "new-table"
-  | "url"
-  | "commit-options"
-  | "scheme"
-  | "storage-options";
-
-export interface Reason {
-  decision: Decision;
-  question: string;
-  answer: boolean;
-  /** What follows from the answer. */
-  effect: string;
-}
-
-export interface RoutePlan {
-  route: "remote" | "listing" | "namespace";
-  /** What the namespace client gets: `dir` on the local routes, `rest` on the remote one. */
-  properties: Properties;
-  "new-table": {
-    "data-storage-version": string | null;
-    "enable-v2-manifest-paths": boolean | null;
-    "enable-stable-row-ids": boolean | null;
-  };
-  /** The root as a URL, unless it is remote or a relative path. */
-  location: string | null;
-  /** On the listing route, what stands before and after `NAME.lance` in a root table's URI. */
-  "table-uri": [string, string] | null;
-  /** Why lakepath can read this database but not write to it. */
-  "read-only": string | null;
-  reasons: Reason[];
-}
+export type RoutePlan = Routed & { reasons: Reason[] };
 
 export interface RouteRefusal {
   error: "InvalidInput" | "NotSupported";

@@ -10,6 +10,25 @@ export interface JsonSchema {
   metadata?: Properties;
 }
 
+export interface FieldType {
+  type: string;
+  length?: number;
+  fields?: SchemaField[];
+  unit?: string;
+  timezone?: string;
+}
+
+export interface SchemaField extends JsonField {
+  /** Always an object. The second form keeps code that tests for a string compiling. */
+  type: FieldType | (FieldType & string);
+  nullable: boolean;
+}
+
+/** A schema as a table gives it, in which no type is a shorthand. */
+export interface TableSchema extends JsonSchema {
+  fields: SchemaField[];
+}
+
 export interface Version {
   version: number;
   timestamp: Date;
@@ -29,7 +48,7 @@ export interface Place {
 export interface TableState {
   place: Place;
   version: number;
-  schema: JsonSchema;
+  schema: TableSchema;
   pinned: boolean;
 }
 
@@ -73,7 +92,7 @@ export class Table<M extends Mode = "async"> {
     return `Table(${this.#state.place.id.join("/")})`;
   }
 
-  schema(): Result<M, JsonSchema> {
+  schema(): Result<M, TableSchema> {
     return this.#link.run(this.#read((state) => structuredClone(state.schema)));
   }
 

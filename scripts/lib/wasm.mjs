@@ -1,14 +1,12 @@
-// Rust to build/: the module, its JavaScript glue and the glue's types.
+// Rust to build/: each module, its JavaScript glue and the glue's types.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { Failure, progress, ROOT, run } from "./shell.mjs";
+import { Failure, progress, ROOT } from "./shell.mjs";
 import { BUILD, fingerprint } from "./stamp.mjs";
 import { ensureRust, packageProgram, WASM_TARGET } from "./toolchain.mjs";
-
-export const MODULE = join(BUILD, "lakepath.wasm");
 
 const WASM_OPT = [
   "-Oz",
@@ -35,63 +33,82 @@ function releaseEnvironment() {
 }
 
 /**
+ * @param {string} program
  * @param {string[]} args
- * @param {NodeJS.ProcessEnv} env
+ * @param {NodeJS.ProcessEnv} [env]
  */
-async function cargo(args, env) {
-  const [status] = await once(spawn("cargo", args, { cwd: ROOT, env, stdio: ["ignore", 2, 2] }), "close");
-  if (status !== 0) throw new Failure(`cargo ${args.join(" ")} failed: see above`);
+async function runBeside(program, args, env = process.env) {
+  const [status] = await once(spawn(program, args, { cwd: ROOT, env, stdio: ["ignore", 2, 2] }), "close");
+  if (status !== 0) throw new Failure(`${program} ${args.join(" ")} failed: see above`);
 }
 
-/** @param {boolean} dev */
-async function compile(dev) {
-  await ensureRust();
+/** @param {"dev" | "release" | "layout"} profile */
+async function compile(profile) {
   const library = ["rustc", "--quiet", "--lib", "--crate-type=cdylib", `--target=${WASM_TARGET}`];
-  // Link-time optimisation keeps one core busy, so the glue generator compiles beside it.
-  await Promise.all([
-    dev ? cargo(library, process.env) : cargo([...library, "--release"], releaseEnvironment()),
-    cargo(["build", "--quiet", "--package", "lakepath-bindgen"], process.env),
-  ]);
+  const features = profile === "layout" ? ["--no-default-features"] : [];
+  const env = profile === "dev" ? process.env : releaseEnvironment();
+  await runBeside("cargo", [...library, `--profile=${profile}`, ...features], env);
   const target = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
-  return join(target, WASM_TARGET, dev ? "debug" : "release", "lakepath.wasm");
+  return join(target, WASM_TARGET, profile === "dev" ? "debug" : profile, "lakepath.wasm");
 }
 
-/** Wraps the glue, which assumes one instance for ever, in a function, so that a trapped one can be replaced. */
-async function writeBindings() {
+/**
+ * Wraps the glue, which assumes one instance for ever, in a function, so that a trapped one can be replaced.
+ * @param {string} folder
+ */
+async function writeBindings(folder) {
   const { build } = await import("esbuild");
   const { outputFiles } = await build({
-    stdin: { contents: 'export * from "./glue.js";', resolveDir: BUILD },
+    stdin: { contents: 'export * from "./glue.js";', resolveDir: folder },
     bundle: true,
     write: false,
     format: "iife",
     globalName: "glue",
   });
   const code = `${outputFiles[0]?.text}glue.initSync({ module });\nreturn { ...glue };`;
-  writeFileSync(join(BUILD, "lakepath.js"), `export function instantiate(module) {\n${code}\n}\n`);
+  writeFileSync(join(folder, "lakepath.js"), `export function instantiate(module) {\n${code}\n}\n`);
   const types = [
     'export type * from "./glue.js";',
     'export type Core = typeof import("./glue.js");',
     "export function instantiate(module: WebAssembly.Module): Core;",
   ];
-  writeFileSync(join(BUILD, "lakepath.d.ts"), `${types.join("\n")}\n`);
+  writeFileSync(join(folder, "lakepath.d.ts"), `${types.join("\n")}\n`);
 }
 
-/** @param {boolean} dev Leaves the module unoptimised, with its function names. */
-export async function buildWasm(dev) {
-  const compiled = await compile(dev);
-  const stamp = join(BUILD, "wasm.stamp");
+/**
+ * @param {"dev" | "release" | "layout"} profile `dev` leaves the module unoptimised, with its function names.
+ * @param {string} folder
+ */
+async function buildModule(profile, folder) {
+  const compiled = await compile(profile);
+  const [module, stamp] = [join(folder, "lakepath.wasm"), join(folder, "wasm.stamp")];
   const inputs = fingerprint([compiled, "tools", "scripts/lib/wasm.mjs", "package-lock.json"]);
-  if (existsSync(MODULE) && existsSync(stamp) && readFileSync(stamp, "utf8") === inputs) return;
+  if (existsSync(module) && existsSync(stamp) && readFileSync(stamp, "utf8") === inputs) return;
+  mkdirSync(folder, { recursive: true });
   rmSync(stamp, { force: true });
 
-  run("cargo", ["run", "--quiet", "--package", "lakepath-bindgen", compiled, BUILD]);
-  await writeBindings();
-  const bound = join(BUILD, "glue_bg.wasm");
-  if (dev) {
-    writeFileSync(MODULE, readFileSync(bound));
+  await runBeside("cargo", ["run", "--quiet", "--package", "lakepath-bindgen", compiled, folder]);
+  await writeBindings(folder);
+  const bound = join(folder, "glue_bg.wasm");
+  if (profile === "dev") {
+    writeFileSync(module, readFileSync(bound));
   } else {
-    progress("optimising the module");
-    run(process.execPath, [packageProgram("binaryen", "wasm-opt"), ...WASM_OPT, bound, "-o", MODULE]);
+    progress(`optimising the ${profile === "layout" ? "small" : "whole"} module`);
+    await runBeside(process.execPath, [packageProgram("binaryen", "wasm-opt"), ...WASM_OPT, bound, "-o", module]);
   }
   writeFileSync(stamp, inputs);
+}
+
+/**
+ * Gives each module's folder. Link-time optimisation keeps only one core busy, so they build side by side.
+ * @param {boolean} dev Lets the whole module stand in for the small one.
+ */
+export async function buildModules(dev) {
+  await ensureRust();
+  const layout = dev ? BUILD : join(BUILD, "layout");
+  await Promise.all([
+    buildModule(dev ? "dev" : "release", BUILD),
+    dev ? runBeside("cargo", ["build", "--quiet", "--package", "lakepath-bindgen"]) : buildModule("layout", layout),
+  ]);
+  return { whole: BUILD, layout };
 }

@@ -11,6 +11,7 @@ const MAX_MENTIONS: usize = 100_000;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PathMention"))]
 pub struct Mention {
     pub path: String,
     /// Where it is first mentioned, counted from 1.

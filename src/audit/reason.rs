@@ -4,6 +4,7 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnknownReason"))]
 pub enum Reason {
     OutsideBase,
     NewerThanCatalog,

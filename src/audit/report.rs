@@ -20,12 +20,14 @@ const NO_OBJECTS: &str = "The listing holds no objects. Check that the command t
 /// `tabulars`, `unclaimed` and `unknown` add up to `totals`.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AuditReport"))]
 pub struct Report<'a> {
     /// In catalog order.
     pub tabulars: Vec<TabularRow<'a>>,
     pub namespaces: Vec<NamespaceRow>,
     /// Largest first, like `unknown`.
     pub unclaimed: Vec<Folder>,
+    #[cfg_attr(test, ts(type = "UnknownFolder[]"))]
     pub unknown: Vec<Folder>,
     /// The outer tabular comes first.
     pub overlaps: Vec<[String; 2]>,
@@ -37,6 +39,7 @@ pub struct Report<'a> {
     /// False if part of the catalog could not be read.
     pub catalog_complete: bool,
     #[serde(serialize_with = "crate::base::time::serialize")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub catalog_time: Option<i64>,
     pub base: &'a str,
     pub warehouse_bases: &'a [String],
@@ -44,8 +47,10 @@ pub struct Report<'a> {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AuditedTabular"))]
 pub struct TabularRow<'a> {
     pub name: String,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub location: Option<Cow<'a, str>>,
     pub state: State,
     pub kind: Kind,
@@ -58,6 +63,7 @@ pub struct TabularRow<'a> {
 
 /// With the namespaces below it.
 #[derive(Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AuditedNamespace"))]
 pub struct NamespaceRow {
     pub name: String,
     pub tabulars: u64,
@@ -66,18 +72,22 @@ pub struct NamespaceRow {
 }
 
 #[derive(Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnclaimedFolder"))]
 pub struct Folder {
     /// Ends in a slash, unless it is the key of a single object.
     pub prefix: String,
     #[serde(flatten)]
     pub tally: Tally,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(skip))]
     pub reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(skip))]
     pub explanation: Option<&'static str>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AuditTotals"))]
 pub struct Totals {
     pub objects: u64,
     pub bytes: u64,
@@ -85,6 +95,7 @@ pub struct Totals {
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AuditSummary"))]
 pub struct Summary {
     pub live: Tally,
     pub soft_deleted: Tally,

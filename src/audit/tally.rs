@@ -3,11 +3,13 @@
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Tally {
     pub objects: u64,
     pub bytes: u64,
     /// The latest time of any of them, in milliseconds since 1970.
     #[serde(serialize_with = "crate::base::time::serialize")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub newest: Option<i64>,
 }
 

@@ -19,6 +19,7 @@ const NESTED: &str = "pre-0.13 nested layout";
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PathOwner"))]
 pub struct Which {
     /// The owner, if the catalog has one.
     pub name: Option<String>,
@@ -41,9 +42,11 @@ pub struct Which {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FolderUuid {
     pub uuid: Uuid,
     #[serde(serialize_with = "crate::base::time::serialize")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub created: Option<i64>,
     /// The tabular or namespace that has it.
     pub name: Option<String>,

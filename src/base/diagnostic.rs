@@ -22,6 +22,7 @@ impl Span {
 /// A span as users see it. [`crate::base::input::Source::locate`] fills in all but `bytes`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Span"))]
 pub struct Place {
     #[serde(skip)]
     pub bytes: Span,
@@ -46,6 +47,7 @@ impl From<Span> for Place {
 /// An error is something Lakekeeper refuses or unusable input; a warning is lakepath's advice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Severity {
     Note,
     Warning,
@@ -54,15 +56,18 @@ pub enum Severity {
 
 /// A second place that takes part in a finding.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Label {
     pub message: String,
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub file: String,
     pub span: Place,
 }
 
 /// An edit that settles a finding: put `replacement` in place of `span`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Fix {
     pub title: String,
     pub span: Place,
@@ -70,6 +75,7 @@ pub struct Fix {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diagnostic {
     /// Stable; `lakepath explain` documents it.
     pub code: String,
@@ -78,17 +84,22 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// The name that the caller gave the text, if any.
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub file: String,
     pub span: Option<Place>,
     /// The step of a scenario that it is about, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub step: Option<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub related: Vec<Label>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub fixes: Vec<Fix>,
     /// The shortest scenario that goes wrong in the way described.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(type = "Record<string, unknown>", optional))]
     pub witness: Option<serde_json::Value>,
 }
 

@@ -7,6 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The Lance Namespace spec's error codes, by number, then lakepath's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ErrorCode"))]
 pub enum Code {
     Unsupported = 0,
     NamespaceNotFound = 1,
@@ -37,6 +38,7 @@ pub enum Code {
 /// Who can put an error right. The CLI's exit status follows from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ErrorKind"))]
 pub enum Kind {
     Refused,
     Input,

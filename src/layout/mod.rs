@@ -8,6 +8,8 @@ mod template;
 
 pub use location::{Location, append_path, object_key, without_trailing_slashes};
 pub use profile::{Profile, StorageType};
+#[cfg(test)]
+pub(crate) use refusal::Details as RefusalDetails;
 pub use refusal::{Holder, Refusal};
 pub use storage_layout::Layout;
 pub use template::{Template, is_uuid_text, push_encoded};

@@ -9,18 +9,22 @@ pub struct Refusal(Box<Details>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Refusal"))]
 pub struct Details {
     /// The server's error type.
     pub error: String,
     pub status: u16,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub help: Option<String>,
     /// The table or namespace that is in the way.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub held_by: Option<Holder>,
     /// Steps that reach the goal of a refused move.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(type = "Step[]", optional))]
     pub plan: Vec<Value>,
     /// The key at fault in the profile or step, nested keys joined by dots.
     #[serde(skip)]
@@ -28,6 +32,7 @@ pub struct Details {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Holder {
     pub namespace: Vec<String>,
     /// Absent for a namespace.

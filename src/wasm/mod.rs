@@ -14,5 +14,7 @@ mod lakekeeper;
 mod lance;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod operation;
+#[cfg(test)]
+mod types;
 #[cfg(target_arch = "wasm32")]
 mod values;

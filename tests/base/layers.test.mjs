@@ -20,7 +20,7 @@ function sources(folder, pattern) {
   const paths = readdirSync(join(ROOT, folder), { recursive: true }).filter((path) => pattern.test(path));
   const code = (path) =>
     readFileSync(join(ROOT, folder, path), "utf8")
-      .split("#[cfg(test)]")[0]
+      .split("#[cfg(test)]\nmod tests")[0]
       .replace(/^\s*\/\/.*/gm, "");
   return new Map(paths.map((path) => [join(folder, path), code(path)]));
 }

@@ -96,7 +96,7 @@ export async function launchChromium() {
  */
 export async function startPage(module) {
   const server = await serveFolders(
-    await bundle(module),
+    await bundle(module, { conditions: [] }),
     tempDir({ "index.html": "<!doctype html><title>test</title>" }),
     join(ROOT, "dist"),
   );

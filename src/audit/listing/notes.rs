@@ -14,6 +14,7 @@ const EXCERPT_BYTES: usize = 120;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ListingNotes"))]
 pub struct Notes {
     pub formats: Vec<String>,
     /// Whether a listing is known to leave objects out.
@@ -30,6 +31,7 @@ pub struct Notes {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct UnreadableLine {
     pub file: String,
     pub line: u64,

@@ -10,9 +10,14 @@ pub type Properties = BTreeMap<String, String>;
 /// Byte payloads are skipped by serde: they cross the wasm boundary beside the JSON, not in it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CoreRequest"))]
 pub enum Request {
     /// Finds the adapter for a storage root such as `s3://bucket`. Answered by [`Reply::Opened`].
-    Open { root: String, options: Properties },
+    Open {
+        root: String,
+        #[cfg_attr(test, ts(type = "Record<string, string>"))]
+        options: Properties,
+    },
     /// `range` is start and exclusive end. Answered by [`Reply::Bytes`] or [`Reply::Absent`].
     Get { store: u32, key: String, range: Option<(u64, u64)> },
     /// Answered by [`Reply::Object`] or [`Reply::Absent`].
@@ -36,6 +41,7 @@ pub enum Request {
     /// Runs a function the caller supplied. Answered by [`Reply::Returned`].
     Call {
         name: &'static str,
+        #[cfg_attr(test, ts(type = "unknown"))]
         argument: Value,
         #[serde(skip)]
         bytes: Vec<u8>,
@@ -101,10 +107,12 @@ pub struct Page {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct HttpRequest {
     pub method: String,
     pub url: String,
     /// Names are lower case.
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
     pub headers: Properties,
     #[serde(skip)]
     pub body: Vec<u8>,

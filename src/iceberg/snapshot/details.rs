@@ -12,6 +12,7 @@ pub struct Detailed {
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct TabularDetails {
     /// Older names of `write.data.path`. Files that were written under one stay there.
     #[serde(rename = "write.object-storage.path")]
@@ -34,15 +35,16 @@ impl Detailed {
 }
 
 #[derive(Serialize)]
-struct Entry<'a, T, D> {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotTabular"))]
+pub(super) struct TabularEntry<'a> {
     #[serde(flatten)]
-    entry: &'a T,
+    tabular: &'a Tabular,
     #[serde(flatten)]
-    details: &'a D,
+    details: &'a TabularDetails,
 }
 
-fn entries<'a, T, D>(entries: &'a [T], details: &'a [D]) -> Vec<Entry<'a, T, D>> {
-    entries.iter().zip(details).map(|(entry, details)| Entry { entry, details }).collect()
+fn entries<'a>(tabulars: &'a [Tabular], details: &'a [TabularDetails]) -> Vec<TabularEntry<'a>> {
+    tabulars.iter().zip(details).map(|(tabular, details)| TabularEntry { tabular, details }).collect()
 }
 
 impl Serialize for Detailed {

@@ -27,28 +27,36 @@ impl Default for Version {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Snapshot {
     #[serde(rename = "lakepath-snapshot")]
+    #[cfg_attr(test, ts(type = "1"))]
     pub version: Version,
     /// When the walk began, in milliseconds since 1970. Whatever is newer may be missing.
     #[serde(serialize_with = "crate::base::time::serialize")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub taken_at: Option<i64>,
     pub warehouse: Identity,
     /// As the management API gave it, without credentials. Other Iceberg catalogs have none.
+    #[cfg_attr(test, ts(type = "Record<string, unknown> | null"))]
     pub storage_profile: Option<Value>,
+    #[cfg_attr(test, ts(type = "Record<string, unknown> | null"))]
     pub delete_profile: Option<Value>,
     /// Parents come before their children.
     pub namespaces: Vec<Namespace>,
+    #[cfg_attr(test, ts(as = "Vec<details::TabularEntry<'static>>"))]
     pub tabulars: Vec<Tabular>,
     /// What the walk could not read. The snapshot is complete only if this is empty.
     pub unread: Vec<Unread>,
     /// Set if the tables are those of a Lance database.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub lance: Option<LanceDatabase>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotDatabase"))]
 pub struct LanceDatabase {
     pub root: String,
     /// The folders whose files its shallow clones read.
@@ -57,6 +65,7 @@ pub struct LanceDatabase {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotWarehouse"))]
 pub struct Identity {
     pub name: String,
     pub id: Option<String>,
@@ -64,6 +73,7 @@ pub struct Identity {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotNamespace"))]
 pub struct Namespace {
     pub path: Vec<String>,
     /// Only Lakekeeper gives namespaces an id.
@@ -71,10 +81,12 @@ pub struct Namespace {
     /// A namespace that persists no location follows the current layout.
     pub location: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub protected: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Tabular {
     pub kind: Kind,
     pub namespace: Vec<String>,
@@ -84,16 +96,21 @@ pub struct Tabular {
     pub location: Option<String>,
     pub state: State,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub protected: bool,
     #[serde(rename = "write.data.path", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub data_path: Option<String>,
     #[serde(rename = "write.metadata.path", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub metadata_path: Option<String>,
     /// The current metadata file, where it lies outside all the folders above.
     #[serde(rename = "metadata-location", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub metadata_location: Option<String>,
     /// When a soft-deleted tabular will be purged, as the server wrote it.
     #[serde(rename = "expires-at", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub expires_at: Option<String>,
 }
 
@@ -106,6 +123,7 @@ impl Tabular {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TabularKind"))]
 pub enum Kind {
     #[default]
     Table,
@@ -115,6 +133,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TabularState"))]
 pub enum State {
     #[default]
     Live,
@@ -123,6 +142,7 @@ pub enum State {
 
 /// One request of the walk that failed for good.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Unread {
     /// Such as `tables of a.b` or `view a.b.v`.
     pub what: String,

@@ -8,6 +8,7 @@ use serde::Serialize;
 const OTHER_CODES: &str = include_str!("codes.md");
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Explanation {
     pub code: &'static str,
     pub severity: Severity,

@@ -31,31 +31,41 @@ pub struct CheckOptions<'a> {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ProfileReport {
+    #[cfg_attr(test, ts(type = "ProfileResult"))]
     pub result: Outcome,
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub file: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub name: Option<String>,
     /// The keys that the server reads, if it accepts them.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(type = "StorageProfile", optional))]
     pub storage_profile: Option<Value>,
     /// Where the profile, or the bare layout, stands in the text.
+    #[cfg_attr(test, ts(as = "Place"))]
     pub span: Option<Place>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub update: Option<UpdateReport>,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct UpdateReport {
     pub changes: Vec<FieldChange>,
     /// For a refused update: the profile without the forbidden changes.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(type = "StorageProfile", optional))]
     pub acceptable_profile: Option<Value>,
     /// For an accepted update of a snapshot.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub impact: Option<Impact>,
 }
 

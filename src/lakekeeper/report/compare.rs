@@ -16,18 +16,23 @@ use std::borrow::Cow;
 const SAMPLE_NAMES: [&str; 3] = ["sales.orders", "sales.eu.orders", "sales.eu.open items"];
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Comparison {
     pub layouts: [Side; 2],
     /// If the first file is a snapshot: what changing to the second layout does to it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub impact: Option<Impact>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ComparedLayout"))]
 pub struct Side {
     pub file: String,
+    #[cfg_attr(test, ts(type = "ProfileResult"))]
     pub result: Outcome,
     pub layout: Option<String>,
+    #[cfg_attr(test, ts(type = "(Preview & { name: string })[]"))]
     pub paths: Vec<SamplePath>,
     pub moves: Vec<MoveRule>,
     pub diagnostics: Vec<Diagnostic>,
@@ -41,10 +46,12 @@ pub struct SamplePath {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct MoveRule {
     pub action: &'static str,
     pub allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub error: Option<String>,
 }
 

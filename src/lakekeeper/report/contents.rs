@@ -6,8 +6,10 @@ use uuid::Uuid;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Contents {
     pub base_location: String,
+    #[cfg_attr(test, ts(type = "StorageProfile"))]
     pub storage_profile: serde_json::Value,
     /// Parents come before their children.
     pub namespaces: Vec<NamespaceEntry>,
@@ -15,6 +17,7 @@ pub struct Contents {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct NamespaceEntry {
     /// Spelled as its ancestors are, so that paths nest as the namespaces do.
     pub namespace: Vec<String>,
@@ -25,10 +28,12 @@ pub struct NamespaceEntry {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TabularEntry {
     pub namespace: Vec<String>,
     pub name: String,
     pub kind: Kind,
+    #[cfg_attr(test, ts(type = "TabularState | \"staged\""))]
     pub state: State,
     pub uuid: Uuid,
     pub location: String,

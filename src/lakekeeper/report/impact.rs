@@ -9,6 +9,7 @@ const LISTED: usize = 1000;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Impact {
     pub namespaces: usize,
     pub ignoring_count: usize,
@@ -21,6 +22,7 @@ pub struct Impact {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Ignoring {
     pub namespace: String,
     pub location: String,
@@ -28,6 +30,7 @@ pub struct Ignoring {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Collision {
     /// Where a new table called `name` would go.
     pub location: String,

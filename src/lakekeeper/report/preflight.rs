@@ -9,7 +9,7 @@ use crate::lakekeeper::scenario::Outcome;
 use crate::lakekeeper::warehouse::{Kind, Step, Warehouse, check_new_name};
 use crate::layout::{Location, Refusal};
 use crate::{Result, error};
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 
 const ALREADY_REGISTERED: &str = "it is already registered, under this name and at this location";
@@ -30,17 +30,25 @@ impl Registration {
     }
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Registration"))]
+pub(crate) struct RegistrationRow<'a> {
+    name: &'a str,
+    location: &'a str,
+    line: u32,
+    #[cfg_attr(test, ts(type = "StepResult"))]
+    result: &'a Outcome,
+    /// The snapshot has it under this name and at this location. `result` is the server's answer to a repeat.
+    #[serde(rename = "already-registered", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(type = "true", optional))]
+    already_registered: Option<bool>,
+}
+
 impl Serialize for Registration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("name", &self.name)?;
-        map.serialize_entry("location", &self.location)?;
-        map.serialize_entry("line", &self.line)?;
-        map.serialize_entry("result", &self.result)?;
-        if self.is_already_registered() {
-            map.serialize_entry("already-registered", &true)?;
-        }
-        map.end()
+        let Self { name, location, line, result } = self;
+        let already_registered = self.is_already_registered().then_some(true);
+        RegistrationRow { name, location, line: *line, result, already_registered }.serialize(serializer)
     }
 }
 

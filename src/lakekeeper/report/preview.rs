@@ -16,6 +16,7 @@ use std::borrow::Cow;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Placement"))]
 pub struct Place {
     pub location: String,
     /// The location's key in its bucket.
@@ -44,8 +45,10 @@ impl Preview {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "MoveDetails"))]
 pub struct MoveReport {
     #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
     pub result: Outcome,
     pub from: String,
     pub to: String,

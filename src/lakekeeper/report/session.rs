@@ -24,7 +24,9 @@ const MAX_TITLES: usize = 1000;
 /// What a run of steps gave.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Progress {
+    #[cfg_attr(test, ts(type = "StepResult[]"))]
     pub steps: Vec<Outcome>,
     pub diagnostics: Vec<Diagnostic>,
     /// Refusals of steps that have no `expect`.
@@ -32,6 +34,7 @@ pub struct Progress {
     pub expectations: usize,
     pub failed_expectations: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub titles: Option<Vec<String>>,
     #[serde(skip)]
     pub(super) answers: AnswerSize,

@@ -17,14 +17,17 @@ use serde_json::Value;
 const MAX_ENTRIES_DRAWN: usize = 500;
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ScenarioReport {
     pub name: Option<String>,
+    #[cfg_attr(test, ts(type = "ProfileResult"))]
     pub result: Outcome,
     /// Every `expect` is met, and no step without one is refused.
     pub passed: bool,
     #[serde(flatten)]
     pub progress: Progress,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub contents: Option<Contents>,
 }
 

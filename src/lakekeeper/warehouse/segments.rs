@@ -7,6 +7,7 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SegmentRule"))]
 pub enum Rule {
     /// The storage profile's bucket and prefix.
     Base,
@@ -20,10 +21,12 @@ pub enum Rule {
 
 /// Joined by slashes, the texts of a location's segments give the location.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Segment {
     pub text: String,
     pub rule: Rule,
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub reason: String,
 }
 

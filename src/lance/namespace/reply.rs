@@ -35,11 +35,14 @@ models! {
         pub schema: Option<Value>,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct TableLocation {
+        #[cfg_attr(test, ts(type = "string[]"))]
         pub id: Id,
         pub location: String,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "VersionFields", optional_fields))]
     pub struct TableVersion {
         pub version: u64,
         #[serde(alias = "manifestPath")]
@@ -62,35 +65,46 @@ models! {
         pub deleted_count: usize,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct Moved {
         pub namespaces: usize,
         pub tables: usize,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct Tree {
+        #[cfg_attr(test, ts(type = "string[][]"))]
         pub namespaces: Vec<Id>,
         pub tables: Vec<TableLocation>,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct Migrated {
+        #[cfg_attr(test, ts(type = "string[][]"))]
         pub migrated: Vec<Id>,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct DoctorFinding {
         pub code: String,
+        #[cfg_attr(test, ts(type = "Severity"))]
         pub severity: String,
+        #[cfg_attr(test, ts(type = "string[]", optional))]
         pub id: Option<Id>,
+        #[cfg_attr(test, ts(optional))]
         pub location: Option<String>,
         pub message: String,
         pub help: String,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct Diagnosis {
         pub namespaces: usize,
         pub tables: usize,
         pub findings: Vec<DoctorFinding>,
     }
 
+    #[cfg_attr(test, derive(ts_rs::TS))]
     pub struct Vacuumed {
         pub deleted: Vec<String>,
         pub bytes: u64,

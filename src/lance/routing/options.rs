@@ -62,6 +62,7 @@ impl Options {
 /// How new tables are written. `None` leaves the choice to the writer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct NewTable {
     pub data_storage_version: Option<&'static str>,
     pub enable_v2_manifest_paths: Option<bool>,

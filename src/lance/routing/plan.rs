@@ -9,6 +9,7 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Route {
     /// LanceDB Cloud or Enterprise.
     Remote,
@@ -21,9 +22,11 @@ pub enum Route {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Routed"))]
 pub struct Plan {
     pub route: Route,
     /// What the namespace client gets: `dir` on the local routes, `rest` on the remote one.
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
     pub properties: Properties,
     pub new_table: NewTable,
     /// The root as a URL, unless it is remote or a relative path.
@@ -37,6 +40,7 @@ pub struct Plan {
 /// A fork in the decision diagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Decision {
     Remote,
     LocalOptions,
@@ -72,6 +76,7 @@ impl Decision {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Reason {
     pub decision: Decision,
     pub question: &'static str,

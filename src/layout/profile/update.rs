@@ -7,6 +7,7 @@ use serde_json::Value;
 
 /// One field that differs between a stored profile and its update. An absent value is empty.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FieldChange {
     pub field: &'static str,
     pub from: String,

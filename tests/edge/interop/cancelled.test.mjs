@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { startWorker } from "../../support/index.mjs";
 import { client, ok, refused } from "../client.mjs";
 
-const entry = fileURLToPath(new URL("edge-cancelled-worker.mjs", import.meta.url));
+const entry = fileURLToPath(new URL("cancelled-worker.mjs", import.meta.url));
 
 /**
  * Holds a first commit while "leader" and "follower" form the next. The leader leaves either before its

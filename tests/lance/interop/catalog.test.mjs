@@ -184,7 +184,7 @@ describe("a catalog shared with LanceDB", await needs("minio", ...LANCEDBS), () 
         const theirs = ask(release, "declare_each", properties, theirIds).finally(() => (racing = false));
         const acknowledged = [];
         const write = async (client, writer) => {
-          for (let number = 0; number < (racing ? 24 : 2); number++) {
+          for (let number = 0; number < (racing ? 24 : 4); number++) {
             await client.declareTable({ id: id(writer, number) }).then(
               ({ location }) => acknowledged.push([id(writer, number).join("/"), location]),
               (thrown) => assert.ok(contested(number) && thrown.code === "TableAlreadyExists", thrown),

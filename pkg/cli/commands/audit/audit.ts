@@ -1,5 +1,5 @@
 import { auditCsv } from "../../../audit/csv.js";
-import type { AuditReport } from "../../../audit/report.js";
+import type { AuditReport } from "../../../audit/generated.js";
 import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
 import { invalidInput } from "../../../base/error.js";
 import type { Command, Invocation } from "../../command.js";

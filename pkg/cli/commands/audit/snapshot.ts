@@ -1,6 +1,7 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { invalidInput } from "../../../base/error.js";
-import { type Snapshot, snapshot } from "../../../iceberg/snapshot.js";
+import type { Snapshot } from "../../../iceberg/generated.js";
+import { snapshot } from "../../../iceberg/snapshot.js";
 import type { Command } from "../../command.js";
 import { unwritable } from "../../files.js";
 import { counted, jsonLine, plain, Terminal } from "../../terminal.js";

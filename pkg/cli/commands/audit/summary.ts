@@ -1,6 +1,6 @@
 // An audit's report as text.
-import type { AuditReport, Tally } from "../../../audit/report.js";
-import type { TabularState } from "../../../iceberg/snapshot.js";
+import type { AuditReport, Tally } from "../../../audit/generated.js";
+import type { TabularState } from "../../../iceberg/generated.js";
 import { counted, grouped, plain, type Terminal } from "../../terminal.js";
 
 const ROWS = 10;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { which, whichInLog } from "../../../audit/audit.js";
-import type { PathMention, PathOwner } from "../../../audit/report.js";
+import type { PathMention, PathOwner } from "../../../audit/generated.js";
 import { invalidInput } from "../../../base/error.js";
 import type { Command } from "../../command.js";
 import { readText } from "../../files.js";

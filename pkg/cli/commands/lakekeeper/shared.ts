@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../../../base/diagnostic.js";
+import type { Diagnostic } from "../../../base/generated.js";
 import {
   type Impact,
   type Input,

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { Diagnostic } from "../../../base/diagnostic.js";
+import type { Diagnostic } from "../../../base/generated.js";
 import { invalidInput, messageOf } from "../../../base/error.js";
 import { withCore } from "../../../base/wasm.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";

@@ -1,0 +1,2 @@
+import "./load-bundled.js";
+import "./local-files.js";
