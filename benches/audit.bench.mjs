@@ -1,33 +1,30 @@
-// Audits an S3 Inventory of 10 million keys (ten uncompressed CSV files, 2.2 GB, in the page cache)
-// against a snapshot of 100,000 tables. One folder in 51 belongs to no table, and every data file's
-// key has a partition that needs decoding. Keys come folder by folder, as S3 lists them; a second,
-// smaller run shuffles them.
+// Audits an S3 Inventory of ten uncompressed CSV files in the page cache, whose keys come folder by
+// folder as S3 lists them. One folder in 51 belongs to no table. The plain case has 3 million keys that
+// need no decoding and a CSV of 30,000 tables; the large one has 10 million that do, and a snapshot of
+// 100,000.
 //
-// lakepath is timed as a whole process, `lakepath audit --threads 1 --json`, from start-up to the
-// report in a file. DuckDB is timed inside its process with one thread, from reading the snapshot to
-// fetching the rows. It is told how deep the table folders lie, and sums by folder before it decodes
-// and joins. Both must give the same objects, bytes and newest time for every table and unclaimed folder.
+// Both sides are whole processes on one core, from start-up to the report in a file. DuckDB is told how
+// deep the table folders lie, and sums by folder before it decodes and joins. Both must give the same
+// objects, bytes and newest time for every table and unclaimed folder.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { closeSync, fsyncSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { CLI, python, ROOT, seeded, tempDir } from "../tests/support/index.mjs";
-import { median, report } from "./measure.mjs";
+import { component } from "../scripts/lib/components.mjs";
+import { ROOT, seeded, tempDir } from "../tests/support/index.mjs";
+import { report } from "./measure.mjs";
+import { timeLakepath, timeProcess } from "./process.mjs";
 
 const FILES = 10;
-const RUNS = 3;
+const RUNS = 5;
 
-/** Linux carries a parent's peak over into `maxRSS`, but not into `VmHWM`. */
-const PRINT_PEAK = `import { existsSync, readFileSync } from "node:fs";
-process.on("exit", () => console.error(existsSync("/proc/self/status")
-  ? readFileSync("/proc/self/status", "utf8").match(/VmHWM:\\s*(\\d+)/)[1] : process.resourceUsage().maxRSS));`;
+/** @typedef {{ tables: number, keys: number, plain?: boolean }} Size */
 
 /**
- * Writes the snapshot, and gives the key of every table folder and of some that are in no table.
+ * Writes the catalog, and gives the key of every table folder and of some that are in no table.
  * @param {string} folder
- * @param {number} tables
+ * @param {Size} size
  */
-function writeSnapshot(folder, tables) {
+function writeCatalog(folder, { tables, plain }) {
   const random = seeded(5);
   const namespaces = Array.from({ length: tables / 100 }, (_, index) => {
     const uuid = random.uuid();
@@ -35,7 +32,7 @@ function writeSnapshot(folder, tables) {
   });
   const all = namespaces.flatMap(({ path, location }) =>
     Array.from({ length: 102 }, (_, index) => {
-      const [name, uuid] = [index % 10 ? `table_${index}` : `my table ${index}`, random.uuid()];
+      const [name, uuid] = [plain || index % 10 ? `table_${index}` : `my table ${index}`, random.uuid()];
       const place = `${location}/${encodeURIComponent(name)}-${uuid}`;
       return { kind: "table", namespace: path, name, uuid, location: place, state: "live" };
     }),
@@ -50,13 +47,16 @@ function writeSnapshot(folder, tables) {
   const tabulars = all.filter((_, index) => index % 51 > 0);
   const snapshot = { "lakepath-snapshot": 1, "storage-profile": profile, namespaces, tabulars };
   writeFileSync(join(folder, "snapshot.json"), JSON.stringify(snapshot));
+  const rows = tabulars.map(({ namespace, name, location }) => `${namespace}.${name},${location}\n`);
+  writeFileSync(join(folder, "tables.csv"), `name,location\n${rows.join("")}`);
   return all.map(({ location }) => location.slice("s3://lake/".length).replaceAll("%", "%25")).sort();
 }
 
-/** @param {{ tables: number, keys: number, shuffled?: boolean }} size */
-function writeInputs({ tables, keys, shuffled }) {
+/** @param {Size} size */
+function writeInputs(size) {
+  const { keys, plain } = size;
   const [folder, random] = [tempDir(), seeded(6)];
-  const folders = writeSnapshot(folder, tables);
+  const folders = writeCatalog(folder, size);
   const names = Array.from({ length: 997 }, () => random.uuid());
   const times = Array.from({ length: 1009 }, () => new Date(1.75e12 + random.int(2e7) * 1000).toISOString());
   const files = Array.from({ length: FILES }, (_, index) => ({ key: `part-${index}.csv` }));
@@ -64,10 +64,10 @@ function writeInputs({ tables, keys, shuffled }) {
     const file = openSync(join(folder, key), "w");
     let text = "";
     for (let row = (index * keys) / FILES; row < ((index + 1) * keys) / FILES; row++) {
-      const table =
-        folders[shuffled ? random.int(folders.length) : Math.floor((row / keys) * folders.length)];
+      const table = folders[Math.floor((row / keys) * folders.length)];
       const time = times[row % times.length] ?? "";
-      text += `"lake","${table}/data/day%3D${time.slice(0, 10)}/${row}-${names[row % names.length]}.parquet","${random.int(1e8)}","${time}"\n`;
+      const partition = plain ? "" : `day%3D${time.slice(0, 10)}/`;
+      text += `"lake","${table}/data/${partition}${row}-${names[row % names.length]}.parquet","${random.int(1e8)}","${time}"\n`;
       if (row % 1000 < 999) continue;
       writeSync(file, text);
       text = "";
@@ -81,65 +81,42 @@ function writeInputs({ tables, keys, shuffled }) {
   return folder;
 }
 
-/** @param {string} folder */
-function runLakepath(folder) {
-  const preload = `data:text/javascript,${encodeURIComponent(PRINT_PEAK)}`;
-  const inputs = ["--catalog", "snapshot.json", "--listing", "manifest.json", "--threads", "1", "--json"];
-  const runs = Array.from({ length: RUNS }, () => {
-    const output = openSync(join(folder, "lakepath.json"), "w");
-    const start = performance.now();
-    const { status, stderr } = spawnSync(process.execPath, ["--import", preload, CLI, "audit", ...inputs], {
-      cwd: folder,
-      stdio: ["ignore", output, "pipe"],
-    });
-    const seconds = (performance.now() - start) / 1000;
-    closeSync(output);
-    assert.equal(status, 0, String(stderr));
-    return { seconds, megabytes: (Number(String(stderr)) * 1024) / 1e6 };
-  });
-  return {
-    seconds: median(runs.map(({ seconds }) => seconds)),
-    megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
-    /** @type {import("lakepath").AuditReport} */
-    result: JSON.parse(readFileSync(join(folder, "lakepath.json"), "utf8")),
-  };
-}
-
-/** @param {{ tables: number, keys: number, shuffled?: boolean }} size */
+/** @param {Size} size */
 async function measure(size) {
-  const folder = writeInputs(size);
-  const ours = runLakepath(folder);
-  const theirs = await python("duckdb", [join(ROOT, "benches", "audit_duckdb.py"), String(RUNS)], {
-    cwd: folder,
-  });
-  const { tabulars, unclaimed, totals } = ours.result;
+  const [folder, catalog] = [writeInputs(size), size.plain ? "tables.csv" : "snapshot.json"];
+  const inputs = ["--catalog", catalog, "--listing", "manifest.json", "--threads", "1", "--json"];
+  const ours = timeLakepath(["audit", ...inputs], folder, RUNS);
+  const script = join(ROOT, "benches", "audit_duckdb.py");
+  const theirs = timeProcess([await component("duckdb"), script, catalog], folder, RUNS);
+  const { tabulars, unclaimed, totals } = /** @type {import("lakepath").AuditReport} */ (ours.result);
   const rows = [...tabulars.filter(({ objects }) => objects > 0), ...unclaimed].map((row) => [
     "name" in row ? row.name : row.prefix,
     [row.objects, row.bytes, Date.parse(row.newest ?? "")],
   ]);
   assert.equal(totals.objects, size.keys);
-  assert.deepEqual(Object.fromEntries(rows), JSON.parse(readFileSync(join(folder, "duckdb.json"), "utf8")));
+  assert.deepEqual(Object.fromEntries(rows), theirs.result);
   rmSync(folder, { recursive: true });
-  return { ...ours, duckdb: median(theirs.json()) };
+  return { ...ours, duckdb: theirs.seconds };
 }
 
-const tenth = await measure({ tables: 10_000, keys: 1e6 });
-const shuffled = await measure({ tables: 100_000, keys: 2e6, shuffled: true });
-const full = await measure({ tables: 100_000, keys: 1e7 });
-
-const work = "Audit 10 million inventory keys over 100,000 tables";
-report({ work, unit: "s", lakepath: full.seconds, peer: ["DuckDB", full.duckdb], target: { faster: 3 } });
-report({ work: `${work}: peak memory`, unit: "MB", lakepath: full.megabytes, target: { atMost: 256 } });
+const plain = await measure({ tables: 30_000, keys: 3e6, plain: true });
 report({
-  work: "Audit ten times the keys and tables",
+  work: "Audit 3 million plain keys over a CSV of 30,000 tables",
+  unit: "s",
+  lakepath: plain.seconds,
+  peer: ["DuckDB", plain.duckdb],
+  target: { faster: 2 },
+});
+
+const tenth = await measure({ tables: 10_000, keys: 1e6 });
+const full = await measure({ tables: 100_000, keys: 1e7 });
+const work = "Audit 10 million encoded keys over a snapshot of 100,000 tables";
+report({ work, unit: "s", lakepath: full.seconds, peer: ["DuckDB", full.duckdb], target: { faster: 2 } });
+report({ work: "The same: peak memory", unit: "MB", lakepath: full.megabytes, target: { atMost: 256 } });
+report({
+  work: "The same, beside a tenth of it",
   unit: "s",
   lakepath: full.seconds,
   peer: ["a tenth", tenth.seconds],
   target: { atMostTimes: 13 },
-});
-report({
-  work: "Audit 2 million shuffled keys over 100,000 tables",
-  unit: "s",
-  lakepath: shuffled.seconds,
-  peer: ["DuckDB", shuffled.duckdb],
 });

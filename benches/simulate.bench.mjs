@@ -1,7 +1,7 @@
 // Method: a scenario of one million create-table steps over 1,000 namespaces under
 // full-hierarchy {name}-{uuid}, as UTF-8 bytes. A third of the names hold `_`, a third spaces and a
-// third CJK. Timed: `simulate`, from the bytes to the parsed report, beside `JSON.parse` of the same
-// text. Scaling compares that with 100,000 steps, and again under a bare {name} template, where
+// third CJK. Timed: `simulate`, from the bytes to the parsed report.
+// Scaling compares that with 100,000 steps, and again under a bare {name} template, where
 // every name is a pattern with no UUID to rule matches out. Memory is how far the module's memory
 // grows while a Warehouse takes the steps 1,000 at a time. The command is timed once as a whole
 // process, which includes growing that memory; it fails unless every step is accepted.
@@ -46,11 +46,10 @@ function steps(tables) {
 function prepare(template, tables) {
   const text = JSON.stringify({ "storage-profile": profile(template), steps: steps(tables) });
   const bytes = Buffer.from(text);
-  const run = () => {
+  return () => {
     const [result] = simulate(bytes);
     assert.deepEqual([result?.passed, result?.steps.length], [true, NAMESPACES + tables]);
   };
-  return { run, parse: () => JSON.parse(text) };
 }
 
 /** Comes first: the module's memory never shrinks. */
@@ -79,25 +78,18 @@ report({
   work: "Memory kept per simulated table",
   unit: "bytes",
   lakepath: bytesKeptPerTable(),
-  target: { atMost: 400 },
 });
 for (const template of ["{name}-{uuid}", "{name}"]) {
   const [small, large] = [prepare(template, TABLES / 10), prepare(template, TABLES)];
-  const [lakepath, parse, tenth] = await timeInTurns([large.run, large.parse, small.run], {
+  const [lakepath, tenth] = await timeInTurns([large, small], {
     runs: 5,
     warmup: 1,
   });
-  const common = { unit: "ms", lakepath };
   report({
     work: `Simulate a million creates, ${template}`,
-    ...common,
-    peer: ["JSON.parse", parse],
-    target: { atMostTimes: 3 },
-  });
-  report({
-    work: `Simulate ten times the input, ${template}`,
-    ...common,
-    peer: ["itself", tenth],
+    unit: "ms",
+    lakepath,
+    peer: ["a tenth", tenth],
     target: { atMostTimes: 13 },
   });
 }

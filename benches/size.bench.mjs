@@ -7,19 +7,19 @@ import {
   folderSize,
   gzippedSize,
   installInProject,
+  LAYOUT_WASM,
   pack,
   ROOT,
   WASM,
-  WASM_TARGET_SIZE,
 } from "../tests/support/index.mjs";
 import { report } from "./measure.mjs";
 
-report({
-  work: "The .wasm, gzipped",
-  unit: "KB",
-  lakepath: gzippedSize(WASM) / 1e3,
-  target: { atMost: WASM_TARGET_SIZE / 1e3 },
-});
+for (const [work, file, budget] of /** @type {const} */ ([
+  ["The whole module, gzipped", WASM, BUDGETS.wasm],
+  ["The module of `lakepath/layout`, gzipped", LAYOUT_WASM, BUDGETS.layout],
+])) {
+  report({ work, unit: "KB", lakepath: gzippedSize(file) / 1e3, target: { atMost: budget / 1e3 } });
+}
 
 const native = `lancedb-${process.platform}-${process.arch}${process.platform === "linux" ? "-gnu" : ""}`;
 const lancedb = ["lancedb", native].map((name) =>

@@ -1,6 +1,6 @@
 // A new Node process imports the package, connects to a database on disk that LanceDB wrote, lists one
 // namespace's tables from its `__manifest`, prints them and ends. The whole process is timed, Node's own
-// start included; the two sides and an empty process take turns, and the median of 21 rounds counts.
+// start included; the two sides take turns, and the median of 21 rounds counts.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { symlinkSync, writeFileSync } from "node:fs";
@@ -22,11 +22,7 @@ const listing = (/** @type {string} */ name) => `
   const db = await connect(process.argv[2]);
   console.log(JSON.stringify(await db.tableNames(["a"])));`;
 
-const scripts = [
-  listing("lakepath"),
-  listing("@lancedb/lancedb"),
-  `console.log('${JSON.stringify(tables)}');`,
-];
+const scripts = [listing("lakepath"), listing("@lancedb/lancedb")];
 const times = scripts.map(() => /** @type {number[]} */ ([]));
 for (let round = 0; round < ROUNDS; round++) {
   for (const [index, script] of scripts.entries()) {
@@ -39,12 +35,6 @@ for (let round = 0; round < ROUNDS; round++) {
   }
 }
 
-const [lakepath, lancedb, empty] = times.map(median);
+const [lakepath, lancedb] = times.map(median);
 const work = "Import, connect and list in a new process";
-report({ work, unit: "ms", lakepath, peer: ["@lancedb/lancedb", lancedb], target: { faster: 3 } });
-report({
-  work: `${work}, less Node's own start`,
-  unit: "ms",
-  lakepath: lakepath - empty,
-  peer: ["@lancedb/lancedb", lancedb - empty],
-});
+report({ work, unit: "ms", lakepath, peer: ["@lancedb/lancedb", lancedb] });

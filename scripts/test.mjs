@@ -28,7 +28,9 @@ await main(async () => {
   );
   if (files.length === 0) throw new Failure(`no test file's path holds ${words.join(" or ")}`);
 
-  await ensureBuilt({ dev: process.argv.includes("--dev") || (words.length > 0 && !process.argv.includes("--release")) });
+  await ensureBuilt({
+    dev: process.argv.includes("--dev") || (words.length > 0 && !process.argv.includes("--release")),
+  });
   await ensureRust();
   ensurePackages(join(ROOT, "tests"));
 

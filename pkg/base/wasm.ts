@@ -8,7 +8,10 @@ let current: Core | undefined;
 
 function start(): Core {
   const module = compiledModule();
-  if (!module) throw invalidInput('there is no WebAssembly module yet: call "init" first, and await it in lakepath/layout');
+  if (!module)
+    throw invalidInput(
+      'there is no WebAssembly module yet: call "init" first, and await it in lakepath/layout',
+    );
   return instantiate(module);
 }
 

@@ -1,4 +1,5 @@
 export { builtInScenarios } from "./built-in.js";
+export type * from "./generated.js";
 export { type Input, named } from "./input.js";
 export {
   applyFix,
@@ -19,6 +20,5 @@ export {
   type WarehouseChoice,
   withoutSecrets,
 } from "./questions.js";
-export type * from "./generated.js";
 export type * from "./scenario.js";
 export { Warehouse } from "./warehouse.js";

@@ -2,7 +2,6 @@ import type { Diagnostic, Fix } from "../base/generated.js";
 import { knownOptions } from "../base/options.js";
 import { release, withCore } from "../base/wasm.js";
 import type { TabularKind } from "../iceberg/generated.js";
-import { askDocuments, type Input, withDocuments } from "./input.js";
 import type {
   Comparison,
   Explanation,
@@ -14,6 +13,7 @@ import type {
   ScenarioReport,
   StepResult,
 } from "./generated.js";
+import { askDocuments, type Input, withDocuments } from "./input.js";
 import type { NamespacePath, Scenario } from "./scenario.js";
 
 export interface WarehouseChoice {

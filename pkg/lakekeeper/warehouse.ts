@@ -1,7 +1,8 @@
 import type { Simulation } from "#bindings";
-import type { Diagnostic } from "../base/generated.js";
 import { invalidInput, LakepathError } from "../base/error.js";
+import type { Diagnostic } from "../base/generated.js";
 import { release, withCore } from "../base/wasm.js";
+import type { Contents, MoveRule, Preview, Progress, StepResult } from "./generated.js";
 import { type Input, toBytes, withDocuments } from "./input.js";
 import {
   chosenWarehouse,
@@ -10,7 +11,6 @@ import {
   readScenario,
   type WarehouseChoice,
 } from "./questions.js";
-import type { Contents, MoveRule, Preview, Progress, StepResult } from "./generated.js";
 import type {
   NamespaceOptions,
   NamespacePath,

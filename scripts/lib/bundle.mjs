@@ -22,7 +22,10 @@ function writeEntries() {
   const pairs = Object.entries(SELF_LOADING).flatMap(([name, api]) =>
     [...FINDERS, "node-bundled"].map((loader) => {
       const path = join(BUILD, "entries", `${name}-${loader}.js`);
-      writeFileSync(path, `import "../../pkg/entries/load-${loader}.ts";\nexport * from "../../pkg/${api}";\n`);
+      writeFileSync(
+        path,
+        `import "../../pkg/entries/load-${loader}.ts";\nexport * from "../../pkg/${api}";\n`,
+      );
       return [`${name}-${loader}`, path];
     }),
   );

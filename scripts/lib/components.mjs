@@ -86,6 +86,11 @@ const COMPONENTS = {
   "lancedb-0.42.1": fromPypi("lancedb-0.42.1", "python", ["lancedb==0.42.1", "pylance==15.0.0"]),
   "lancedb-0.30.2": fromPypi("lancedb-0.30.2", "python", ["lancedb==0.30.2", "pylance==4.0.0"]),
   duckdb: fromPypi("duckdb", "python", ["duckdb==2.0.1"]),
+  // DuckDB's Avro reader is not yet built for its newest release.
+  "duckdb-avro": fromPypi("duckdb-avro", "python", ["duckdb==1.5.5", "duckdb-extension-avro==1.5.5"]),
+  pyiceberg: fromPypi("pyiceberg", "python", ["pyiceberg[pyarrow,sql-sqlite,snappy]==0.12.0"]),
+  pyspark: fromPypi("pyspark", "python", ["pyspark==4.3.0"]),
+  java: onPathOr("java", fromConda("java", "java", ["openjdk=21"])),
   ruff: fromPypi("ruff", "ruff", ["ruff==0.17.8"]),
   "cargo-fuzz": onPathOr(
     "cargo-fuzz",

@@ -94,7 +94,13 @@ async function buildModule(profile, folder) {
     writeFileSync(module, readFileSync(bound));
   } else {
     progress(`optimising the ${profile === "layout" ? "small" : "whole"} module`);
-    await runBeside(process.execPath, [packageProgram("binaryen", "wasm-opt"), ...WASM_OPT, bound, "-o", module]);
+    await runBeside(process.execPath, [
+      packageProgram("binaryen", "wasm-opt"),
+      ...WASM_OPT,
+      bound,
+      "-o",
+      module,
+    ]);
   }
   writeFileSync(stamp, inputs);
 }
@@ -108,7 +114,9 @@ export async function buildModules(dev) {
   const layout = dev ? BUILD : join(BUILD, "layout");
   await Promise.all([
     buildModule(dev ? "dev" : "release", BUILD),
-    dev ? runBeside("cargo", ["build", "--quiet", "--package", "lakepath-bindgen"]) : buildModule("layout", layout),
+    dev
+      ? runBeside("cargo", ["build", "--quiet", "--package", "lakepath-bindgen"])
+      : buildModule("layout", layout),
   ]);
   return { whole: BUILD, layout };
 }

@@ -47,9 +47,12 @@ impl TypeVisitor for Declarations {
 impl Declarations {
     fn imports(&self, text: &str) -> String {
         let code: Vec<&str> = text.split("/**").filter_map(|part| part.rsplit("*/").next()).collect();
-        let is_named = |name: &str| code.join(" ").split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+        let is_named =
+            |name: &str| code.join(" ").split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
         let others = self.homes.iter().filter(|(name, home)| **home != self.folder && is_named(name));
-        others.map(|(name, home)| format!("import type {{ {name} }} from \"../{home}/generated.js\";\n")).collect()
+        others
+            .map(|(name, home)| format!("import type {{ {name} }} from \"../{home}/generated.js\";\n"))
+            .collect()
     }
 
     fn compare(&mut self, by_hand: &str) {
@@ -59,7 +62,11 @@ impl Declarations {
         if std::env::var_os("UPDATE_TYPES").is_some() {
             std::fs::write(&path, &text).unwrap();
         }
-        assert_eq!(std::fs::read_to_string(&path).unwrap(), text, "run UPDATE_TYPES=1 cargo test --lib types");
+        assert_eq!(
+            std::fs::read_to_string(&path).unwrap(),
+            text,
+            "run UPDATE_TYPES=1 cargo test --lib types"
+        );
     }
 }
 
@@ -76,13 +83,38 @@ fn the_packages_types_are_current() {
     }
     folder!("base", "", [Diagnostic, error::Code, error::Kind, io::Request]);
     folder!("iceberg", "", [iceberg::snapshot::Snapshot]);
-    folder!("lakekeeper", ANSWERS, [
-        layout::RefusalDetails, report::Place, report::MoveReport, report::ProfileReport, report::Comparison,
-        report::ScenarioReport, report::Progress, report::RegistrationRow, lint::Explanation
-    ]);
-    folder!("lance", "", [
-        routing::Plan, routing::Reason, reply::TableVersion, reply::Moved, reply::Tree, reply::Migrated,
-        reply::Diagnosis, reply::Vacuumed
-    ]);
-    folder!("audit", UNKNOWN_FOLDER, [audit::Report, audit::Reason, audit::Tally, audit::Which, audit::Mention]);
+    folder!(
+        "lakekeeper",
+        ANSWERS,
+        [
+            layout::RefusalDetails,
+            report::Place,
+            report::MoveReport,
+            report::ProfileReport,
+            report::Comparison,
+            report::ScenarioReport,
+            report::Progress,
+            report::RegistrationRow,
+            lint::Explanation
+        ]
+    );
+    folder!(
+        "lance",
+        "",
+        [
+            routing::Plan,
+            routing::Reason,
+            reply::TableVersion,
+            reply::Moved,
+            reply::Tree,
+            reply::Migrated,
+            reply::Diagnosis,
+            reply::Vacuumed
+        ]
+    );
+    folder!(
+        "audit",
+        UNKNOWN_FOLDER,
+        [audit::Report, audit::Reason, audit::Tally, audit::Which, audit::Mention]
+    );
 }

@@ -2,35 +2,40 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { describe, test } from "node:test";
-import { BUDGETS, gzippedSize, ROOT, WASM } from "../support/index.mjs";
+import { BUDGETS, gzippedSize, isUnoptimised, LAYOUT_WASM, ROOT, WASM } from "../support/index.mjs";
 
-const bytes = readFileSync(WASM);
-const module = new WebAssembly.Module(bytes);
-const isUnoptimised = WebAssembly.Module.customSections(module, "name").length > 0 && !process.env.CI;
+const ALLOWED_IMPORTS = [
+  // Making and reading plain values, for serde-wasm-bindgen.
+  "new new_from_slice set get get_with_ref_key length prototypesetcall from entries next done value call",
+  "instanceof_Uint8Array instanceof_ArrayBuffer isSafeInteger Number Error",
+  // A request's head, for web-sys.
+  "url method headers",
+].flatMap((line) => line.split(" "));
 
-test("the module imports only helpers for bytes, text and callbacks: no clock, randomness or IO", () => {
-  const names = WebAssembly.Module.imports(module).map(({ name }) =>
-    name.replace(/^__wbg_|_[0-9a-f]{16}$/g, ""),
-  );
-  const allowed = [
-    "call",
-    "new",
-    "new_from_slice",
-    ...["generic", "init_externref_table", "throw", "rethrow"].map((name) => `__wbindgen_${name}`),
-  ];
-  assert.deepEqual(
-    names.filter((name) => !allowed.includes(name)),
-    [],
-  );
-});
+for (const [name, file, budget] of [
+  ["whole", WASM, BUDGETS.wasm],
+  ["small", LAYOUT_WASM, BUDGETS.layout],
+]) {
+  const bytes = readFileSync(file);
 
-describe("the optimised module", { skip: isUnoptimised && "this is a --dev build" }, () => {
-  test("is within its size budget", () => {
-    const size = gzippedSize(WASM);
-    assert.ok(size <= BUDGETS.wasm, `${size} bytes gzipped, over ${BUDGETS.wasm}`);
+  test(`the ${name} module imports only helpers for values: no clock, randomness or IO`, () => {
+    const names = WebAssembly.Module.imports(new WebAssembly.Module(bytes)).map(({ name }) =>
+      name.replace(/^__wbg_|_[0-9a-f]{16}$/g, ""),
+    );
+    assert.deepEqual(
+      names.filter((name) => !ALLOWED_IMPORTS.includes(name) && !name.startsWith("__wbindgen_")),
+      [],
+    );
   });
 
-  test("names no folder of the machine that built it", () => {
-    for (const folder of [ROOT, homedir()]) assert.equal(bytes.includes(`${folder}/`), false, folder);
+  describe(`the ${name} module, optimised`, { skip: isUnoptimised() && "this is a --dev build" }, () => {
+    test("is within its size budget", () => {
+      const size = gzippedSize(file);
+      assert.ok(size <= budget, `${size} bytes gzipped, over ${budget}`);
+    });
+
+    test("names no folder of the machine that built it", () => {
+      for (const folder of [ROOT, homedir()]) assert.equal(bytes.includes(`${folder}/`), false, folder);
+    });
   });
-});
+}

@@ -19,6 +19,16 @@ export const PROBE = `
 
 export const PROBE_RESULT = { base: scenario.expect["base-location"], tables: ["items"] };
 
+/** The same for `lakepath/layout`. */
+export const LAYOUT_PROBE = `
+  async function probe() {
+    await lakepath.init();
+    const warehouse = new lakepath.Warehouse(${JSON.stringify(scenario["storage-profile"])});
+    return JSON.stringify({ base: warehouse.contents()["base-location"] });
+  }`;
+
+export const LAYOUT_RESULT = { base: PROBE_RESULT.base };
+
 /** Checks the command and the API of the package that is installed in the project `cwd`. */
 export async function assertWorks(cwd) {
   const input = JSON.stringify(scenario);

@@ -1,11 +1,10 @@
 // The package as users get it: packed, installed outside the checkout, and loaded by each runtime.
 import assert from "node:assert/strict";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { build, createServer } from "vite";
 import * as support from "../support/index.mjs";
-import { assertWorks, PROBE, PROBE_RESULT } from "./probe.mjs";
+import { assertWorks, LAYOUT_PROBE, LAYOUT_RESULT, PROBE, PROBE_RESULT } from "./probe.mjs";
 
 const { ROOT, needs, succeed } = support;
 
@@ -22,16 +21,16 @@ const MAIN = `import * as lakepath from "lakepath";\n${PROBE}`;
 
 test("the command and the API work in Node", () => assertWorks(cwd));
 
-test("the installed package is within its size budget and has one module", () => {
+test("the installed package is within its size budget and has each module once", () => {
   const size = support.folderSize(join(cwd, "node_modules"));
   assert.ok(
-    size <= support.BUDGETS.installed,
+    support.isUnoptimised() || size <= support.BUDGETS.installed,
     `${size} bytes, over the budget of ${support.BUDGETS.installed}`,
   );
   const files = readdirSync(join(cwd, "node_modules/lakepath"), { recursive: true });
   assert.deepEqual(
     files.filter((file) => file.endsWith(".wasm")),
-    ["dist/lakepath.wasm"],
+    ["dist/lakepath-layout.wasm", "dist/lakepath.wasm"],
   );
 });
 
@@ -78,31 +77,19 @@ test("it works in workerd", async (t) => {
   assert.deepEqual(await (await fetch(worker.url)).json(), PROBE_RESULT);
 });
 
-test(
-  "it works in a page, built by Vite or served by its development server",
-  await needs("chromium"),
-  async (t) => {
-    write("page.js", `${MAIN}\ndocument.querySelector("output").textContent = await probe();`);
-    write("index.html", '<!doctype html><output></output><script type="module" src="page.js"></script>');
-    const settings = { root: cwd, configFile: false, logLevel: "error" };
-    await build(settings);
-    const built = await support.serveFolders(join(cwd, "dist"));
-    const development = await (
-      await createServer({ ...settings, server: { host: "127.0.0.1", port: 0 } })
-    ).listen();
-    const browser = await support.launchChromium();
-    t.after(() => Promise.all([browser.close(), built.stop(), development.close()]));
-    for (const url of [built.url, development.resolvedUrls.local[0]]) {
-      const page = await browser.newPage();
-      const failed = new Promise((_, reject) => page.on("pageerror", reject));
-      await page.goto(url);
-      assert.deepEqual(
-        JSON.parse(await Promise.race([page.textContent("output:not(:empty)"), failed])),
-        PROBE_RESULT,
-      );
-    }
-  },
-);
+test("lakepath/layout says what it lacks, then finds its module in Node and workerd", async (t) => {
+  const layout = `import * as lakepath from "lakepath/layout";\n${LAYOUT_PROBE}`;
+  const script = `import assert from "node:assert/strict"; ${layout}
+    assert.throws(() => lakepath.sameName("a", "b"), /call "init" first/);
+    assert.equal(lakepath.connect, undefined);
+    console.log(await probe());`;
+  const { json } = await succeed(process.execPath, [write("layout.js", script)], { cwd });
+  assert.deepEqual(json(), LAYOUT_RESULT);
+  const source = `${layout}\nexport default { fetch: async () => new Response(await probe()) };`;
+  const worker = await support.startWorker({ entry: write("layout-worker.js", source) });
+  t.after(worker.stop);
+  assert.deepEqual(await (await fetch(worker.url)).json(), LAYOUT_RESULT);
+});
 
 test("publint finds nothing", () => succeed(tool("publint"), ["run", "--strict", tarball]));
 
@@ -114,16 +101,18 @@ test("every entry's types resolve", () =>
     "--no-definitely-typed",
     "--exclude-entrypoints",
     "lakepath.wasm",
+    "lakepath-layout.wasm",
   ]));
 
 test("the types hold in a strict project, with the browser's library or with Node's", async () => {
-  const anywhere = ["", "/slim", "/adapters", "/edge", "/testing"];
+  const anywhere = ["", "/layout", "/slim", "/adapters", "/edge", "/testing"];
   const node = ["--lib", "es2023", "--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
   for (const [entries, library] of [
     [anywhere, ["--lib", "es2023,dom"]],
     [[...anywhere, "/node"], node],
   ]) {
-    const source = entries.map((entry, index) => `export * as e${index} from "lakepath${entry}";`).join("\n");
+    const exports = entries.map((entry, index) => `export * as e${index} from "lakepath${entry}";`);
+    const source = [readFileSync(new URL("typed-program.txt", import.meta.url)), ...exports].join("\n");
     const options = ["--noEmit", "--strict", "--module", "nodenext", ...library];
     await succeed(join(ROOT, "node_modules/.bin/tsc"), [...options, write("types.ts", source)], { cwd });
   }

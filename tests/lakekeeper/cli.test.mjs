@@ -140,7 +140,10 @@ test("--warehouse picks from a management reply for compare and for a list of na
 test("a gzipped file is read, and a cut one is refused", async () => {
   const packed = gzipSync(readFileSync(join(cwd, "sound.json")));
   assert.match((await run("check -", packed)).stdout, /^accepted/m);
-  assert.match((await run("check -", packed.subarray(0, 40))).stderr, /<stdin> is a .* gzip file \(unexpected end/);
+  assert.match(
+    (await run("check -", packed.subarray(0, 40))).stderr,
+    /<stdin> is a .* gzip file \(unexpected end/,
+  );
 });
 
 test("slips on the command line are named, without a password or an excerpt of no file", async () => {

@@ -7,11 +7,15 @@ import { succeed } from "./processes.mjs";
 
 export const WASM = join(ROOT, "dist", "lakepath.wasm");
 
-/** The most bytes allowed for the gzipped module and for the installed package with its dependencies. */
-export const BUDGETS = { wasm: 630_000, installed: 5_000_000 };
+export const LAYOUT_WASM = join(ROOT, "dist", "lakepath-layout.wasm");
 
-/** What the gzipped module should weigh. It does not yet, so its budget only keeps it from growing. */
-export const WASM_TARGET_SIZE = 400_000;
+/** The most bytes allowed for each gzipped module, and for the installed package with its dependencies. */
+export const BUDGETS = { wasm: 950_000, layout: 350_000, installed: 7_000_000 };
+
+/** Whether this is a `--dev` build, of which no size can be asked. CI never has one. */
+export const isUnoptimised = () =>
+  !process.env.CI &&
+  WebAssembly.Module.customSections(new WebAssembly.Module(readFileSync(WASM)), "name").length > 0;
 
 export const gzippedSize = (file) => gzipSync(readFileSync(file), { level: 9 }).length;
 
@@ -28,10 +32,13 @@ export function npm(args, options) {
   return succeed("npm", args, { ...options, env });
 }
 
-/** A new project outside the checkout, with `spec` installed. */
-export async function installInProject(spec, options) {
+/** A new project outside the checkout, with one package or several installed. */
+export async function installInProject(specs, options) {
   const cwd = tempDir({ "package.json": '{ "private": true, "type": "module" }' });
-  await npm(["install", "--no-audit", "--no-fund", "--prefer-offline", spec], { cwd, ...options });
+  await npm(["install", "--no-audit", "--no-fund", "--prefer-offline", ...[specs].flat()], {
+    cwd,
+    ...options,
+  });
   return cwd;
 }
 

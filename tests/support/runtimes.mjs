@@ -4,6 +4,7 @@ import { extname, join, normalize } from "node:path";
 import { component } from "../../scripts/lib/components.mjs";
 import { ROOT } from "../../scripts/lib/shell.mjs";
 import { tempDir } from "./files.mjs";
+import { isUnoptimised } from "./install.mjs";
 import { listen, succeed } from "./processes.mjs";
 
 /** Runs real Deno, like `succeed`: `deno(["run", "--allow-read", file])`. */
@@ -86,7 +87,13 @@ export async function launchChromium() {
   const { chromium } = await import("playwright-core");
   return chromium.launch({
     executablePath: await component("chromium"),
-    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      // An unoptimised module is over the 8 MB that a page may start without waiting.
+      ...(isUnoptimised() ? ["--enable-features=WebAssemblyUnlimitedSyncCompilation"] : []),
+    ],
   });
 }
 

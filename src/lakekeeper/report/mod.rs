@@ -37,10 +37,10 @@ pub use discover::count_profiles;
 pub use document::Document;
 pub use impact::Impact;
 pub use paths::preview_paths;
-#[cfg(test)]
-pub(crate) use {preflight::RegistrationRow, preview::Place};
 pub use preflight::{Registration, preflight};
 pub use preview::{MoveReport, Preview, move_namespace, preview};
 pub use session::{Progress, Session};
 pub(crate) use simulate::simulate_within;
 pub use simulate::{ScenarioReport, clean_scenario, simulate};
+#[cfg(test)]
+pub(crate) use {preflight::RegistrationRow, preview::Place};

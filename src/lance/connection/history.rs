@@ -243,7 +243,11 @@ impl<'a> History<'a> {
             ..Default::default()
         };
         self.store.put(self.io, &staged, bytes, false).await?;
-        let created = self.connection.send(self.io, Request::CreateTableVersion(request)).await;
+        // A namespace does not look for a first version's files. A drop from here on takes the staged file too.
+        let created = match next.file.version > 1 || publish::has_files(self.io, &self.store, next).await? {
+            true => self.connection.send(self.io, Request::CreateTableVersion(request)).await,
+            false => Err(self.place.dropped()),
+        };
         if created.as_ref().is_err_and(|error| error.code().kind() == Kind::Refused) {
             self.store.delete(self.io, &[staged]).await.ok();
         }

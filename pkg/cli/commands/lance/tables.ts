@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { Diagnostic } from "../../../base/generated.js";
 import { invalidInput, messageOf } from "../../../base/error.js";
+import type { Diagnostic } from "../../../base/generated.js";
 import { withCore } from "../../../base/wasm.js";
 import type { CreateTableOptions, Table } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation, Option } from "../../command.js";

@@ -183,7 +183,13 @@ impl DirectoryNamespace {
     ) -> Result<bool> {
         // A manifest with features that lakepath cannot read is published unchecked.
         let ours = Manifest::decode(bytes).ok().filter(|manifest| manifest.version == number);
-        let (ours, mut base) = (ours.map(|manifest| Version::unwritten(manifest, naming)), None);
+        let (mut ours, mut base) = (ours.map(|manifest| Version::unwritten(manifest, naming)), None);
+        // A first version's files may follow it, and then their absence says nothing of a drop.
+        if let Some(first) = ours.as_ref().filter(|_| number == 1)
+            && !publish::has_files(io, table, first).await?
+        {
+            ours = None;
+        }
         if let Some(ours) = &ours {
             if let Some(file) = latest {
                 base = match Version::read(io, table, file).await {
