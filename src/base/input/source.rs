@@ -6,9 +6,8 @@ use super::position::Positions;
 use super::secrets::Secrets;
 use super::{MAX_BYTES, Node, Syntax, read};
 use crate::base::diagnostic::{Diagnostic, Place, Severity};
-use crate::base::text::{Decoded, Undecodable, decode};
+use crate::base::text::{Decoded, Encoding, Undecodable, decode};
 use crate::{Error, Result};
-use encoding_rs::{UTF_8, WINDOWS_1252};
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -43,10 +42,10 @@ impl Source {
         match decode(bytes) {
             Ok(Decoded { text, encoding, has_mark }) => Ok(Self::decoded(
                 text,
-                match () {
-                    () if encoding == UTF_8 => has_mark.then_some(Leniency::ByteOrderMark),
-                    () if encoding == WINDOWS_1252 => Some(Leniency::Windows1252),
-                    () => Some(Leniency::Utf16),
+                match encoding {
+                    Encoding::Utf8 => has_mark.then_some(Leniency::ByteOrderMark),
+                    Encoding::Windows1252 => Some(Leniency::Windows1252),
+                    Encoding::Utf16 => Some(Leniency::Utf16),
                 },
             )),
             Err(Undecodable(text, cause)) => {
