@@ -44,18 +44,19 @@ function bytesOf(catalog: Snapshot | string | Uint8Array | undefined): Uint8Arra
   return new TextEncoder().encode(typeof catalog === "string" ? catalog : JSON.stringify(catalog));
 }
 
+/** @internal */
+export async function catalogFile(catalog: Snapshot | Content | undefined): Promise<CatalogFile> {
+  const name = (catalog as File | undefined)?.name ?? "catalog";
+  return { name, bytes: isContent(catalog) ? await readWhole(name, catalog) : bytesOf(catalog) };
+}
+
 async function run<T>(options: AuditOptions, finish: (session: AuditSession) => T): Promise<T> {
   const { catalog, listing = [], parts = [] } = knownOptions(options, AUDIT_OPTIONS);
   const listings = Array.isArray(listing) ? listing : [listing];
   // An empty list, or a key without a value, is a listing that went missing.
   if (listings.length + parts.length === 0 && ("listing" in options || "parts" in options))
     throw invalidInput("an audit needs { catalog, listing }, or only { catalog } for its overlaps");
-  const name = (catalog as File | undefined)?.name ?? "catalog";
-  const file: CatalogFile = {
-    name,
-    bytes: isContent(catalog) ? await readWhole(name, catalog) : bytesOf(catalog),
-  };
-  return AuditSession.run(file, options, async (session) => {
+  return AuditSession.run(await catalogFile(catalog), options, async (session) => {
     const sources = await Promise.all(listings.map((each, position) => openListing(each, position, options)));
     for (const task of await session.plan(sources)) await session.read(task);
     for (const part of parts) session.merge(part);

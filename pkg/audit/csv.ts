@@ -2,12 +2,15 @@ import { plain } from "../base/text.js";
 import type { AuditReport, Tally } from "./generated.js";
 
 /** A spreadsheet runs a cell that starts like a formula, and a terminal obeys control characters and direction marks. */
-function cell(value: string | number | null): string {
+export function cell(value: string | number | null): string {
   if (typeof value !== "string") return String(value ?? "");
   const visible = plain(value);
   // Where the list separator is a semicolon, one in the text starts a cell too.
-  const inert = visible.replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
-  return /[",; ]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  return quoted(visible.replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'"));
+}
+
+export function quoted(text: string): string {
+  return /[",; ]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 function row(state: string, name: string, location: string | null, tally: Tally, note: string): string {

@@ -4,8 +4,6 @@ import type { TabularState } from "../iceberg/generated.js";
 
 export type UnknownFolder = UnclaimedFolder & { reason: UnknownReason; explanation: string };
 
-export type AuditTotals = { objects: number, bytes: number, };
-
 export type AuditedTabular = { name: string, location: string | null, state: TabularState, kind: TabularKind, namespace: Array<string>,
 /**
  * No object is in its folders. One that shares a folder may count none and still have files.
@@ -28,20 +26,22 @@ export type AuditSummary = { live: Tally, "soft-deleted": Tally, unclaimed: Tall
  */
 "empty-tabulars": number, };
 
-export type UnclaimedFolder = {
-/**
- * Ends in a slash, unless it is the key of a single object.
- */
-prefix: string, objects: number, bytes: number,
-/**
- * The latest time of any of them, in milliseconds since 1970.
- */
-newest: string | null, };
+export type AuditTotals = { objects: number, bytes: number, };
 
 /**
  * With the namespaces below it.
  */
 export type AuditedNamespace = { name: string, tabulars: number, objects: number, bytes: number,
+/**
+ * The latest time of any of them, in milliseconds since 1970.
+ */
+newest: string | null, };
+
+export type UnclaimedFolder = {
+/**
+ * Ends in a slash, unless it is the key of a single object.
+ */
+prefix: string, objects: number, bytes: number,
 /**
  * The latest time of any of them, in milliseconds since 1970.
  */
@@ -163,3 +163,113 @@ uuids: Array<FolderUuid>,
  * How to ask Lakekeeper, if the owner is not known.
  */
 search: string | null, };
+
+export type FileCount = { objects: number, bytes: number, };
+
+export type OrphanTotals = { needed: FileCount, orphans: FileCount, unclaimed: FileCount, unknown: FileCount, other: FileCount,
+/**
+ * The needed files that expiring every table's history would free.
+ */
+history: FileCount,
+/**
+ * Needed files that storage has and the listing does not.
+ */
+unlisted: number,
+/**
+ * Needed files that are not in the listing, and of which storage said nothing.
+ */
+unconfirmed: number, };
+
+export type ShardNote = {
+/**
+ * The version of this form.
+ */
+"lakepath-shard": number, index: number, count: number,
+/**
+ * The same for shards of one catalog and one age.
+ */
+run: string,
+/**
+ * Folders outside every table that hold what may be a needed file.
+ */
+doubted: Array<string>, };
+
+/**
+ * A file that several tables need counts for each of them.
+ */
+export type TabularBytes = { name: string, kind: TabularKind, state: TabularState, location: string | null,
+/**
+ * The current snapshot's data and delete files, manifests and list.
+ */
+"current-bytes": number,
+/**
+ * Held only by other branches and tags.
+ */
+"ref-bytes": number,
+/**
+ * Held only by snapshots that no branch or tag points at.
+ */
+"history-bytes": number,
+/**
+ * Metadata files and statistics.
+ */
+"metadata-bytes": number, "orphan-bytes": number,
+/**
+ * Not looked into: all of a view, a generic or a soft-deleted table, and further versions of an object.
+ */
+"other-bytes": number,
+/**
+ * How many objects those bytes are.
+ */
+objects: number, };
+
+export type BorrowedFiles = { table: string,
+/**
+ * The tabular whose folder it is, if any.
+ */
+from: string | null, location: string, files: number, };
+
+/**
+ * What a file is to the table that needs it.
+ */
+export type FileRole = "metadata" | "earlier-metadata" | "statistics" | "manifest-list" | "manifest" | "data" | "deletes" | "index";
+
+export type MissingFile = { location: string, table: string, role: FileRole, };
+
+export type UnreadableTable = {
+/**
+ * Its name, or what part of the catalog it is.
+ */
+table: string, cause: string, skipped: boolean, };
+
+export type OrphansSummary = { missing: Array<MissingFile>,
+/**
+ * As in an audit, but never over a needed file.
+ */
+unclaimed: Array<UnclaimedFolder>,
+/**
+ * In catalog order.
+ */
+tabulars: Array<TabularBytes>, borrowed: Array<BorrowedFiles>, unreadable: Array<UnreadableTable>,
+/**
+ * Something that could not be read, and was not skipped, may need files that are called orphans.
+ */
+incomplete: boolean, summary: OrphanTotals,
+/**
+ * The listing's. They are the sum of `needed`, `orphans`, `unclaimed`, `unknown` and `other`.
+ */
+totals: FileCount,
+/**
+ * No later file is an orphan.
+ */
+cutoff: string | null, overlaps: Array<[string, string]>, caveats: Array<string>, warnings: Array<string>, "catalog-complete": boolean, base: string, listing: ListingNotes, shard?: ShardNote, };
+
+export type Orphan = {
+/**
+ * A URI whose path is the key as it is stored, with nothing encoded.
+ */
+location: string, bytes: number, table: string, };
+
+export type UnknownFileReason = "too-young" | "no-time" | "hidden" | "beside-borrowed" | "unreadable-table" | "skipped" | "stale-catalog" | "gc-disabled" | "pending-commit" | "lookalike" | "ambiguous-name" | "folder-marker" | "shared-folder" | "other-format" | "unrecognised" | "no-version";
+
+export type UnknownFile = { location: string, bytes: number, table: string | null, reason: UnknownFileReason, explanation: string, };

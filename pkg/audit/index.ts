@@ -4,5 +4,15 @@ export { snapshot, snapshotLance } from "../iceberg/snapshot.js";
 export { type AuditOptions, audit, auditPart, type WhichOptions, which, whichInLog } from "./audit.js";
 export { auditCsv } from "./csv.js";
 export type * from "./generated.js";
+export {
+  mergeOrphans,
+  type OrphansOptions,
+  type OrphansReport,
+  orphans,
+  orphansCsv,
+  type UnknownPlace,
+} from "./orphans.js";
+export { preflightWithMetadata } from "./preflight.js";
+export type { OrphansProgress } from "./search.js";
 export type { AuditProgress, AuditSettings } from "./session.js";
 export type { Listing, ListingContent } from "./sources.js";

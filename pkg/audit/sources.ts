@@ -1,5 +1,5 @@
 // The places a listing can come from, in one shape.
-import type { StorageAdapter } from "../adapters/adapter.js";
+import type { ObjectInfo, StorageAdapter } from "../adapters/adapter.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { Stores } from "../base/stores.js";
 import type { StorageAccess } from "../iceberg/snapshot.js";
@@ -18,6 +18,8 @@ export type Listing =
 export interface FileSource {
   name: string;
   size?: number;
+  /** When it was saved, in milliseconds since 1970. */
+  modified?: number;
   read(): Chunks;
   /** For an inventory's manifest: the file that was delivered under `key`, if it can be found from here. */
   delivered?(key: string): Promise<FileSource | undefined>;
@@ -35,11 +37,17 @@ export type Source = FileSource | LiveSource;
 
 const RANGE_BYTES = 16 << 20;
 
-function stored(adapter: StorageAdapter, root: string, key: string, size: number): FileSource {
+function stored(
+  adapter: StorageAdapter,
+  root: string,
+  key: string,
+  { size, modified }: ObjectInfo,
+): FileSource {
   const name = `${root}/${key}`;
   return {
     name,
     size,
+    modified,
     async *read() {
       for (let start = 0; start < size; start += RANGE_BYTES) {
         const end = Math.min(start + RANGE_BYTES, size);
@@ -50,7 +58,7 @@ function stored(adapter: StorageAdapter, root: string, key: string, size: number
     },
     async delivered(other) {
       const info = await adapter.head(other);
-      return info ? stored(adapter, root, other, info.size) : undefined;
+      return info ? stored(adapter, root, other, info) : undefined;
     },
   };
 }
@@ -64,8 +72,13 @@ export async function openUri(uri: string, { storage, storageOptions = {} }: Sto
   const isFolder = key === "" || key.endsWith("/");
   const info = isFolder ? null : await adapter.head(key);
   // Some writers mark a folder with an empty object of its name.
-  if (info?.size) return stored(adapter, root, key, info.size);
+  if (info?.size) return stored(adapter, root, key, info);
   return { adapter, prefix: isFolder ? key : `${key}/`, root: `${root}/` };
+}
+
+/** A canonical folder of the core: a URI, or a local path. */
+export function openFolder(folder: string, access: StorageAccess): Promise<Source> {
+  return openUri(folder.includes("://") ? folder : `file:///${folder.replace(/^\//, "")}`, access);
 }
 
 export async function openListing(
@@ -76,7 +89,8 @@ export async function openListing(
   const given = isContent(listing) ? { name: (listing as File).name, content: listing } : Object(listing);
   if (isContent(given.content)) {
     const { content, name = position > 0 ? `listing ${position + 1}` : "listing" } = given;
-    return { name, size: content.size ?? content.byteLength, read: () => chunksOf(content) };
+    const size = content.size ?? content.byteLength;
+    return { name, size, modified: content.lastModified, read: () => chunksOf(content) };
   }
   if (typeof given.uri === "string") return openUri(given.uri, access);
   if (typeof given.list === "function") return { adapter: given, prefix: "" };

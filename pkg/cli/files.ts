@@ -1,6 +1,6 @@
-import { createReadStream } from "node:fs";
+import { closeSync, createReadStream, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { readWhole } from "../audit/chunks.js";
-import { invalidInput, type LakepathError, messageOf, storageFailure } from "../base/error.js";
+import { invalidInput, LakepathError, messageOf, storageFailure } from "../base/error.js";
 import { withCore } from "../base/wasm.js";
 
 const CAUSES: Record<string, string> = {
@@ -37,6 +37,23 @@ export function unwritable(path: string, thrown: unknown): LakepathError {
     (thrown as NodeJS.ErrnoException).code ?? "",
   );
   return (isPath ? invalidInput : storageFailure)(`cannot write ${path}: ${messageOf(thrown)}`);
+}
+
+/** An earlier file under that name is replaced whole or not at all. */
+export function save(path: string, parts: Iterable<string>): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    const file = openSync(draft, "w");
+    try {
+      for (const part of parts) writeFileSync(file, part);
+    } finally {
+      closeSync(file);
+    }
+    renameSync(draft, path);
+  } catch (thrown) {
+    rmSync(draft, { force: true });
+    throw thrown instanceof LakepathError ? thrown : unwritable(path, thrown);
+  }
 }
 
 /** A file's chunks, or standard input's for `-`. */

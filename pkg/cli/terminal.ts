@@ -64,6 +64,18 @@ export class Terminal {
     if (this.#stream.writableNeedDrain) await once(this.#stream, "drain");
   }
 
+  /** Writes the items of several JSON lists as one list, at the reader's pace. */
+  async writeJoined(lists: Iterable<string>): Promise<void> {
+    let opening = "[";
+    for (const list of lists) {
+      if (list === "[]") continue;
+      this.write(opening + (/[^ -~]/.test(list) ? jsonLine(JSON.parse(list)) : list).slice(1, -1));
+      await this.drained();
+      opening = ",";
+    }
+    this.write(opening === "[" ? "[]" : "]");
+  }
+
   printJson(value: unknown): void {
     this.print(jsonLine(value));
   }

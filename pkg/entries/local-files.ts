@@ -1,4 +1,7 @@
+import { registerOverflow } from "../audit/spool.js";
 import { registerScheme } from "../base/stores.js";
 import { openLocal } from "../node/file-system.js";
+import { openOverflow } from "../node/overflow.js";
 
 registerScheme("file", openLocal);
+registerOverflow(openOverflow);

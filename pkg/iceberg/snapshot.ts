@@ -1,6 +1,7 @@
 import type { StorageAdapter, StorageResolver } from "../adapters/adapter.js";
 import { drive } from "../base/driver.js";
 import { storageFailure } from "../base/error.js";
+import type { Host } from "../base/host.js";
 import { knownOptions } from "../base/options.js";
 import { Stores } from "../base/stores.js";
 import type { Snapshot } from "./generated.js";
@@ -25,7 +26,8 @@ export interface SnapshotOptions {
   fetch?: typeof fetch;
 }
 
-const SNAPSHOT_OPTIONS = [
+/** @internal */
+export const SNAPSHOT_OPTIONS = [
   "warehouse",
   "project",
   "token",
@@ -57,15 +59,25 @@ function explainingCors(send: typeof fetch): typeof fetch {
   };
 }
 
-/** Reads a live Lakekeeper warehouse, or any Iceberg REST catalog, with GET requests only. */
-export async function snapshot(url: string, options: SnapshotOptions = {}): Promise<Snapshot> {
+/** @internal What the core and the driver each need in order to ask a catalog. */
+export function catalogAccess(url: string, options: SnapshotOptions): { target: object; host: Host } {
   const { onProgress, signal, fetch: send = fetch, ...settings } = knownOptions(options, SNAPSHOT_OPTIONS);
   const progress = ([done, known]: [number, number]): void => void onProgress?.({ done, known });
-  const { value } = await drive<Snapshot>(
-    (core, seed) => core.takeSnapshot({ ...settings, url: String(url) }, seed),
-    { callbacks: { progress }, fetch: explainingCors(send), signal },
-  );
-  return value;
+  return {
+    target: { ...settings, url: String(url) },
+    host: { callbacks: { progress }, fetch: explainingCors(send), signal },
+  };
+}
+
+/** @internal With `placeOnly`, it reads no more than tells where the warehouse is. */
+export async function walk(url: string, options: SnapshotOptions, placeOnly: boolean): Promise<Snapshot> {
+  const { target, host } = catalogAccess(url, options);
+  return (await drive<Snapshot>((core, seed) => core.takeSnapshot(target, placeOnly, seed), host)).value;
+}
+
+/** Reads a live Lakekeeper warehouse, or any Iceberg REST catalog, with GET requests only. */
+export function snapshot(url: string, options: SnapshotOptions = {}): Promise<Snapshot> {
+  return walk(url, options, false);
 }
 
 export interface StorageAccess {

@@ -65,10 +65,7 @@ export type MoveDetails = { from: string, to: string,
  */
 tabulars: number, diagnostics: Array<Diagnostic>, };
 
-/**
- * One field that differs between a stored profile and its update. An absent value is empty.
- */
-export type FieldChange = { field: string, from: string, to: string, allowed: boolean, };
+export type Ignoring = { namespace: string, location: string, "layout-location": string, };
 
 export type Collision = {
 /**
@@ -80,8 +77,6 @@ location: string, name: string,
  */
 with: string, };
 
-export type Ignoring = { namespace: string, location: string, "layout-location": string, };
-
 export type Impact = { namespaces: number, "ignoring-count": number,
 /**
  * Namespaces whose frozen location is not the one that the layout would give.
@@ -91,6 +86,11 @@ ignoring: Array<Ignoring>, "collision-count": number,
  * Names that could not be created again, as a swap or a reload would.
  */
 collisions: Array<Collision>, };
+
+/**
+ * One field that differs between a stored profile and its update. An absent value is empty.
+ */
+export type FieldChange = { field: string, from: string, to: string, allowed: boolean, };
 
 export type UpdateReport = { changes: Array<FieldChange>,
 /**
@@ -159,7 +159,11 @@ export type Registration = { name: string, location: string, line: number, resul
 /**
  * The snapshot has it under this name and at this location. `result` is the server's answer to a repeat.
  */
-"already-registered"?: true, };
+"already-registered"?: true,
+/**
+ * Why its metadata file could not be read. `result` then rests on its row alone.
+ */
+"metadata-unread"?: string, };
 
 export type Explanation = { code: string, severity: Severity,
 /**

@@ -12,6 +12,9 @@ pub struct Catalog {
     pub(super) snapshot: Snapshot,
     /// Of each tabular.
     pub(super) details: Vec<TabularDetails>,
+    /// Of each tabular whose metadata was read: the folders that it names and the catalog does not.
+    pub(super) further_folders: Vec<Vec<String>>,
+    pub(super) is_table_list: bool,
 }
 
 impl From<Snapshot> for Catalog {
@@ -22,7 +25,7 @@ impl From<Snapshot> for Catalog {
 
 impl Catalog {
     fn new(Detailed { snapshot, tabulars }: Detailed) -> Self {
-        Self { snapshot, details: tabulars }
+        Self { snapshot, details: tabulars, further_folders: Vec::new(), is_table_list: false }
     }
 
     /// Reads a snapshot file or a `name,location` CSV.
@@ -82,7 +85,7 @@ impl Catalog {
             };
             catalog.push(tabular, details);
         }
-        Ok(Self::new(catalog))
+        Ok(Self { is_table_list: true, ..Self::new(catalog) })
     }
 
     /// The warehouse's base location and layout, if the catalog states them.
@@ -117,7 +120,8 @@ impl Catalog {
             &details.object_storage_path,
             &details.folder_storage_path,
         ];
-        paths.into_iter().filter_map(Option::as_deref).chain(metadata)
+        let further = self.further_folders.get(position).into_iter().flatten().map(String::as_str);
+        paths.into_iter().filter_map(Option::as_deref).chain(metadata).chain(further)
     }
 
     /// Lakekeeper's names are written `a.b`, and Lance's `a/b`.

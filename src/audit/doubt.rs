@@ -19,6 +19,14 @@ impl Doubt {
         reason: Reason::Lookalike,
         explanation: "named with the UUID of a table of the catalog, which may still read it",
     };
+    pub const NAMED_LIKE_A_NEEDED_FILE: Self = Self {
+        reason: Reason::Lookalike,
+        explanation: "holds a file named like a needed one, whose path may be another spelling of it",
+    };
+    pub const MAYBE_BORROWED: Self = Self {
+        reason: Reason::IncompleteCatalog,
+        explanation: "a table that could not be read whole may read files here",
+    };
     pub const OTHER_AUTHORITY: Self = Self {
         reason: Reason::Lookalike,
         explanation: "the catalog has this path under another scheme, host or bucket",

@@ -81,7 +81,7 @@ async fn base_paths(io: &Io, table: Store) -> Result<Vec<String>> {
 }
 
 /// Listings give keys as they are, whereas LanceDB's URLs are percent-encoded.
-fn literal(address: &Address) -> String {
+pub(super) fn literal(address: &Address) -> String {
     format!("{}/{}", address.storage(), address.key())
 }
 

@@ -3,7 +3,7 @@
 use super::index::Index;
 use super::listing::{Entry, Origin};
 use super::recent::Recent;
-use super::tree::{Id, Role, folder_names};
+use super::tree::{Id, ROOT, Role, folder_names};
 use super::{Settings, Tally, uri};
 use crate::base::input::Source;
 
@@ -48,7 +48,7 @@ impl Ledger {
     }
 
     #[inline(always)]
-    pub fn record(&mut self, entry: &Entry) {
+    fn follow(&mut self, entry: &Entry) {
         let origin = match entry.origin {
             Origin::Unstated => &[],
             Origin::Bucket(text) | Origin::Url(text) => text,
@@ -58,6 +58,11 @@ impl Ledger {
         {
             self.recent = Recent::new(origin, entry.is_encoded);
         }
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, entry: &Entry) {
+        self.follow(entry);
         let node = match self.recent.settled.node_for(entry.key) {
             Some(node) => node,
             None => self.look_up(entry),
@@ -120,6 +125,21 @@ impl Ledger {
             length -= tree.name(id).len();
         }
         highest
+    }
+
+    /// Writes the canonical path of an object that is not to be counted yet.
+    pub fn path_of(&mut self, entry: &Entry, path: &mut Vec<u8>) {
+        self.follow(entry);
+        self.spell(entry, path);
+    }
+
+    /// Keeps a canonical folder, and so those above it, from being called unclaimed.
+    pub fn keep(&mut self, folder: &str) {
+        let names = folder_names(folder.as_bytes(), 0);
+        let id = names.fold(ROOT, |parent, name| self.child(parent, name, folder.len()));
+        if id >= self.index.known && self.index.tree.nodes[id].role == Role::Plain {
+            self.index.tree.nodes[id].role = Role::Namespace;
+        }
     }
 
     /// Writes the object's canonical path, and gives the place from which it follows the key byte for byte.

@@ -16,6 +16,7 @@ use std::borrow::Cow;
 /// How many names a warning gives before it only counts.
 const EXAMPLES: usize = 3;
 const NO_OBJECTS: &str = "The listing holds no objects. Check that the command that made it succeeded.";
+pub(super) const MAY_BORROW: &str = "Tables may read files outside their folders, as after add_files or a change of write.data.path; those look unclaimed. lakepath orphans tells them apart.";
 
 /// `tabulars`, `unclaimed` and `unknown` add up to `totals`.
 #[derive(Debug, PartialEq, Serialize)]
@@ -188,7 +189,7 @@ impl Audit {
             None => &[
                 "Staged tables are invisible: one that is being created looks unclaimed.",
                 "Unclaimed can mean that a dropped table's purge is still pending.",
-                "Tables may read files outside their folders, as after add_files or a change of write.data.path; those look unclaimed.",
+                MAY_BORROW,
             ],
         };
         caveats.extend(always.iter().map(|caveat| caveat.to_string()));

@@ -24,7 +24,7 @@ pub enum Role {
     CloneSource,
     /// Its name holds this tabular's UUID.
     Named(u32),
-    /// Its name holds a namespace's UUID.
+    /// Its name holds a namespace's UUID, or a table reads files in it. It is in use, whatever its children are.
     Namespace,
     /// The folder in which a Delta, Hudi or Lance table keeps its versions.
     OtherFormat,

@@ -43,7 +43,9 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<Decoded, Undecodable> {
         let units = pairs.iter().skip(has_mark.into()).map(|&pair| unit(pair));
         let text = char::decode_utf16(units.clone()).map_while(Result::ok).collect();
         return match char::decode_utf16(units).all(|character| character.is_ok()) {
-            _ if !odd.is_empty() => Err(Undecodable(text, "the file ends in the middle of a UTF-16 character")),
+            _ if !odd.is_empty() => {
+                Err(Undecodable(text, "the file ends in the middle of a UTF-16 character"))
+            }
             true => Ok(Decoded { text, encoding: Encoding::Utf16, has_mark }),
             false => Err(Undecodable(text, "this UTF-16 character lacks its other half")),
         };

@@ -43,8 +43,7 @@ fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.is_empty())
 }
 
-#[wasm_bindgen(js_name = takeSnapshot)]
-pub fn take_snapshot(options: JsValue, seed: &[u8]) -> Result<Operation> {
+pub(super) fn target(options: JsValue) -> Result<Target> {
     let options: SnapshotOptions = from_js(options)?;
     let credentials =
         match [options.token, options.token_url, options.client_id, options.client_secret].map(given) {
@@ -60,7 +59,7 @@ pub fn take_snapshot(options: JsValue, seed: &[u8]) -> Result<Operation> {
                 ));
             }
         };
-    let target = Target {
+    Ok(Target {
         url: options.url,
         warehouse: options.warehouse.unwrap_or_default(),
         project: given(options.project),
@@ -68,17 +67,36 @@ pub fn take_snapshot(options: JsValue, seed: &[u8]) -> Result<Operation> {
         concurrency: options.concurrency.map_or(8, |most| most.min(32.0) as usize),
         page_size: options.page_size.map_or(1000, |size| (size as u32).clamp(1, 10_000)),
         report_progress: true,
-    };
-    Ok(Operation::start(seed, async move |io| Ok(Output::json(&walk::take_detailed(&io, &target).await?))))
+    })
+}
+
+/// With `place_only`, it reads no more than tells where the warehouse is.
+#[wasm_bindgen(js_name = takeSnapshot)]
+pub fn take_snapshot(options: JsValue, place_only: bool, seed: &[u8]) -> Result<Operation> {
+    let target = target(options)?;
+    Ok(Operation::start(seed, async move |io| {
+        Ok(Output::json(&match place_only {
+            true => walk::walk(&io, &target, walk::Extent::Place).await?,
+            false => walk::take_detailed(&io, &target).await?,
+        }))
+    }))
+}
+
+pub(super) fn storage_options(json: &str) -> Result<Properties> {
+    let given: Value = from_json(json)?;
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    Ok(given.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value))).collect())
+}
+
+/// An object of a live listing.
+pub(super) fn listed(uri: &str, size: f64, modified: Option<f64>) -> Entry<'_> {
+    let modified = modified.map(|ms| ms.clamp(0.0, 2e14) as i64);
+    Entry { key: uri.as_bytes(), size: size as u64, modified, ..Entry::default() }
 }
 
 #[wasm_bindgen(js_name = takeLanceSnapshot)]
-pub fn take_lance_snapshot(root: String, storage_options: &str, seed: &[u8]) -> Result<Operation> {
-    let given: Value = from_json(storage_options)?;
-    let mut options = Properties::new();
-    for (key, value) in given.as_object().into_iter().flatten() {
-        options.insert(key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-    }
+pub fn take_lance_snapshot(root: String, options: &str, seed: &[u8]) -> Result<Operation> {
+    let options = storage_options(options)?;
     Ok(Operation::start(seed, async move |io| {
         Ok(Output::json(&audit::take_lance(&io, &root, &options).await?))
     }))
@@ -150,10 +168,8 @@ impl Auditor {
         to_js(&self.listing.take().map(|listing| self.audit.close(listing)).transpose()?.flatten())
     }
 
-    /// Counts an object of a live listing.
     pub fn record(&mut self, uri: &str, size: f64, modified: Option<f64>) {
-        let modified = modified.map(|ms| ms.clamp(0.0, 2e14) as i64);
-        self.audit.record(&Entry { key: uri.as_bytes(), size: size as u64, modified, ..Entry::default() });
+        self.audit.record(&listed(uri, size, modified));
     }
 
     pub fn base(&self) -> String {

@@ -10,7 +10,7 @@ use wasm_bindgen::prelude::*;
 /// The documents of one call, in the order that the call takes them.
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct Documents(Vec<Document>);
+pub struct Documents(pub(super) Vec<Document>);
 
 #[wasm_bindgen]
 impl Documents {

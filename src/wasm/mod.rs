@@ -14,6 +14,8 @@ mod lakekeeper;
 mod lance;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod operation;
+#[cfg(all(target_arch = "wasm32", feature = "whole"))]
+mod orphans;
 #[cfg(test)]
 mod types;
 #[cfg(target_arch = "wasm32")]

@@ -115,6 +115,15 @@ fn the_packages_types_are_current() {
     folder!(
         "audit",
         UNKNOWN_FOLDER,
-        [audit::Report, audit::Reason, audit::Tally, audit::Which, audit::Mention]
+        [
+            audit::Report,
+            audit::Reason,
+            audit::Tally,
+            audit::Which,
+            audit::Mention,
+            audit::orphans::Report,
+            audit::orphans::Orphan,
+            audit::orphans::UnknownFile
+        ]
     );
 }

@@ -1,6 +1,7 @@
 export { component } from "../../scripts/lib/components.mjs";
 export { ROOT } from "../../scripts/lib/shell.mjs";
 export * from "./files.mjs";
+export * from "./iceberg.mjs";
 export * from "./install.mjs";
 export * from "./minio.mjs";
 export * from "./needs.mjs";

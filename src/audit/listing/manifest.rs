@@ -17,7 +17,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn read(text: Vec<u8>, notes: &mut Notes) -> Result<Self> {
+    pub(super) fn read(text: Vec<u8>, notes: &mut Notes) -> Result<(Self, Option<i64>)> {
         let source = Source::new(text)?;
         let manifest = source.parse()?.documents.first().map_or(Value::Null, Node::to_json);
         if let Some(format) = manifest["fileFormat"].as_str().filter(|name| !name.eq_ignore_ascii_case("csv"))
@@ -32,12 +32,13 @@ impl Manifest {
         let (Some(schema), Some(files)) = (manifest["fileSchema"].as_str(), files) else {
             return Err(error!(InvalidInput, "the inventory's manifest needs \"fileSchema\" and \"files\""));
         };
-        if let Some(made) = manifest["creationTimestamp"].as_str().and_then(|ms| parse_size(ms.as_bytes())) {
+        let made = manifest["creationTimestamp"].as_str().and_then(|ms| parse_size(ms.as_bytes()));
+        if let Some(made) = made {
             notes.warn(&format!(
                 "The inventory dates from {}: later writes are not in it.",
                 rfc3339(made as i64)
             ));
         }
-        Ok(Self { schema: schema.to_owned(), files })
+        Ok((Self { schema: schema.to_owned(), files }, made.map(|made| made as i64)))
     }
 }

@@ -84,7 +84,12 @@ impl Reader {
     }
 
     /// An inventory's manifest lists no objects itself: its files are to be read next.
-    pub fn finish(mut self, sink: &mut Sink) -> Result<Option<Manifest>> {
+    pub fn finish(self, sink: &mut Sink) -> Result<Option<Manifest>> {
+        Ok(self.finish_dated(sink)?.map(|(manifest, _)| manifest))
+    }
+
+    /// The same, with the time at which the inventory was made.
+    pub(crate) fn finish_dated(mut self, sink: &mut Sink) -> Result<Option<(Manifest, Option<i64>)>> {
         self.read(&[], true, sink)?;
         let name = &self.progress.name;
         if let Some(Format::Manifest) = self.format {

@@ -104,7 +104,7 @@ pub struct Tabular {
     #[serde(rename = "write.metadata.path", skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub metadata_path: Option<String>,
-    /// The current metadata file, where it lies outside all the folders above.
+    /// The current metadata file. Snapshots of the first release have it only if it lies outside the folders above.
     #[serde(rename = "metadata-location", skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub metadata_location: Option<String>,

@@ -162,11 +162,9 @@ impl Columns {
         };
         Ok(TableRow {
             table,
-            metadata_location: self
-                .metadata_location
-                .and_then(cell)
-                .or(Some(location))
-                .filter(|file| is_metadata_file(file)),
+            metadata_location: (self.metadata_location.and_then(cell))
+                .filter(|file| file.ends_with(".json") && is_path(file) || is_metadata_file(file))
+                .or(Some(location).filter(|file| is_metadata_file(file))),
             details: TabularDetails {
                 object_storage_path: self.object_storage_path.and_then(cell),
                 folder_storage_path: self.folder_storage_path.and_then(cell),

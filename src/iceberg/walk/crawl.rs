@@ -54,6 +54,22 @@ impl Crawl {
         }
     }
 
+    /// Loads these tabulars again, and lists nothing. One that fails to load has no location afterwards.
+    pub fn again(server: Server, mut tabulars: Vec<Tabular>) -> Self {
+        let mut jobs = Vec::new();
+        for (index, tabular) in tabulars.iter_mut().enumerate() {
+            (tabular.location, tabular.metadata_location) = (None, None);
+            jobs.push(Job::new(Subject::Tabular(tabular.kind, index), &tabular.namespace));
+        }
+        let details = vec![TabularDetails::default(); tabulars.len()];
+        Self {
+            jobs,
+            details,
+            relist_deleted: false,
+            ..Self::new(server, Snapshot { tabulars, ..Snapshot::default() }, 1)
+        }
+    }
+
     pub fn next_jobs(&mut self, most: usize) -> Vec<Job> {
         if self.jobs.is_empty() && self.is_lakekeeper && std::mem::take(&mut self.relist_deleted) {
             self.jobs.push(Job::new(Subject::SoftDeleted, &[]));
@@ -269,13 +285,7 @@ fn load_tabular(tabular: &mut Tabular, details: &mut TabularDetails, reply: &Val
     (details.object_storage_path, details.folder_storage_path) =
         (further("object-storage"), further("folder-storage"));
     tabular.metadata_path = property("metadata");
-    let is_covered = |file: &String| {
-        let mut folders = tabular.location.iter().chain(&tabular.metadata_path);
-        folders.any(|folder| {
-            file.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
-        })
-    };
-    tabular.metadata_location = text_at(reply, "/metadata-location").filter(|file| !is_covered(file));
+    tabular.metadata_location = text_at(reply, "/metadata-location");
     Ok(())
 }
 

@@ -5,9 +5,9 @@ mod crawl;
 mod discover;
 mod job;
 
-use super::snapshot::{Detailed, Snapshot};
+use super::snapshot::{Detailed, Snapshot, Tabular};
 use crate::Result;
-use crate::base::io::Io;
+use crate::base::io::{Io, Task};
 use crate::base::url::encode_component as encode;
 use client::Client;
 use crawl::Crawl;
@@ -46,14 +46,36 @@ pub async fn take(io: &Io, target: &Target) -> Result<Snapshot> {
 }
 
 pub async fn take_detailed(io: &Io, target: &Target) -> Result<Detailed> {
+    walk(io, target, Extent::Whole).await.map(in_name_order)
+}
+
+/// How much of a catalog to read.
+#[cfg_attr(not(all(target_arch = "wasm32", feature = "whole")), expect(dead_code))]
+pub(crate) enum Extent {
+    Whole,
+    /// Enough to tell where the warehouse is: its profile or, without one, all of it.
+    Place,
+    /// Only these tabulars, in this order.
+    Again(Vec<Tabular>),
+}
+
+pub(crate) fn walk<'a>(io: &'a Io, target: &'a Target, extent: Extent) -> Task<'a, Result<Detailed>> {
+    Box::pin(crawl(io, target, extent))
+}
+
+async fn crawl(io: &Io, target: &Target, extent: Extent) -> Result<Detailed> {
     let mut snapshot = Snapshot { taken_at: Some(io.now()), ..Snapshot::default() };
     let mut client = Client::new(io, &target.credentials);
     let server = discover::discover(&mut client, target, &mut snapshot).await?;
-    let mut crawl = Crawl::new(server, snapshot, target.page_size);
+    let mut crawl = match extent {
+        Extent::Place if snapshot.storage_profile.is_some() => return Ok(snapshot.into()),
+        Extent::Whole | Extent::Place => Crawl::new(server, snapshot, target.page_size),
+        Extent::Again(tabulars) => Crawl::again(server, tabulars),
+    };
     loop {
         let jobs = crawl.next_jobs(target.concurrency.max(1));
         if jobs.is_empty() {
-            break;
+            return Ok(crawl.into_snapshot());
         }
         let urls: Vec<_> = jobs.iter().map(|job| crawl.url(job)).collect();
         for (job, answer) in jobs.into_iter().zip(client.get_all(&urls).await?) {
@@ -63,7 +85,6 @@ pub async fn take_detailed(io: &Io, target: &Target) -> Result<Detailed> {
             io.call("progress", crawl.progress().as_slice().into(), Vec::new()).await?;
         }
     }
-    Ok(in_name_order(crawl.into_snapshot()))
 }
 
 /// Replies arrive in no fixed order, but two snapshots of one warehouse should differ only where it did.

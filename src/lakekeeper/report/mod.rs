@@ -37,6 +37,7 @@ pub use discover::count_profiles;
 pub use document::Document;
 pub use impact::Impact;
 pub use paths::preview_paths;
+pub(crate) use preflight::Preflight;
 pub use preflight::{Registration, preflight};
 pub use preview::{MoveReport, Preview, move_namespace, preview};
 pub use session::{Progress, Session};

@@ -4,13 +4,15 @@ use super::Document;
 use super::document::named;
 use super::opened::Opened;
 use super::preview::Rehearsal;
-use crate::iceberg::snapshot::{ListedTable, read_table_list};
+use crate::iceberg::files::Metadata;
+use crate::iceberg::snapshot::{ListedTable, TableRow, read_table_rows};
 use crate::lakekeeper::scenario::Outcome;
-use crate::lakekeeper::warehouse::{Kind, Step, Warehouse, check_new_name};
+use crate::lakekeeper::warehouse::{Kind, Map, Step, Warehouse, check_new_name};
 use crate::layout::{Location, Refusal};
 use crate::{Result, error};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
+use uuid::Uuid;
 
 const ALREADY_REGISTERED: &str = "it is already registered, under this name and at this location";
 
@@ -32,75 +34,170 @@ impl Registration {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Registration"))]
-pub(crate) struct RegistrationRow<'a> {
-    name: &'a str,
-    location: &'a str,
+pub(crate) struct RegistrationRow {
+    name: String,
+    location: String,
     line: u32,
     #[cfg_attr(test, ts(type = "StepResult"))]
-    result: &'a Outcome,
+    result: Outcome,
     /// The snapshot has it under this name and at this location. `result` is the server's answer to a repeat.
     #[serde(rename = "already-registered", skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(type = "true", optional))]
     already_registered: Option<bool>,
+    /// Why its metadata file could not be read. `result` then rests on its row alone.
+    #[serde(rename = "metadata-unread", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    metadata_unread: Option<String>,
+}
+
+impl Registration {
+    fn row(&self, metadata_unread: Option<String>) -> RegistrationRow {
+        let (name, location, result) = (self.name.clone(), self.location.clone(), self.result.clone());
+        let already_registered = self.is_already_registered().then_some(true);
+        RegistrationRow { name, location, line: self.line, result, already_registered, metadata_unread }
+    }
 }
 
 impl Serialize for Registration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { name, location, line, result } = self;
-        let already_registered = self.is_already_registered().then_some(true);
-        RegistrationRow { name, location, line: *line, result, already_registered }.serialize(serializer)
+        self.row(None).serialize(serializer)
     }
 }
 
 /// Registers the tables in the list's order, each in a namespace that is created if need be.
 pub fn preflight(target: &Document, tables: &Document, warehouse: Option<&str>) -> Result<Vec<Registration>> {
-    let opened = Opened::single(target, warehouse)?;
-    if opened.is_fragment {
-        return Err(error!(
-            InvalidInput,
-            "the target needs a whole storage profile: what can be registered depends on its bucket and prefix"
-        ));
-    }
-    let warehouse = opened.warehouse().map_err(|refusal| {
-        error!(InvalidInput, "Lakekeeper refuses the target profile: {}", refusal.message)
-    })?;
-    let listed = read_table_list(tables.source().text()).map_err(|error| named(error, tables.name()))?;
-    if listed.is_empty() {
-        return Err(named(error!(InvalidInput, "the CSV has a header but no tables"), tables.name()));
-    }
-    let registered: Vec<bool> = listed.iter().map(|table| is_registered(&warehouse, table)).collect();
-    let mut rehearsal = Rehearsal::new(Cow::Owned(warehouse));
-    let mut line_of_step = vec![0];
-    let mut registrations = Vec::with_capacity(listed.len());
-    for (table, is_registered) in listed.into_iter().zip(registered) {
-        let result = register(&mut rehearsal, &table).unwrap_or_else(|mut refusal| {
-            if is_registered {
-                (refusal.message, refusal.help) = (ALREADY_REGISTERED.to_owned(), None);
-            }
-            in_terms_of_lines(refusal, &line_of_step).into()
-        });
-        line_of_step.resize(rehearsal.warehouse.steps_applied() as usize + 1, table.line);
-        registrations.push(Registration {
-            name: table.name,
-            location: crate::base::input::mask_secrets(&table.location),
-            line: table.line,
-            result,
-        });
-    }
-    Ok(registrations)
+    Ok(Preflight::new(target, tables, warehouse)?.run())
 }
 
-fn register(rehearsal: &mut Rehearsal, table: &ListedTable) -> Result<Outcome, Refusal> {
+struct Candidate {
+    table: ListedTable,
+    metadata_location: Option<String>,
+    uuid: Option<Uuid>,
+    unread: Option<String>,
+}
+
+/// A target and its tables, of which more can be learnt before they are tried.
+pub(crate) struct Preflight {
+    warehouse: Warehouse,
+    candidates: Vec<Candidate>,
+}
+
+impl Preflight {
+    pub fn new(target: &Document, tables: &Document, warehouse: Option<&str>) -> Result<Self> {
+        let opened = Opened::single(target, warehouse)?;
+        if opened.is_fragment {
+            return Err(error!(
+                InvalidInput,
+                "the target needs a whole storage profile: what can be registered depends on its bucket and prefix"
+            ));
+        }
+        let warehouse = opened.warehouse().map_err(|refusal| {
+            error!(InvalidInput, "Lakekeeper refuses the target profile: {}", refusal.message)
+        })?;
+        let rows = read_table_rows(tables.source().text()).map_err(|error| named(error, tables.name()))?;
+        if rows.is_empty() {
+            return Err(named(error!(InvalidInput, "the CSV has a header but no tables"), tables.name()));
+        }
+        let candidate = |TableRow { table, metadata_location, .. }| Candidate {
+            table,
+            metadata_location,
+            uuid: None,
+            unread: None,
+        };
+        Ok(Self { warehouse, candidates: rows.into_iter().map(candidate).collect() })
+    }
+
+    pub fn base_location(&self) -> String {
+        self.warehouse.profile().base_location().to_owned()
+    }
+
+    /// Each with its row. The server reads no file outside its warehouse, and so neither does this.
+    pub fn metadata_files(&self) -> impl Iterator<Item = (usize, &str)> {
+        let files =
+            self.candidates.iter().map(|candidate| candidate.metadata_location.as_deref()).enumerate();
+        files.filter_map(|(row, file)| Some((row, file.filter(|file| admit(&self.warehouse, file).is_ok())?)))
+    }
+
+    pub fn learn(&mut self, row: usize, metadata: Result<Metadata>) {
+        let Candidate { table, uuid, unread, .. } = &mut self.candidates[row];
+        let metadata = match metadata {
+            Ok(metadata) => metadata,
+            Err(cause) => return *unread = Some(cause.message().to_owned()),
+        };
+        let property = |name: &str| Some(metadata.write_paths.iter().find(|path| path.0 == name)?.1.clone());
+        (table.data_path, table.metadata_path) =
+            (property("write.data.path"), property("write.metadata.path"));
+        *uuid = metadata.table_uuid.and_then(|text| Uuid::try_parse(&text).ok());
+        table.location = metadata.location;
+    }
+
+    pub fn rows(mut self) -> Vec<RegistrationRow> {
+        let unread: Vec<_> = self.candidates.iter_mut().map(|candidate| candidate.unread.take()).collect();
+        self.run().iter().zip(unread).map(|(registration, unread)| registration.row(unread)).collect()
+    }
+
+    fn run(self) -> Vec<Registration> {
+        let Self { warehouse, candidates } = self;
+        let registered: Vec<bool> =
+            candidates.iter().map(|each| is_registered(&warehouse, &each.table)).collect();
+        let mut uuids = Map::default();
+        if candidates.iter().any(|candidate| candidate.uuid.is_some()) {
+            uuids.extend(warehouse.tabular_ids().map(|id| (warehouse.tabular(id).uuid, None)));
+        }
+        let mut rehearsal = Rehearsal::new(Cow::Owned(warehouse));
+        let mut line_of_step = vec![0];
+        let mut registrations = Vec::with_capacity(candidates.len());
+        for (candidate, is_registered) in candidates.into_iter().zip(registered) {
+            let result = register(&mut rehearsal, &candidate, &mut uuids).unwrap_or_else(|mut refusal| {
+                if is_registered {
+                    (refusal.message, refusal.help) = (ALREADY_REGISTERED.to_owned(), None);
+                }
+                in_terms_of_lines(refusal, &line_of_step).into()
+            });
+            let ListedTable { name, location, line, .. } = candidate.table;
+            line_of_step.resize(rehearsal.warehouse.steps_applied() as usize + 1, line);
+            registrations.push(Registration {
+                name,
+                location: crate::base::input::mask_secrets(&location),
+                line,
+                result,
+            });
+        }
+        registrations
+    }
+}
+
+/// `uuids` has those in the warehouse, each with its line if it comes from the list.
+fn register(
+    rehearsal: &mut Rehearsal,
+    Candidate { table, metadata_location, uuid, .. }: &Candidate,
+    uuids: &mut Map<Uuid, Option<u32>>,
+) -> Result<Outcome, Refusal> {
     let Some((namespace, name)) = table.name.rsplit_once('.') else {
         return Err(Refusal::new(404, "NoSuchNamespaceException", "every table needs a namespace")
             .help("write its name as namespace.table"));
     };
     let namespace: Vec<&str> = namespace.split('.').collect();
     rehearsal.ensure_namespace(&namespace)?;
+    if let Some(file) = metadata_location {
+        check_new_name(Kind::Table, &[], name)?;
+        admit(&rehearsal.warehouse, file)?;
+    }
     check_write_paths(&rehearsal.warehouse, name, table)?;
-    rehearsal
-        .apply(&Step::create_table(&namespace, name, Some(&table.location)))
-        .map(|accepted| Ok(accepted).into())
+    if let Some(line) = uuid.and_then(|uuid| uuids.get(&uuid)) {
+        admit(&rehearsal.warehouse, &table.location)?;
+        let other =
+            line.map_or("a table of the warehouse".to_owned(), |line| format!("the table on line {line}"));
+        return Err(Refusal::new(409, "AlreadyExistsException", format!("its table UUID is that of {other}"))
+            .help("a copy of a table keeps its UUID: register only one of them, or give the copy's metadata a new one"));
+    }
+    let accepted = rehearsal.apply(&Step::create_table(&namespace, name, Some(&table.location)))?;
+    uuids.extend(uuid.map(|uuid| (uuid, Some(table.line))));
+    Ok(Ok(accepted).into())
+}
+
+fn admit(warehouse: &Warehouse, location: &str) -> Result<(), Refusal> {
+    Location::parse(location).map_or(Ok(()), |location| warehouse.profile().admit(location))
 }
 
 fn is_registered(warehouse: &Warehouse, table: &ListedTable) -> bool {
@@ -117,7 +214,7 @@ fn check_write_paths(warehouse: &Warehouse, name: &str, table: &ListedTable) -> 
     let paths = [("write.data.path", &table.data_path), ("write.metadata.path", &table.metadata_path)];
     let Some((property, _)) = paths.iter().find(|(_, path)| path.is_some()) else { return Ok(()) };
     check_new_name(Kind::Table, &[], name)?;
-    Location::parse(&table.location).map_or(Ok(()), |location| warehouse.profile().admit(location))?;
+    admit(warehouse, &table.location)?;
     Err(Refusal::new(409, "FailedToSetProperties", format!("Lakekeeper takes no table that sets {property}"))
         .help("unset the property in the old catalog first; files already written there stay outside the table's folder"))
 }

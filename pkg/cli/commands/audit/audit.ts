@@ -1,15 +1,18 @@
 import { auditCsv } from "../../../audit/csv.js";
 import type { AuditReport } from "../../../audit/generated.js";
-import { type AuditProgress, AuditSession, type AuditSettings } from "../../../audit/session.js";
+import { type AuditProgress, AuditSession } from "../../../audit/session.js";
 import { invalidInput } from "../../../base/error.js";
 import type { Command, Invocation } from "../../command.js";
 import { counted, jsonLine, Terminal } from "../../terminal.js";
 import {
+  auditSettings,
   CATALOG_OPTIONS,
   catalogOption,
+  findingsToFailOn,
   nodeGunzip,
   openSource,
   readCatalog,
+  SETTING_OPTIONS,
   storageAccess,
   wholeNumber,
 } from "./inputs.js";
@@ -26,34 +29,11 @@ const FINDINGS: Record<string, (report: AuditReport) => boolean> = {
   unreadable: (report) => report.listing["unreadable-lines"] > 0,
 };
 
-function findingsToFailOn(invocation: Invocation): string[] {
-  const names = invocation.options("fail-on").flatMap((list) => list.split(","));
-  return names.map((given) => {
-    const name = given.trim().replace(/s$/, "");
-    if (Object.hasOwn(FINDINGS, name)) return name;
-    throw invalidInput(`--fail-on takes ${Object.keys(FINDINGS).join(", ")}, not "${given}"`);
-  });
-}
-
-function utcOffset(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  const [whole, sign, hours = 0, minutes = 0] =
-    text.match(/^(?=.)(?:UTC|Z)?(?:([+-])([01]?\d):?([0-5]\d)?)?$/i) ?? [];
-  if (!whole) throw invalidInput("--time-zone takes UTC, or an offset such as UTC+01:00");
-  return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -1 : 1);
-}
-
 async function runAudit(invocation: Invocation, paths: string[]): Promise<AuditReport> {
   const catalogPath = catalogOption(invocation);
   if (!catalogPath) throw invalidInput("usage: lakepath audit --catalog FILE [--listing FILE|URI]");
   if (catalogPath === "-" && paths.includes("-")) throw invalidInput("only one input can be standard input");
-  const settings: AuditSettings = {
-    base: invocation.option("base"),
-    warehouseBase: invocation.option("warehouse-base"),
-    asOf: invocation.option("as-of"),
-    utcOffsetMinutes: utcOffset(invocation.option("time-zone")),
-    maxFolders: wholeNumber(invocation, "max-folders"),
-  };
+  const settings = auditSettings(invocation);
   const [threads, access] = [wholeNumber(invocation, "threads"), storageAccess(invocation)];
   const catalog = await readCatalog(catalogPath, access);
 
@@ -82,15 +62,9 @@ async function runAudit(invocation: Invocation, paths: string[]): Promise<AuditR
 /** Prints one line, piece by piece, and gives the report without its tabulars. */
 async function printJson(terminal: Terminal, session: AuditSession): Promise<AuditReport> {
   const { rest, rows } = session.reportInPieces();
-  let separator = "";
-  terminal.write('{"tabulars":[');
-  for (const text of rows) {
-    const safe = /[^ -~]/.test(text) ? jsonLine(JSON.parse(text)) : text;
-    terminal.write(separator + safe.slice(1, -1));
-    await terminal.drained();
-    separator = ",";
-  }
-  terminal.write(`],${jsonLine({ ...rest, tabulars: undefined }).slice(1)}\n`);
+  terminal.write('{"tabulars":');
+  await terminal.writeJoined(rows);
+  terminal.write(`,${jsonLine({ ...rest, tabulars: undefined }).slice(1)}\n`);
   return rest;
 }
 
@@ -112,16 +86,7 @@ export const auditCommand: Command = {
     csv: { help: "Print a row for each table and folder" },
     all: { help: "Print every row of the summary, not only the largest" },
     "fail-on": { value: "LIST", help: `Exit with 1 on any of ${Object.keys(FINDINGS).join(",")}` },
-    "warehouse-base": {
-      value: "URI",
-      help: "The folder in which objects can be unclaimed; by default the catalog's",
-    },
-    "as-of": { value: "TIME", help: "When a CSV catalog was exported; newer folders are then unknown" },
-    "time-zone": {
-      value: "ZONE",
-      help: "Of times that name none, such as UTC+01:00; by default this machine's",
-    },
-    "max-folders": { value: "N", help: "How many folders without a table to tell apart (200000)" },
+    ...SETTING_OPTIONS,
     threads: { value: "N", help: "Files to read at once; by default one a core" },
   },
   examples: [
@@ -133,7 +98,7 @@ export const auditCommand: Command = {
   async run(invocation) {
     const { json, flag, terminal } = invocation;
     if (json && flag("csv")) throw invalidInput("choose one of --json and --csv");
-    const failOn = findingsToFailOn(invocation);
+    const failOn = findingsToFailOn(invocation, FINDINGS);
     const paths = [...new Set([...invocation.options("listing"), ...invocation.operands])];
     const unanswered = failOn.find(
       (name) => paths.length === 0 && name !== "overlap" && name !== "incomplete",

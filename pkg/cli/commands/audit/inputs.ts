@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { type Chunks, type Gunzip, readWhole } from "../../../audit/chunks.js";
-import type { CatalogFile } from "../../../audit/session.js";
+import type { AuditSettings, CatalogFile } from "../../../audit/session.js";
 import { type FileSource, openUri, type Source } from "../../../audit/sources.js";
 import { invalidInput } from "../../../base/error.js";
 import { MAX_FILE_BYTES } from "../../../base/limits.js";
@@ -32,6 +32,46 @@ export function catalogOption(invocation: Invocation): string | undefined {
       "--catalog takes one catalog; for several, join their tables in one name,location CSV",
     );
   return path;
+}
+
+export const SETTING_OPTIONS: Record<string, Option> = {
+  "warehouse-base": {
+    value: "URI",
+    help: "The folder in which objects can be unclaimed; by default the catalog's",
+  },
+  "as-of": { value: "TIME", help: "When a CSV catalog was exported; newer folders are then unknown" },
+  "time-zone": {
+    value: "ZONE",
+    help: "Of times that name none, such as UTC+01:00; by default this machine's",
+  },
+  "max-folders": { value: "N", help: "How many folders without a table to tell apart (200000)" },
+};
+
+function utcOffset(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const [whole, sign, hours = 0, minutes = 0] =
+    text.match(/^(?=.)(?:UTC|Z)?(?:([+-])([01]?\d):?([0-5]\d)?)?$/i) ?? [];
+  if (!whole) throw invalidInput("--time-zone takes UTC, or an offset such as UTC+01:00");
+  return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -1 : 1);
+}
+
+export function auditSettings(invocation: Invocation): AuditSettings {
+  return {
+    base: invocation.option("base"),
+    warehouseBase: invocation.option("warehouse-base"),
+    asOf: invocation.option("as-of"),
+    utcOffsetMinutes: utcOffset(invocation.option("time-zone")),
+    maxFolders: wholeNumber(invocation, "max-folders"),
+  };
+}
+
+export function findingsToFailOn(invocation: Invocation, findings: object): string[] {
+  const names = invocation.options("fail-on").flatMap((list) => list.split(","));
+  return names.map((given) => {
+    const name = given.trim().replace(/s$/, "");
+    if (Object.hasOwn(findings, name)) return name;
+    throw invalidInput(`--fail-on takes ${Object.keys(findings).join(", ")}, not "${given}"`);
+  });
 }
 
 export function storageAccess(invocation: Invocation): StorageAccess {
@@ -108,6 +148,7 @@ function localFile(path: string): FileSource {
   return {
     name: displayName(path),
     size: stats?.isFile() ? stats.size : undefined,
+    modified: stats?.isFile() ? stats.mtimeMs : undefined,
     read: () => (stats?.isFile() ? readRegularFile(path) : readChunks(path)),
     async delivered(key) {
       const found = placesOf(path, key).find((place) => statOf(place)?.isFile());

@@ -1,9 +1,8 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { invalidInput } from "../../../base/error.js";
 import type { Snapshot } from "../../../iceberg/generated.js";
-import { snapshot } from "../../../iceberg/snapshot.js";
-import type { Command } from "../../command.js";
-import { unwritable } from "../../files.js";
+import { type SnapshotOptions, snapshot } from "../../../iceberg/snapshot.js";
+import type { Command, Invocation, Option } from "../../command.js";
+import { save } from "../../files.js";
 import { counted, jsonLine, plain, Terminal } from "../../terminal.js";
 import { wholeNumber } from "./inputs.js";
 import { ProgressBar } from "./progress.js";
@@ -20,16 +19,26 @@ function asLines(taken: Snapshot): string {
   return `{\n${entries.join(",\n")}\n}`;
 }
 
-/** An earlier snapshot under that name is replaced whole or not at all. */
-function save(path: string, text: string): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(draft, `${text}\n`);
-    renameSync(draft, path);
-  } catch (thrown) {
-    rmSync(draft, { force: true });
-    throw unwritable(path, thrown);
-  }
+export const SERVER_OPTIONS: Record<string, Option> = {
+  warehouse: { value: "NAME", help: "The warehouse's name or id" },
+  project: { value: "ID", help: "Its project, if that is not the default one" },
+  concurrency: { value: "N", help: "Requests at once (8, at most 32)" },
+  "page-size": { value: "N", help: "Entries to ask for per page (1000)" },
+};
+
+export function serverOptions(invocation: Invocation): SnapshotOptions {
+  const { env } = process;
+  return {
+    warehouse: invocation.option("warehouse"),
+    project: invocation.option("project"),
+    token: env.LAKEKEEPER_TOKEN,
+    clientId: env.LAKEKEEPER_CLIENT_ID,
+    clientSecret: env.LAKEKEEPER_CLIENT_SECRET,
+    tokenUrl: env.LAKEKEEPER_TOKEN_URL,
+    scope: env.LAKEKEEPER_SCOPE,
+    concurrency: wholeNumber(invocation, "concurrency"),
+    pageSize: wholeNumber(invocation, "page-size"),
+  };
 }
 
 function printOutcome({ namespaces, tabulars, unread, "storage-profile": profile }: Snapshot): void {
@@ -56,12 +65,9 @@ export const snapshotCommand: Command = {
     "an optional LAKEKEEPER_SCOPE. The snapshot holds none of them.",
   ].join("\n"),
   options: {
-    warehouse: { value: "NAME", help: "The warehouse's name or id" },
-    project: { value: "ID", help: "Its project, if that is not the default one" },
+    ...SERVER_OPTIONS,
     output: { value: "FILE", help: "Write the snapshot here instead of printing it" },
     "fail-on": { value: "incomplete", help: "Exit with 1 if anything could not be read" },
-    concurrency: { value: "N", help: "Requests at once (8, at most 32)" },
-    "page-size": { value: "N", help: "Entries to ask for per page (1000)" },
   },
   examples: [
     "snapshot http://localhost:8181 --warehouse demo --output snapshot.json",
@@ -69,21 +75,13 @@ export const snapshotCommand: Command = {
   ],
   async run(invocation) {
     const { operands, option, json, terminal } = invocation;
-    const [failOn, output, env, bar] = [option("fail-on"), option("output"), process.env, new ProgressBar()];
+    const [failOn, output, bar] = [option("fail-on"), option("output"), new ProgressBar()];
     if (failOn !== undefined && failOn !== "incomplete") throw invalidInput("--fail-on takes incomplete");
     const taken = await snapshot(operands[0] ?? "", {
-      warehouse: option("warehouse"),
-      project: option("project"),
-      token: env.LAKEKEEPER_TOKEN,
-      clientId: env.LAKEKEEPER_CLIENT_ID,
-      clientSecret: env.LAKEKEEPER_CLIENT_SECRET,
-      tokenUrl: env.LAKEKEEPER_TOKEN_URL,
-      scope: env.LAKEKEEPER_SCOPE,
-      concurrency: wholeNumber(invocation, "concurrency"),
-      pageSize: wholeNumber(invocation, "page-size"),
+      ...serverOptions(invocation),
       onProgress: ({ done, known }) => bar.update(done / known, () => `${done} of ${known} requests so far`),
     }).finally(() => bar.clear());
-    if (output && output !== "-") save(output, asLines(taken));
+    if (output && output !== "-") save(output, [asLines(taken), "\n"]);
     else terminal.print(json ? jsonLine(taken) : asLines(taken));
     printOutcome(taken);
     return failOn && taken.unread.length > 0 ? 1 : 0;

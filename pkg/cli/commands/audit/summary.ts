@@ -3,15 +3,15 @@ import type { AuditReport, Tally } from "../../../audit/generated.js";
 import type { TabularState } from "../../../iceberg/generated.js";
 import { counted, grouped, plain, type Terminal } from "../../terminal.js";
 
-const ROWS = 10;
+export const ROWS = 10;
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
-function size(bytes: number): string {
+export function size(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
   return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${UNITS[power]}`;
 }
 
-function figures({ objects, bytes, newest }: Tally): string[] {
+export function figures({ objects, bytes, newest }: Tally): string[] {
   return [grouped(objects), size(bytes), newest ? `${newest.slice(0, 16).replace("T", " ")}Z` : ""];
 }
 
@@ -25,17 +25,23 @@ interface Section<T> {
   cells(row: T): string[];
   /** What follows the figures, for rows that start with them. */
   header?: string[];
+  /** How many rows there are, if `rows` is only the first of them. */
+  count?: number;
 }
 
-function printSection<T>(terminal: Terminal, all: boolean, { title, rows, cells, header }: Section<T>): void {
+export function printSection<T>(
+  terminal: Terminal,
+  all: boolean,
+  { title, rows, cells, header, count = rows.length }: Section<T>,
+): void {
   if (rows.length === 0) return;
   const shown = all ? rows : rows.slice(0, ROWS);
   terminal.print(`\n${terminal.paint("bold", title)}`);
   const layout = header && { header: ["objects", "size", "newest", ...header], alignRight: [0, 1] };
   terminal.printTable(shown.map(cells), layout);
-  const more = rows.length - shown.length;
+  const more = count - shown.length;
   if (more > 0)
-    terminal.print(terminal.paint("dim", `  and ${grouped(more)} more; --all, --csv or --json gives them`));
+    terminal.print(terminal.paint("dim", `  and ${grouped(more)} more; --all or --json gives them`));
 }
 
 export function printCaveats(terminal: Terminal, report: AuditReport): void {
@@ -43,7 +49,11 @@ export function printCaveats(terminal: Terminal, report: AuditReport): void {
   for (const caveat of report.caveats) terminal.print(`  ${terminal.paint("yellow", "!")} ${plain(caveat)}`);
 }
 
-export function printWarnings(terminal: Terminal, { warnings, listing }: AuditReport, all: boolean): void {
+export function printWarnings(
+  terminal: Terminal,
+  { warnings, listing }: Pick<AuditReport, "warnings" | "listing">,
+  all: boolean,
+): void {
   printSection(terminal, all, {
     title: `${counted(listing["unreadable-lines"], "unreadable line")}, not in the totals`,
     rows: listing.unreadable,

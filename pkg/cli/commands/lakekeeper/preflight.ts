@@ -1,7 +1,9 @@
+import { preflightWithMetadata } from "../../../audit/preflight.js";
 import { preflight, type Registration } from "../../../lakekeeper/index.js";
-import type { Command } from "../../command.js";
+import type { Command, Option } from "../../command.js";
 import { printRemark } from "../../diagnostics.js";
 import { counted, grouped, plain, type Terminal } from "../../terminal.js";
+import { CONNECT_OPTIONS, readPairs } from "../lance/open.js";
 import { load, verdict, WAREHOUSE_OPTION } from "./shared.js";
 
 function printRegistration(terminal: Terminal, registration: Registration): void {
@@ -12,6 +14,8 @@ function printRegistration(terminal: Terminal, registration: Registration): void
   }
   if (result.error === undefined) {
     terminal.print(`${terminal.paint("green", "ok     ")} ${plain(`${name}  ${location}`)}`);
+    const unread = registration["metadata-unread"];
+    if (unread) printRemark(terminal, "note", `by its row alone, since its metadata was not read: ${unread}`);
     return;
   }
   terminal.print(
@@ -25,15 +29,23 @@ export const preflightCommand: Command = {
   name: "preflight",
   operands: "FILE TABLES",
   summary: "Can another catalog's tables be registered where they are?",
-  details:
+  details: [
     "FILE is the target's profile or snapshot. TABLES is a CSV of name,location, registered in its order.",
-  options: { warehouse: WAREHOUSE_OPTION },
+    "With a metadata_location column, each table's metadata is read too, for its write paths and its UUID.",
+  ].join("\n"),
+  options: {
+    warehouse: WAREHOUSE_OPTION,
+    "storage-option": CONNECT_OPTIONS["storage-option"] as Option,
+    "no-metadata": { help: "Judge by the rows alone, and read no storage" },
+  },
   examples: ["preflight warehouse.json hive-tables.csv"],
-  async run({ operands, json, option, terminal }) {
-    const [target, tables] = operands as [string, string];
-    const registrations = preflight(await load(target), await load(tables), {
-      warehouse: option("warehouse"),
-    });
+  async run(invocation) {
+    const { operands, json, option, terminal } = invocation;
+    const [target, tables] = [await load(operands[0] ?? ""), await load(operands[1] ?? "")];
+    const [warehouse, storageOptions] = [option("warehouse"), readPairs(invocation, "storage-option")];
+    const registrations = invocation.flag("no-metadata")
+      ? preflight(target, tables, { warehouse })
+      : await preflightWithMetadata(target, tables, { warehouse, storageOptions });
     const accepted = registrations.filter(({ result }) => !result.error).length;
     const done = registrations.filter((registration) => registration["already-registered"]).length;
     for (const registration of registrations) {

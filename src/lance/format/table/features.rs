@@ -54,6 +54,11 @@ pub fn check_readable(reader_flags: u64) -> Result<()> {
     check(reader_flags, READABLE, "read")
 }
 
+/// For telling which files a version needs. A fragment reuse index keeps its file in its own folder.
+pub fn check_traceable(flags: u64) -> Result<()> {
+    check(flags, WRITABLE | FRAGMENT_REUSE_INDEX, "account for the files of")
+}
+
 pub fn check_writable(writer_flags: u64) -> Result<()> {
     check(writer_flags, WRITABLE, "write to")
 }

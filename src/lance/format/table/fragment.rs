@@ -84,6 +84,12 @@ impl Fragment {
             || self.deletion.as_ref().is_some_and(|file| file.base_id.is_some())
     }
 
+    pub(super) fn has_external_row_ids(&self) -> Result<bool> {
+        const EXTERNAL_SEQUENCES: [u64; 3] = [6, 8, 10];
+        let fragment = Message::parse(&self.encoded)?;
+        Ok(EXTERNAL_SEQUENCES.into_iter().any(|number| fragment.has(number)))
+    }
+
     pub fn rows(&self) -> u64 {
         self.physical_rows.saturating_sub(self.deletion.as_ref().map_or(0, |file| file.rows))
     }

@@ -99,6 +99,23 @@ impl BasePath {
     }
 }
 
+/// Something that a version reads.
+pub(crate) struct Need<'a> {
+    pub kind: NeedKind,
+    /// The folder that `key` starts from, unless that is the table's own.
+    pub base: Option<&'a str>,
+    pub key: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum NeedKind {
+    Data,
+    Deletions,
+    Index,
+    /// Older versions of Lance do not list an index's files.
+    IndexFolder,
+}
+
 fn read_section(file: &[u8], position: Option<u64>) -> Result<&[u8]> {
     position.map_or(Ok(&[]), |position| Cursor::at(file, position)?.sized(4))
 }
@@ -228,6 +245,42 @@ impl Manifest {
             keys.extend(deletion.iter().filter(|file| file.base_id == base).map(|file| file.key.clone()));
         }
         keys
+    }
+
+    /// Every file that it reads, and the folder of each index. Fails if a feature could name others.
+    pub(crate) fn needs(&self) -> Result<Vec<Need<'_>>> {
+        features::check_traceable(self.reader_flags | self.writer_flags)?;
+        let mut needs = Vec::new();
+        let mut add = |kind: NeedKind, base: Option<u64>, key: String| {
+            let Some(id) = base else {
+                needs.push(Need { kind, base: None, key });
+                return Ok(());
+            };
+            let base = self.base_paths.iter().find(|base| base.id == id);
+            let base = base.ok_or_else(|| corrupt("a file lies under a base path that it lacks"))?;
+            // A base path is another table's folder, or else the very folder of the files.
+            let is_table = Message::parse(&base.encoded)?.int(3) != 0;
+            let key = if is_table { key } else { key.split_once('/').unwrap_or_default().1.to_owned() };
+            needs.push(Need { kind, base: Some(&base.path), key });
+            Ok::<_, crate::Error>(())
+        };
+        for fragment @ Fragment { files, deletion, .. } in &self.fragments {
+            if fragment.has_external_row_ids()? {
+                return Err(crate::error!(Unsupported, "it keeps row ids in files of their own"));
+            }
+            files.iter().try_for_each(|file| add(NeedKind::Data, file.base_id, file.key()))?;
+            deletion.iter().try_for_each(|file| add(NeedKind::Deletions, file.base_id, file.key.clone()))?;
+        }
+        for index in Message::parse(&self.indices)?.messages(1)? {
+            let uuid = uuid::Uuid::from_slice(index.message(1)?.bytes(1));
+            let uuid = uuid.map_err(|_| corrupt("an index has no UUID"))?;
+            let (base, files) = (index.optional_int(9), index.messages(10)?);
+            add(NeedKind::IndexFolder, base, format!("_indices/{uuid}/"))?;
+            for file in files {
+                add(NeedKind::Index, base, format!("_indices/{uuid}/{}", file.text(1)?))?;
+            }
+        }
+        Ok(needs)
     }
 
     /// The UUID of the embedded transaction, by which a writer knows its own commit.

@@ -11,6 +11,7 @@ mod versions;
 
 pub use commit::Stamp;
 pub use fragment::{DataFile, DeletionFile, Fragment, NewFragment};
+pub(crate) use manifest::NeedKind;
 pub use manifest::{BasePath, Manifest};
 pub use versions::{Naming, VersionFile, latest_version, list_versions, read_manifest};
 pub(crate) use versions::{Newest, VERSIONS, Version, each_manifest, newest_versions};

@@ -1,0 +1,32 @@
+"""Runs `lakepath orphans` as Spark tasks, one for each shard, and merges their reports.
+
+    spark-submit orphans.py 16 --catalog s3://lake/snapshot.json --listing s3://lake/inventory/manifest.json
+
+Every executor needs `lakepath` on its PATH, and must reach the catalog file and the listing.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from pyspark import SparkContext
+
+
+def run_shard(shard: str, arguments: list[str]) -> bytes:
+    command = ["lakepath", "orphans", *arguments, "--shard", shard, "--json"]
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+def main(count: int, arguments: list[str]) -> None:
+    shards = [f"{index}/{count}" for index in range(1, count + 1)]
+    with SparkContext(appName="lakepath orphans") as spark, tempfile.TemporaryDirectory() as folder:
+        reports = spark.parallelize(shards, count).map(lambda shard: run_shard(shard, arguments)).collect()
+        paths = [Path(folder, f"{index}.json") for index in range(count)]
+        for path, report in zip(paths, reports, strict=True):
+            path.write_bytes(report)
+        subprocess.run(["lakepath", "orphans", "--merge", *paths, "--json"], check=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2:])

@@ -1,0 +1,126 @@
+import { compareKeys } from "../adapters/keys.js";
+import { invalidInput, LakepathError } from "../base/error.js";
+import { knownOptions } from "../base/options.js";
+import { withCore } from "../base/wasm.js";
+import type { Snapshot } from "../iceberg/generated.js";
+import { SNAPSHOT_OPTIONS, type SnapshotOptions, STORAGE_ACCESS } from "../iceberg/snapshot.js";
+import { catalogFile } from "./audit.js";
+import type { Content } from "./chunks.js";
+import { cell, quoted } from "./csv.js";
+import type { Orphan, OrphansSummary, UnknownFile, UnknownFolder } from "./generated.js";
+import { type Found, type SearchSettings, search } from "./search.js";
+import { type Listing, openFolder, openListing } from "./sources.js";
+
+export interface OrphansOptions extends SearchSettings, Omit<SnapshotOptions, "onProgress"> {
+  /** A snapshot, or the content of a snapshot file or of a CSV with `metadata_location`. */
+  catalog?: Snapshot | Content;
+  /** A live catalog instead, reached as by `snapshot`. */
+  url?: string;
+  /** As for `audit`. An adapter also serves the tables' metadata. Without any, the warehouse is listed live. */
+  listing?: Listing | Listing[];
+}
+
+/** Objects in a place that is no table's. Only this kind of unknown has a `prefix`. */
+export type UnknownPlace = UnknownFolder & { location: string };
+
+export type OrphansReport = OrphansSummary & {
+  /** In the listing's order. */
+  orphans: Orphan[];
+  /** No table needs these, yet they are not safe to delete. */
+  unknown: (UnknownFile | UnknownPlace)[];
+};
+
+const ORPHANS_OPTIONS = [
+  ...(["catalog", "url", "listing", "olderThan", "skip", "shard"] as const),
+  ...(["base", "warehouseBase", "asOf", "utcOffsetMinutes", "maxFolders"] as const),
+  ...STORAGE_ACCESS,
+  ...SNAPSHOT_OPTIONS,
+];
+
+/** @internal */
+export const unknownPlaces = (folders: UnknownFolder[]): UnknownPlace[] =>
+  folders.map((folder) => ({ ...folder, location: folder.prefix }));
+
+function wholeReport({ rest, rows }: Found): OrphansReport {
+  const all = <T>(kind: "orphans" | "unknown"): T[] =>
+    Array.from(rows(kind), (text) => JSON.parse(text)).flat();
+  return {
+    ...rest,
+    orphans: all("orphans"),
+    unknown: [...all<UnknownFile>("unknown"), ...unknownPlaces(rest.unknown)],
+  };
+}
+
+/** Accounts for every file of a warehouse by its tables' own metadata. It only reads. */
+export async function orphans(options: OrphansOptions): Promise<OrphansReport> {
+  const { catalog, url, listing } = knownOptions(options, ORPHANS_OPTIONS);
+  if ((catalog === undefined) === (url === undefined))
+    throw invalidInput("orphans needs either a catalog or a url");
+  const given = Array.isArray(listing) ? listing : [listing as Listing];
+  if (given.length === 0) throw invalidInput("the list of listings is empty");
+  const server = Object.fromEntries(SNAPSHOT_OPTIONS.map((name) => [name, options[name]]));
+  const inputs = {
+    catalog: url === undefined ? await catalogFile(catalog) : { url, options: server },
+    listings: (_: string, folders: string[]) =>
+      Promise.all(
+        "listing" in options
+          ? given.map((each, position) => openListing(each, position, options))
+          : folders.map((folder) => openFolder(folder, options)),
+      ),
+  };
+  return search(inputs, options, wholeReport);
+}
+
+/** @internal A merged report, as a search gives one. */
+export function merged(shards: OrphansReport[]): Found {
+  const isPlace = (entry: UnknownFile | UnknownPlace): entry is UnknownPlace => "prefix" in Object(entry);
+  if (
+    !Array.isArray(shards) ||
+    !shards.every((shard) => Array.isArray(shard?.orphans) && Array.isArray(shard.unknown))
+  )
+    throw invalidInput(
+      "a shard's report is what orphans gives with a shard, or prints with --shard I/N --json",
+    );
+  const heads = shards.map((shard) => ({
+    ...shard,
+    orphans: undefined,
+    unknown: shard.unknown.filter(isPlace),
+  }));
+  return {
+    rest: JSON.parse(withCore((core) => core.mergeShards(JSON.stringify(heads)))),
+    *rows(kind) {
+      const files = shards.flatMap((shard) =>
+        (shard[kind] as UnknownFile[]).filter((entry) => !isPlace(entry)),
+      );
+      files.sort((left, right) => compareKeys(left.location, right.location));
+      for (let at = 0; at < files.length; at += 10_000) yield JSON.stringify(files.slice(at, at + 10_000));
+    },
+  };
+}
+
+/** Joins the reports of all the shards of one search. Its files come in the order of their locations. */
+export function mergeOrphans(shards: OrphansReport[]): OrphansReport {
+  return wholeReport(merged(shards));
+}
+
+/** @internal Throws unless the orphans of this report may be acted on. */
+export function requireComplete({ incomplete, unreadable }: OrphansSummary): void {
+  if (!incomplete) return;
+  const names = unreadable.filter(({ skipped }) => !skipped).map(({ table }) => table);
+  const listed = names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+  const message = `no orphans are written while ${listed} could not be read whole and may need them; skip each that borrows from no other table`;
+  throw new LakepathError({ code: "InvalidTableState", kind: "refused", message });
+}
+
+/** @internal */
+export const CSV_HEADER = "location,bytes,table\n";
+
+/** @internal A location must stay as it is, so the core calls no file an orphan whose name would need escaping. */
+export const csvRows = (rows: Orphan[]): string =>
+  rows.map(({ location, bytes, table }) => `${quoted(location)},${cell(bytes)},${cell(table)}\n`).join("");
+
+/** What `--output` writes. An incomplete report is refused. */
+export function orphansCsv(report: OrphansReport): string {
+  requireComplete(report);
+  return CSV_HEADER + csvRows(report.orphans);
+}

@@ -1,0 +1,137 @@
+// Feeds listings of any kind to the core.
+import type { Auditor } from "#bindings";
+import { sleep } from "../base/async.js";
+import { invalidInput, storageFailure } from "../base/error.js";
+import { withCore } from "../base/wasm.js";
+import { type Chunks, type Gunzip, unpacked, webGunzip } from "./chunks.js";
+import type { FileSource, LiveSource, Source } from "./sources.js";
+
+export interface AuditProgress {
+  objects: number;
+  /** Of the listings as they are stored. The total is known only if every listing has a size. */
+  bytesRead: number;
+  bytesTotal: number | undefined;
+}
+
+export interface SessionOptions {
+  onProgress?: (progress: AuditProgress) => void;
+  signal?: AbortSignal;
+  gunzip?: Gunzip;
+}
+
+/** A source to read, with the columns that its inventory's manifest gives it. */
+export interface Task {
+  source: Source;
+  schema?: string;
+}
+
+/** How long the work may keep the thread before timers and messages, a cancellation among them, get a turn. */
+const TURN_MS = 100;
+const MAX_MANIFEST_BYTES = 64 << 20;
+
+const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
+
+type Sink = Pick<Auditor, "open" | "feed" | "close" | "record" | "objects">;
+
+export class ListingReader {
+  readonly #sink: Sink;
+  readonly #options: SessionOptions;
+  #bytesRead = 0;
+  #bytesTotal: number | undefined;
+  #turnStart = Date.now();
+
+  /** @internal */
+  constructor(sink: Sink, options: SessionOptions) {
+    this.#sink = sink;
+    this.#options = options;
+  }
+
+  /** Reads whatever may be a manifest, and gives what is left to read, in any order and on any thread. */
+  async plan(sources: Source[]): Promise<Task[]> {
+    const waiting = new Set(sources);
+    const tasks: Task[] = [];
+    for (const source of waiting) {
+      if (
+        "read" in source &&
+        /manifest.*\.json/i.test(baseName(source.name)) &&
+        (source.size ?? 0) < MAX_MANIFEST_BYTES
+      ) {
+        waiting.delete(source);
+        for (const task of await this.#readFile(source, undefined, waiting)) tasks.push(task);
+      }
+    }
+    for (const source of waiting) tasks.push({ source });
+    const sizes = tasks.map(({ source }) => ("read" in source && source.size) || Number.NaN);
+    this.#bytesTotal = sizes.reduce((sum, size) => sum + size, this.#bytesRead) || undefined;
+    return tasks;
+  }
+
+  async read({ source, schema }: Task): Promise<void> {
+    if (!("read" in source)) return this.#list(source);
+    for (const task of await this.#readFile(source, schema, new Set())) {
+      this.#bytesTotal = undefined;
+      await this.read(task);
+    }
+  }
+
+  /** If `source` is a manifest, gives its files, taken from `others` where they are among them. */
+  async #readFile(source: FileSource, schema: string | undefined, others: Set<Source>): Promise<Task[]> {
+    withCore(() => this.#sink.open(source.name, schema));
+    for await (const chunk of unpacked(
+      source.name,
+      this.#counted(source.read()),
+      this.#options.gunzip ?? webGunzip,
+    )) {
+      withCore(() => this.#sink.feed(chunk));
+      await this.#checkIn();
+    }
+    const manifest: { schema: string; files: string[] } | null = withCore(() => this.#sink.close());
+    await this.#checkIn();
+    if (!manifest) return [];
+    const byName = new Map(
+      [...others].flatMap((other) => ("read" in other ? [[baseName(other.name), other]] : [])),
+    );
+    const tasks: Task[] = [];
+    for (const key of new Set(manifest.files)) {
+      const given = byName.get(baseName(key));
+      const file = given && others.delete(given) ? given : await source.delivered?.(key);
+      if (!file)
+        throw invalidInput(
+          `${source.name} names the file ${key}, which is missing: give it with the manifest`,
+        );
+      tasks.push({ source: file, schema: manifest.schema });
+    }
+    return tasks;
+  }
+
+  async *#counted(chunks: Chunks): Chunks {
+    for await (const chunk of chunks) {
+      this.#bytesRead += chunk.length;
+      yield chunk;
+    }
+  }
+
+  async #list({ adapter, prefix, root = "" }: LiveSource): Promise<void> {
+    for (let after: string | undefined, more = true; more; ) {
+      const page = await adapter.list(prefix, { after });
+      const last = page.objects.at(-1)?.key;
+      if (page.more && (last === undefined || last === after))
+        throw storageFailure("the listing does not advance");
+      withCore(() => {
+        for (const { key, size, modified } of page.objects) this.#sink.record(root + key, size, modified);
+      });
+      [after, more] = [last, page.more];
+      await this.#checkIn();
+    }
+  }
+
+  async #checkIn(): Promise<void> {
+    const objects = withCore(() => this.#sink.objects());
+    this.#options.onProgress?.({ objects, bytesRead: this.#bytesRead, bytesTotal: this.#bytesTotal });
+    if (this.#options.signal && Date.now() - this.#turnStart > TURN_MS) {
+      await sleep(0);
+      this.#turnStart = Date.now();
+    }
+    this.#options.signal?.throwIfAborted();
+  }
+}

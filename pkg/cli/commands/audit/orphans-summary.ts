@@ -1,0 +1,141 @@
+// The report of a search for orphans as text.
+import type { FileCount, Orphan, TabularBytes, UnknownFile } from "../../../audit/generated.js";
+import type { Found } from "../../../audit/search.js";
+import { counted, grouped, plain, type Terminal } from "../../terminal.js";
+import { figures, printSection, printWarnings, ROWS, size } from "./summary.js";
+
+type Report = Found["rest"];
+
+const BYTE_COLUMNS = ["current", "ref", "history", "metadata", "orphan"] as const;
+
+const amount = ({ objects, bytes }: FileCount): string => `${size(bytes)} in ${counted(objects, "file")}`;
+
+function printCaveats(terminal: Terminal, { caveats }: Report): void {
+  for (const caveat of caveats) terminal.print(`  ${terminal.paint("yellow", "!")} ${plain(caveat)}`);
+}
+
+/** For standard error beside JSON: warnings, and the caveats if the orphans go into a file that has none. */
+export function printRemarks(terminal: Terminal, report: Report, hasOutput: boolean): void {
+  for (const warning of report.warnings)
+    terminal.print(`${terminal.paint("yellow", "warning")}: ${plain(warning)}`);
+  if (hasOutput) printCaveats(terminal, report);
+}
+
+function printHeadlines(
+  terminal: Terminal,
+  { summary, missing, unreadable, incomplete }: Report,
+  all: boolean,
+): void {
+  const line = (label: string, text: string): void =>
+    terminal.print(`${terminal.paint("bold", label)} ${text}`);
+  line(
+    "Could be freed:",
+    `${amount(summary.orphans)} as orphans, and ${amount(summary.history)} by expiring history`,
+  );
+  const damaged = [...new Set(missing.map(({ table }) => table))];
+  if (damaged.length > 0) {
+    const names = all ? damaged : damaged.slice(0, ROWS);
+    const more = damaged.length > names.length ? ` and ${grouped(damaged.length - names.length)} more` : "";
+    line(
+      "Damaged:",
+      terminal.paint("red", `${names.join(", ")}${more}, with ${counted(missing.length, "missing file")}`),
+    );
+  }
+  if (incomplete) {
+    const count = unreadable.filter(({ skipped }) => !skipped).length;
+    line("Incomplete:", terminal.paint("yellow", `${counted(count, "table")} could not be read whole`));
+  }
+}
+
+function printTotals(terminal: Terminal, report: Report): void {
+  terminal.print(
+    `\n${terminal.paint("bold", `${counted(report.totals.objects, "object")}, ${size(report.totals.bytes)}`)}`,
+  );
+  const rows = (["needed", "orphans", "unclaimed", "unknown", "other"] as const).map((name) => [
+    name === "other" ? "not looked into" : name,
+    counted(report.summary[name].objects, "object"),
+    size(report.summary[name].bytes),
+  ]);
+  terminal.printTable(rows, { alignRight: [1, 2] });
+  printCaveats(terminal, report);
+}
+
+/** The first rows, or all. */
+function firstRows<T>(lists: Iterable<string>, all: boolean): T[] {
+  const rows: T[] = [];
+  for (const text of lists) {
+    for (const row of JSON.parse(text)) rows.push(row);
+    if (!all && rows.length >= ROWS) break;
+  }
+  return rows;
+}
+
+/** A row for each reason, with its first file as an example. With `all`, a row for each file. */
+function unknownRows({ rest, rows }: Found, all: boolean): string[][] {
+  const groups = new Map<string, FileCount & { example: string; explanation: string }>();
+  for (const text of rows("unknown")) {
+    for (const { location, bytes, explanation } of JSON.parse(text) as UnknownFile[]) {
+      const key = all ? location : explanation;
+      const group = groups.get(key) ?? { objects: 0, bytes: 0, example: location, explanation };
+      groups.set(key, { ...group, objects: group.objects + 1, bytes: group.bytes + bytes });
+    }
+  }
+  return [...groups.values(), ...rest.unknown.map((folder) => ({ ...folder, example: undefined }))].map(
+    (group) => [
+      counted(group.objects, "object"),
+      size(group.bytes),
+      `${"prefix" in group ? group.prefix : `${group.objects > 1 ? "such as " : ""}${group.example}`} (${group.explanation})`,
+    ],
+  );
+}
+
+function printTabulars(terminal: Terminal, tabulars: TabularBytes[], all: boolean): void {
+  const freed = (row: TabularBytes): number => row["orphan-bytes"] + row["history-bytes"];
+  const rows = tabulars
+    .filter((row) => row.objects > 0 && row.kind === "table" && row.state === "live")
+    .sort((left, right) => freed(right) - freed(left) || right["current-bytes"] - left["current-bytes"]);
+  if (rows.length === 0) return;
+  const shown = all ? rows : rows.slice(0, ROWS);
+  const title =
+    shown.length < rows.length
+      ? `The ${ROWS} of ${counted(rows.length, "table")} with the most to free`
+      : "Tables";
+  terminal.print(`\n${terminal.paint("bold", title)}`);
+  terminal.printTable(
+    shown.map((row) => [...BYTE_COLUMNS.map((column) => size(row[`${column}-bytes`])), row.name]),
+    { header: ["current", "refs", "history", "metadata", "orphans", "table"], alignRight: [0, 1, 2, 3, 4] },
+  );
+}
+
+export function printOrphans(terminal: Terminal, found: Found, all: boolean): void {
+  const report = found.rest;
+  const print = <T>(title: string, rows: T[], cells: (row: T) => string[], more = {}): void =>
+    printSection(terminal, all, { title, rows, cells, ...more });
+  printHeadlines(terminal, report, all);
+  printTotals(terminal, report);
+  print("Missing", report.missing, ({ table, role, location }) => [table, role, location]);
+  print("Could not be read whole", report.unreadable, ({ table, cause, skipped }) => [
+    skipped ? `${table} (skipped)` : table,
+    cause,
+  ]);
+  print(
+    "Orphans",
+    firstRows<Orphan>(found.rows("orphans"), all),
+    ({ bytes, table, location }) => [size(bytes), table, location],
+    {
+      count: report.summary.orphans.objects,
+    },
+  );
+  print("Unclaimed", report.unclaimed, (row) => [...figures(row), row.prefix], { header: ["prefix"] });
+  print(
+    "Unknown: no table needs these, but they are not safe to delete",
+    unknownRows(found, all),
+    (row) => row,
+  );
+  print("Borrowed", report.borrowed, ({ table, files, from, location }) => [
+    `${table} reads ${counted(files, "file")} in ${location}${from ? `, the folder of ${from}` : ""}`,
+  ]);
+  print("Overlaps: a cleanup that looks at one table can destroy the other", report.overlaps, (pair) => pair);
+  printTabulars(terminal, report.tabulars, all);
+  printWarnings(terminal, report, all);
+}

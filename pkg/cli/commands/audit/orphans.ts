@@ -1,0 +1,189 @@
+import {
+  CSV_HEADER,
+  csvRows,
+  merged,
+  type OrphansReport,
+  requireComplete,
+  unknownPlaces,
+} from "../../../audit/orphans.js";
+import { type Found, type Inputs, type OrphansProgress, search } from "../../../audit/search.js";
+import { openFolder } from "../../../audit/sources.js";
+import { invalidInput } from "../../../base/error.js";
+import type { Command, ExitStatus, Invocation } from "../../command.js";
+import { displayName, readText, save } from "../../files.js";
+import { counted, jsonLine, Terminal } from "../../terminal.js";
+import {
+  auditSettings,
+  CATALOG_OPTIONS,
+  catalogOption,
+  findingsToFailOn,
+  nodeGunzip,
+  openSource,
+  readCatalog,
+  SETTING_OPTIONS,
+  storageAccess,
+} from "./inputs.js";
+import { printOrphans, printRemarks } from "./orphans-summary.js";
+import { ProgressBar } from "./progress.js";
+import { SERVER_OPTIONS, serverOptions } from "./snapshot.js";
+
+const FINDINGS: Record<string, (report: Found["rest"]) => boolean> = {
+  orphan: ({ summary }) => summary.orphans.objects > 0,
+  missing: ({ missing }) => missing.length > 0,
+  unclaimed: ({ unclaimed }) => unclaimed.length > 0,
+  overlap: ({ overlaps }) => overlaps.length > 0,
+  unknown: ({ summary, unknown }) =>
+    summary.unknown.objects >
+    unknown.reduce((sum, { reason, objects }) => sum + (reason === "lance-catalog" ? objects : 0), 0),
+  empty: ({ tabulars, shard }) =>
+    !shard && tabulars.some(({ state, objects }) => state === "live" && objects === 0),
+  incomplete: (report) => report.incomplete || !report["catalog-complete"] || report.listing.partial,
+  unreadable: ({ listing, unreadable }) => listing["unreadable-lines"] > 0 || unreadable.length > 0,
+};
+
+const STAGES: Record<OrphansProgress["stage"], (done: number) => string> = {
+  listing: (done) => `listing: ${counted(done, "object")}`,
+  catalog: (done) => `reading the catalog: ${counted(done, "request")}`,
+  metadata: (done) => `reading metadata: ${counted(done, "file")}`,
+  comparing: (done) => `comparing ${counted(done, "object")}`,
+};
+
+async function inputsOf(invocation: Invocation): Promise<Inputs> {
+  const [path, access, [url, ...more]] = [
+    catalogOption(invocation),
+    storageAccess(invocation),
+    invocation.operands,
+  ];
+  const isServer = path === undefined && url !== undefined;
+  if (path === undefined && (url === undefined || more.length > 0))
+    throw invalidInput("usage: lakepath orphans URL --warehouse NAME, or --catalog FILE --listing FILE|URI");
+  const paths = [...new Set([...invocation.options("listing"), ...(isServer ? [] : invocation.operands)])];
+  if (path === "-" && paths.includes("-")) throw invalidInput("only one input can be standard input");
+  return {
+    catalog: isServer ? { url, options: serverOptions(invocation) } : await readCatalog(path ?? "", access),
+    gunzip: nodeGunzip,
+    listings(base, folders) {
+      const isCopy = invocation.option("base") !== undefined || base.includes("://");
+      const given = paths.map((each) => openSource(each, access, isCopy));
+      return Promise.all(given.length > 0 ? given : folders.map((folder) => openFolder(folder, access)));
+    },
+  };
+}
+
+async function readShard(path: string): Promise<OrphansReport> {
+  const text = await readText(path);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw invalidInput(`${displayName(path)} is not the whole of what orphans --shard I/N --json prints`);
+  }
+}
+
+function* csv({ rows }: Found): Generator<string> {
+  yield CSV_HEADER;
+  for (const text of rows("orphans")) yield csvRows(JSON.parse(text));
+}
+
+async function printJson(terminal: Terminal, { rest, rows }: Found): Promise<void> {
+  function* unknown(): Generator<string> {
+    yield* rows("unknown");
+    yield JSON.stringify(unknownPlaces(rest.unknown));
+  }
+  terminal.write('{"orphans":');
+  await terminal.writeJoined(rows("orphans"));
+  terminal.write(',"unknown":');
+  await terminal.writeJoined(unknown());
+  terminal.write(`,${jsonLine({ ...rest, unknown: undefined }).slice(1)}\n`);
+}
+
+async function present(invocation: Invocation, found: Found, failOn: string[]): Promise<ExitStatus> {
+  const [{ terminal, json }, output, errors] = [
+    invocation,
+    invocation.option("output"),
+    new Terminal(process.stderr),
+  ];
+  if (json) await printJson(terminal, found);
+  else printOrphans(output === "-" ? errors : terminal, found, invocation.flag("all"));
+  if (json) printRemarks(errors, found.rest, output !== undefined);
+  if (output !== undefined) {
+    try {
+      requireComplete(found.rest);
+    } catch (thrown) {
+      errors.print(
+        `${errors.paint("red", "refused")}: ${errors.paint("bold", (thrown as Error).message)}, with --skip NAME`,
+      );
+      return 1;
+    }
+    if (output !== "-") save(output, csv(found));
+    else {
+      for (const text of csv(found)) {
+        terminal.write(text);
+        await terminal.drained();
+      }
+    }
+  }
+  const failed = failOn.filter((name) => FINDINGS[name]?.(found.rest));
+  if (failed.length > 0) errors.print(`${errors.paint("red", "failed")} on: ${failed.join(", ")}`);
+  return failed.length > 0 ? 1 : 0;
+}
+
+export const orphansCommand: Command = {
+  name: "orphans",
+  operands: "[URL...]",
+  summary: "Account for every file by the tables' own metadata: orphans, missing files, history",
+  details: [
+    "URL is a live catalog, with credentials as for snapshot. Or give --catalog and --listing as for audit;",
+    "a CSV needs a metadata_location column. Metadata is read from storage, or from the folder that is",
+    "given as the listing. Without a listing, the warehouse is listed live. Nothing is ever deleted.",
+  ].join("\n"),
+  options: {
+    ...CATALOG_OPTIONS,
+    listing: {
+      value: "FILE|URI",
+      help: "The bucket's objects, or a folder that stands in for it; repeatable",
+    },
+    "older-than": { value: "AGE", help: "Younger files are unknown, not orphans (3d)" },
+    output: { value: "FILE", help: "Write the orphans as CSV, unless a table could not be read" },
+    skip: { value: "NAME", help: "A table that yields no orphans, and borrows from no other; repeatable" },
+    all: { help: "Print every row of the summary, not only the first" },
+    "fail-on": { value: "LIST", help: `Exit with 1 on any of ${Object.keys(FINDINGS).join(",")}` },
+    shard: { value: "I/N", help: "Keep one share of the paths" },
+    merge: { help: "Join the --json reports of all shards, given as operands" },
+    ...SERVER_OPTIONS,
+    ...SETTING_OPTIONS,
+  },
+  examples: [
+    "orphans http://localhost:8181 --warehouse demo",
+    "orphans --catalog snapshot.json --listing inventory/manifest.json --output orphans.csv",
+    "orphans --catalog ./lancedb",
+    "orphans --merge shard-1.json shard-2.json",
+  ],
+  async run(invocation) {
+    const { option, options } = invocation;
+    const failOn = findingsToFailOn(invocation, FINDINGS);
+    if (invocation.json && option("output") === "-")
+      throw invalidInput("choose one of --json and --output -");
+    if (invocation.flag("merge")) {
+      const unused = ["catalog", "listing", "older-than", "skip", "shard"].find(
+        (name) => option(name) !== undefined,
+      );
+      if (unused) throw invalidInput(`--${unused} goes to each shard, not to --merge`);
+      return present(invocation, merged(await Promise.all(invocation.operands.map(readShard))), failOn);
+    }
+    const bar = new ProgressBar();
+    const settings = {
+      ...auditSettings(invocation),
+      ...storageAccess(invocation),
+      olderThan: option("older-than"),
+      skip: options("skip"),
+      shard: option("shard"),
+      onProgress: ({ stage, done, fraction }: OrphansProgress) =>
+        bar.update(fraction, () => STAGES[stage](done)),
+    };
+    const finish = (found: Found): Promise<ExitStatus> => {
+      bar.clear();
+      return present(invocation, found, failOn);
+    };
+    return search(await inputsOf(invocation), settings, finish).finally(() => bar.clear());
+  },
+};

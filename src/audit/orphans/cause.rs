@@ -1,0 +1,51 @@
+//! Why a file that no table needs is not called an orphan.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnknownFileReason"))]
+#[non_exhaustive]
+pub enum Cause {
+    TooYoung,
+    NoTime,
+    Hidden,
+    BesideBorrowed,
+    UnreadableTable,
+    Skipped,
+    StaleCatalog,
+    GcDisabled,
+    PendingCommit,
+    Lookalike,
+    AmbiguousName,
+    FolderMarker,
+    SharedFolder,
+    OtherFormat,
+    Unrecognised,
+    NoVersion,
+}
+
+impl Cause {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::TooYoung => "too young: a write that is still running may commit it",
+            Self::NoTime => "the listing gives it no time, so it may be too young",
+            Self::Hidden => "hidden: its name, or its folder's, starts with _ or a dot",
+            Self::BesideBorrowed => "beside borrowed files, so probably another system's data",
+            Self::UnreadableTable => "in the folder of a table that could not be read whole",
+            Self::Skipped => "in the folder of a table that was skipped",
+            Self::StaleCatalog => {
+                "its table has a later metadata file than the catalog names; export the catalog again"
+            }
+            Self::GcDisabled => "its table sets gc.enabled=false, so others may read its files",
+            Self::PendingCommit => "named after a Flink job, which may yet commit it",
+            Self::Lookalike => "named like a needed file, whose path may be another spelling of this one",
+            Self::AmbiguousName => "tools disagree on what this name refers to",
+            Self::FolderMarker => "it may stand for a folder",
+            Self::SharedFolder => "in a folder that is not one table's alone",
+            Self::OtherFormat => "in a folder that also holds a Delta, Hudi or Lance table",
+            Self::Unrecognised => "not of a kind of file that a Lance version would name",
+            Self::NoVersion => "its table has no version: it is being created or dropped, or is damaged",
+        }
+    }
+}

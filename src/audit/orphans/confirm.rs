@@ -1,0 +1,88 @@
+//! Asks again about needed files that the listing lacks. They may have been committed after it, or expired since.
+
+use super::files::File;
+use super::needs::Needs;
+use super::paths::hash;
+use super::search::Orphans;
+use super::tracer::Tracer;
+use crate::Result;
+use crate::audit::Reach;
+use crate::base::io::{Io, PARALLEL};
+use crate::iceberg::snapshot::Tabular;
+use crate::iceberg::walk::{Extent, Target, walk};
+
+impl Orphans {
+    /// With the `server` of a live catalog, a file is missing only if its table still names it afterwards.
+    pub async fn confirm(&mut self, io: &Io, reach: &Reach, server: Option<&Target>) -> Result<()> {
+        let reach = self.reach(reach);
+        std::mem::take(&mut self.findings.suspects).read(io, &reach, &mut self.needs.tables).await;
+        self.places.settle(&self.audit.ledger.index, &self.needs.tables);
+        self.ask_for_unlisted(io, &reach).await;
+
+        let mut damaged: Vec<_> = self.findings.missing.iter().map(|file| file.table).collect();
+        damaged.sort_unstable();
+        damaged.dedup();
+        let snapshot = &self.audit.ledger.index.catalog.snapshot;
+        let before: Vec<Tabular> = damaged.iter().map(|&table| snapshot.tabulars[table].clone()).collect();
+        let starts: Vec<_> = match server {
+            _ if snapshot.lance.is_some() => {
+                damaged.into_iter().zip(before.into_iter().map(|table| table.location)).collect()
+            }
+            Some(server) if !damaged.is_empty() => {
+                let after = walk(io, server, Extent::Again(before)).await?.snapshot.tabulars;
+                let starts = damaged.into_iter().zip(after.into_iter().map(|table| table.metadata_location));
+                starts
+                    .filter(|(table, start)| *start != snapshot.tabulars[*table].metadata_location)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        self.trace_again(io, &reach, &starts).await
+    }
+
+    async fn ask_for_unlisted(&mut self, io: &Io, reach: &Reach) {
+        let mut unlisted = std::mem::take(&mut self.needs.unlisted).into_iter().peekable();
+        while unlisted.peek().is_some() {
+            let batch: Vec<_> = unlisted.by_ref().take(PARALLEL).collect();
+            let heads = reach.heads(io, &batch.iter().map(|file| &file.path[..]).collect::<Vec<_>>()).await;
+            for (file, head) in batch.into_iter().zip(heads) {
+                let key = hash(file.path.as_bytes());
+                match head {
+                    Ok(Some(object)) if self.needs.files.entry(key).mark(File::COUNTED) => {
+                        self.findings.unlisted += 1;
+                        self.count_needed(key, object.size);
+                    }
+                    Ok(Some(_)) => {}
+                    Ok(None) => self.findings.missing.push(file),
+                    Err(_) => self.needs.unconfirmed += 1,
+                }
+            }
+        }
+    }
+
+    /// `starts` has each table that has changed, in order, and what to read it from if that is known.
+    async fn trace_again(
+        &mut self,
+        io: &Io,
+        reach: &Reach,
+        starts: &[(usize, Option<String>)],
+    ) -> Result<()> {
+        let (index, mut now) = (&self.audit.ledger.index, Needs::new(self.options.shard));
+        let known: Vec<_> =
+            starts.iter().filter_map(|(table, start)| Some((*table, start.as_deref()?))).collect();
+        let mut tracer = Tracer::new(io, reach, index, &mut now);
+        match index.catalog.snapshot.lance {
+            Some(_) => tracer.lance(&known).await?,
+            None => tracer.iceberg(&known).await?,
+        }
+        self.findings.missing.retain(|file| {
+            let Ok(at) = starts.binary_search_by_key(&file.table, |start| start.0) else { return true };
+            let is_named =
+                now.files.holders(hash(file.path.as_bytes())).any(|holder| holder.table == file.table);
+            let is_read = starts[at].1.is_some() && now.tables[file.table].unreadable.is_none();
+            self.needs.unconfirmed += u64::from(!is_named && !is_read);
+            is_named
+        });
+        Ok(())
+    }
+}

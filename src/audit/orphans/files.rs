@@ -1,0 +1,124 @@
+//! Every listed file as a hash of its path, and the tables that hold it.
+//!
+//! Two paths with one hash would both count as needed, which errs towards keeping.
+
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashTable};
+
+/// Tables are read this many at a time at most, so a file's earlier holders cannot turn up again.
+const RECENT_HOLDERS: usize = crate::base::io::PARALLEL;
+/// One table would need twice its memory while it grows.
+const TABLES: usize = 256;
+
+/// What keeps a file, strongest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hold {
+    Current,
+    Metadata,
+    Ref,
+    History,
+}
+
+const HOLDS: [Hold; 4] = [Hold::Current, Hold::Metadata, Hold::Ref, Hold::History];
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Holder {
+    pub table: usize,
+    pub hold: Hold,
+}
+
+/// Twelve bytes, since there is one for each file.
+#[derive(Clone, Copy, Default)]
+pub struct File {
+    hash: [u32; 2],
+    /// One more than the first holder's table, or zero.
+    table: [u8; 3],
+    flags: u8,
+}
+
+impl File {
+    const HOLD: u8 = 3;
+    const HAS_MORE_HOLDERS: u8 = 1 << 2;
+    pub const LISTED: u8 = 1 << 3;
+    pub const COUNTED: u8 = 1 << 4;
+    /// A listing of versions has the path twice, and one of them may be recent.
+    pub const RECENT: u8 = 1 << 5;
+
+    pub fn is(&self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// Whether it did not have the flag before.
+    pub fn mark(&mut self, flag: u8) -> bool {
+        let is_new = !self.is(flag);
+        self.flags |= flag;
+        is_new
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.table != [0; 3]
+    }
+
+    fn first_holder(&self) -> Option<Holder> {
+        let [low, middle, high] = self.table;
+        let table = (u32::from_le_bytes([low, middle, high, 0]) as usize).checked_sub(1)?;
+        Some(Holder { table, hold: HOLDS[usize::from(self.flags & Self::HOLD)] })
+    }
+}
+
+pub struct Files {
+    tables: Vec<HashTable<File>>,
+    more_holders: HashMap<u64, Vec<Holder>, FixedState>,
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        Self { tables: vec![HashTable::new(); TABLES], more_holders: HashMap::default() }
+    }
+}
+
+fn halves(hash: u64) -> [u32; 2] {
+    [hash as u32, (hash >> 32) as u32]
+}
+
+/// Uses bits that the tables themselves do not.
+fn table_of(hash: u64) -> usize {
+    (hash >> 40) as usize % TABLES
+}
+
+impl Files {
+    /// One with no flags if the path is unknown.
+    pub fn get(&self, hash: u64) -> File {
+        self.tables[table_of(hash)].find(hash, |file| file.hash == halves(hash)).copied().unwrap_or_default()
+    }
+
+    pub fn entry(&mut self, hash: u64) -> &mut File {
+        let whole = |file: &File| u64::from(file.hash[0]) | u64::from(file.hash[1]) << 32;
+        let entry = self.tables[table_of(hash)].entry(hash, |file| file.hash == halves(hash), whole);
+        entry.or_insert(File { hash: halves(hash), ..File::default() }).into_mut()
+    }
+
+    /// Whether the table did not hold the file before.
+    pub fn hold(&mut self, hash: u64, holder: Holder) -> bool {
+        let file = self.entry(hash);
+        let first = file.first_holder();
+        if first.is_none_or(|first| first.table == holder.table) {
+            let [table @ .., _] = (holder.table as u32 + 1).to_le_bytes();
+            let hold = first.map_or(holder.hold, |first| first.hold.min(holder.hold));
+            (file.table, file.flags) = (table, file.flags & !File::HOLD | hold as u8);
+            return first.is_none();
+        }
+        file.mark(File::HAS_MORE_HOLDERS);
+        let others = self.more_holders.entry(hash).or_default();
+        let known = others.iter_mut().rev().take(RECENT_HOLDERS).find(|other| other.table == holder.table);
+        let is_new = known.map(|known| known.hold = known.hold.min(holder.hold)).is_none();
+        others.extend(is_new.then_some(holder));
+        is_new
+    }
+
+    pub fn holders(&self, hash: u64) -> impl Iterator<Item = Holder> {
+        let file = self.get(hash);
+        let more = file.is(File::HAS_MORE_HOLDERS).then(|| self.more_holders.get(&hash)).flatten();
+        file.first_holder().into_iter().chain(more.into_iter().flatten().copied())
+    }
+}

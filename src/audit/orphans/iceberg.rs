@@ -1,0 +1,226 @@
+//! Follows Iceberg tables from their metadata files down to their data files.
+//!
+//! Tables are read a batch at a time, and their snapshots strongest hold first, so that each manifest is read once
+//! and no manifest list is kept.
+
+use super::cause::Cause;
+use super::files::{Hold, Holder};
+use super::needs::Role;
+use super::paths::{self, hash};
+use super::tracer::Tracer;
+use crate::audit::reach::{next_batch, required};
+use crate::audit::uri;
+use crate::iceberg::files::{Metadata, Status, TableSnapshot, read_list, read_manifest};
+use crate::{Result, error};
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+
+struct Snapshot {
+    holder: Holder,
+    /// Canonical. Without a list, that of the metadata file.
+    path: String,
+    details: TableSnapshot,
+}
+
+struct Manifest {
+    holder: Holder,
+    key: ManifestKey,
+    path: String,
+    length: Option<u64>,
+    entries: Option<u64>,
+}
+
+/// A table, and the hash of a manifest's path as written.
+type ManifestKey = (usize, u64);
+
+/// The manifests that a batch of tables has named so far.
+#[derive(Default)]
+struct Manifests {
+    live_files: HashMap<ManifestKey, u64, FixedState>,
+    unread: Vec<Manifest>,
+}
+
+impl Tracer<'_> {
+    /// Each table is its position in the catalog and the location of its metadata file.
+    pub async fn iceberg(&mut self, tables: &[(usize, &str)]) -> Result<()> {
+        let resolve = |&(table, path): &(usize, &str)| (table, paths::resolve(path, "", &self.index.base));
+        let tables: Vec<_> = tables.iter().map(resolve).collect();
+        let mut rest = &tables[..];
+        while let Some(batch) = next_batch(&mut rest, &|(_, path)| self.needs.listed_size(path)) {
+            let files = self.read(&batch.iter().map(|(_, path)| &path[..]).collect::<Vec<_>>()).await?;
+            let mut by_hold: [Vec<Snapshot>; 4] = Default::default();
+            for ((table, path), file) in batch.iter().zip(files) {
+                for snapshot in self.metadata(*table, path, required(file).and_then(Metadata::read)) {
+                    by_hold[snapshot.holder.hold as usize].push(snapshot);
+                }
+            }
+            let (snapshots, mut manifests) =
+                (Vec::from_iter(by_hold.into_iter().flatten()), Manifests::default());
+            let mut rest = &snapshots[..];
+            while let Some(batch) = next_batch(&mut rest, &|snapshot| self.needs.listed_size(&snapshot.path))
+            {
+                self.snapshots(batch, &mut manifests).await?;
+            }
+            self.tables_done += batch.len();
+        }
+        Ok(())
+    }
+
+    fn need(&mut self, holder: Holder, path: &str, role: Role) {
+        let path = self.needs.resolve(self.index, holder.table, path);
+        self.needs.add(self.index, holder, &path, role);
+    }
+
+    fn metadata(&mut self, table: usize, path: &str, metadata: Result<Metadata>) -> Vec<Snapshot> {
+        let (index, holder) = (self.index, Holder { table, hold: Hold::Metadata });
+        let own = &mut self.needs.tables[table];
+        own.root = uri::root(path).to_owned();
+        let folder = |path: &str| uri::folder(&paths::resolve(path, &own.root, &index.base));
+        let metadata = match metadata {
+            Ok(metadata) => metadata,
+            Err(cause) => {
+                own.folders =
+                    index.catalog.snapshot.tabulars[table].location.iter().map(|path| folder(path)).collect();
+                self.needs.add(index, holder, path, Role::Metadata);
+                self.needs.fail(table, path, &cause);
+                return Vec::new();
+            }
+        };
+        let further = metadata.write_paths.iter().map(|(_, path)| path);
+        own.folders = [&metadata.location].into_iter().chain(further).map(|path| folder(path)).collect();
+        own.is_left_alone |= metadata.is_view;
+        own.doubt = own.doubt.or((!metadata.may_be_cleaned).then_some(Cause::GcDisabled));
+        own.version = (paths::metadata_number(path.as_bytes()), metadata.updated);
+        for job in metadata.snapshots.iter().filter_map(|snapshot| snapshot.flink_job.as_ref()) {
+            own.flink_jobs
+                .extend((own.flink_jobs.last() != Some(job) && !job.is_empty()).then(|| job.clone()));
+        }
+        for folder in [format!("{}metadata/", own.folders[0]), paths::parent(path).to_owned()] {
+            self.needs.spare(table, &(folder + "version-hint.text"));
+        }
+        self.needs.add(index, holder, path, Role::Metadata);
+        metadata.earlier_metadata.iter().for_each(|path| self.need(holder, path, Role::EarlierMetadata));
+        metadata.statistics.iter().for_each(|path| self.need(holder, path, Role::Statistics));
+        metadata.obstacle.iter().for_each(|cause| self.needs.fail(table, path, cause));
+        let snapshot = |details: TableSnapshot| {
+            let hold = match (details.is_current, details.is_referenced) {
+                (true, _) => Hold::Current,
+                (false, true) => Hold::Ref,
+                (false, false) => Hold::History,
+            };
+            let list = details.list.as_ref().map(|list| self.needs.resolve(index, table, list));
+            Snapshot {
+                holder: Holder { table, hold },
+                path: list.unwrap_or(path.into()).into_owned(),
+                details,
+            }
+        };
+        metadata.snapshots.into_iter().map(snapshot).collect()
+    }
+
+    /// Reads files that must be there, and whole: a read that ends between two blocks gives valid Avro.
+    async fn read_whole(&mut self, files: &[(&str, Option<u64>)]) -> Result<Vec<Result<Vec<u8>>>> {
+        let paths: Vec<_> = files.iter().map(|file| file.0).collect();
+        let mut read: Vec<_> = self.read(&paths).await?.into_iter().map(required).collect();
+        let is_doubtful = |at: &usize| {
+            let length = read[*at].as_ref().map(|file| Some(file.len() as u64));
+            length.is_ok_and(|length| length != files[*at].1 && length != self.needs.listed_size(paths[*at]))
+        };
+        let doubtful: Vec<_> = (0..files.len()).filter(is_doubtful).collect();
+        let heads =
+            self.reach.heads(self.io, &doubtful.iter().map(|&at| paths[at]).collect::<Vec<_>>()).await;
+        for (at, head) in doubtful.into_iter().zip(heads) {
+            let length = read[at].as_ref().map(|file| file.len() as u64).ok();
+            match head {
+                Ok(head) if head.as_ref().map(|head| head.size) == length => {}
+                Ok(_) => read[at] = Err(error!(Storage, "only part of it arrived")),
+                Err(cause) => read[at] = Err(cause),
+            }
+        }
+        Ok(read)
+    }
+
+    async fn snapshots(&mut self, snapshots: &[Snapshot], manifests: &mut Manifests) -> Result<()> {
+        let listed = snapshots.iter().filter(|snapshot| snapshot.details.list.is_some());
+        let lists: Vec<_> = listed.map(|snapshot| (&snapshot.path[..], None)).collect();
+        let mut lists = self.read_whole(&lists).await?.into_iter();
+        let mut named = Vec::new();
+        for Snapshot { holder, path, details } in snapshots {
+            let (holder, mut keys) = (*holder, Vec::new());
+            let mut name = |path: &str, length: Option<u64>, entries: Option<u64>| {
+                let key = (holder.table, hash(path.as_bytes()));
+                keys.push(key);
+                manifests.live_files.entry(key).or_insert_with(|| {
+                    let path = self.needs.resolve(self.index, holder.table, path).into_owned();
+                    manifests.unread.push(Manifest { holder, key, path, length, entries });
+                    0
+                });
+            };
+            details.manifests.iter().for_each(|path| name(path, None, None));
+            if let Some(list) = details.list.as_ref().and_then(|_| lists.next()) {
+                let read = list.and_then(|list| {
+                    read_list(&list, &mut |file| name(file.path, file.length, file.entries))
+                });
+                self.needs.add(self.index, holder, path, Role::ManifestList);
+                read.unwrap_or_else(|cause| self.needs.fail(holder.table, path, &cause));
+            }
+            named.push(keys);
+        }
+        self.manifests(manifests).await?;
+        // Only the snapshot's own total shows that a stored list was cut between two blocks.
+        for (Snapshot { holder, path, details }, keys) in snapshots.iter().zip(named) {
+            let found: u64 = keys.iter().filter_map(|key| manifests.live_files.get(key)).sum();
+            if let Some(stated) = details.files.filter(|&stated| stated > found) {
+                let cause = error!(
+                    Corrupt,
+                    "it leads to {found} files where its snapshot counts {stated}, so it may be cut short"
+                );
+                self.needs.fail(holder.table, path, &cause);
+            }
+        }
+        Ok(())
+    }
+
+    async fn manifests(&mut self, manifests: &mut Manifests) -> Result<()> {
+        let unread = std::mem::take(&mut manifests.unread);
+        let mut rest = &unread[..];
+        while let Some(batch) =
+            next_batch(&mut rest, &|each| each.length.max(self.needs.listed_size(&each.path)))
+        {
+            let files: Vec<_> = batch.iter().map(|each| (&each.path[..], each.length)).collect();
+            for (manifest, file) in batch.iter().zip(self.read_whole(&files).await?) {
+                self.needs.add(self.index, manifest.holder, &manifest.path, Role::Manifest);
+                match file.and_then(|file| self.entries(manifest, &file)) {
+                    Ok(live) => drop(manifests.live_files.insert(manifest.key, live)),
+                    Err(cause) => self.needs.fail(manifest.holder.table, &manifest.path, &cause),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the number of live ones.
+    fn entries(&mut self, manifest: &Manifest, file: &[u8]) -> Result<u64> {
+        let (mut all, mut live) = (0, 0);
+        read_manifest(file, &mut |entry| {
+            all += 1;
+            if entry.status == Status::Live {
+                live += 1;
+                self.need(
+                    manifest.holder,
+                    entry.path,
+                    if entry.is_deletes { Role::Deletes } else { Role::Data },
+                );
+            }
+        })?;
+        // Real lists have either figure wrong, so one that fits is enough.
+        let is_short = [
+            manifest.entries.map(|stated| all < stated),
+            manifest.length.map(|stated| (file.len() as u64) < stated),
+        ];
+        match is_short.contains(&Some(true)) && !is_short.contains(&Some(false)) {
+            true => Err(error!(Corrupt, "it is cut short, by what its manifest list says")),
+            false => Ok(live),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Decides what each listed file is.
+
+use super::cause::Cause;
+use super::files::{File, Hold};
+use super::lance::{index_folder_key, unnamed_file};
+use super::paths::{self, hash};
+use super::places::Place;
+use super::search::Orphans;
+use super::spool::{Record, each_record};
+use crate::Result;
+use crate::audit::listing::Entry;
+use crate::audit::reach::shown;
+use crate::audit::tree::Id;
+use serde::Serialize;
+
+/// More tables than this in one folder are not compared with each metadata file there.
+const MAX_COMPARED: usize = 16;
+
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Orphan {
+    /// A URI whose path is the key as it is stored, with nothing encoded.
+    pub location: String,
+    pub bytes: u64,
+    pub table: String,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct UnknownFile {
+    pub location: String,
+    pub bytes: u64,
+    pub table: Option<String>,
+    pub reason: Cause,
+    pub explanation: &'static str,
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Rows {
+    pub orphans: Vec<Orphan>,
+    pub unknown: Vec<UnknownFile>,
+}
+
+enum Verdict {
+    Orphan(usize),
+    Unknown(Option<usize>, Cause),
+    /// In the folder of a tabular that is not looked into.
+    LeftAlone(usize),
+    /// Lance's own record-keeping, which no version names.
+    Metadata(usize),
+}
+
+impl Orphans {
+    /// Counts the needed files of a chunk of the listing, and gives those that need a verdict.
+    pub fn survey(&mut self, chunk: &[u8]) -> Result<Vec<u8>> {
+        each_record(chunk, &mut |file| self.survey_file(file))?;
+        Ok(self.spool.take())
+    }
+
+    fn is_lance(&self) -> bool {
+        self.audit.ledger.index.catalog.snapshot.lance.is_some()
+    }
+
+    fn survey_file(&mut self, file: Record) {
+        let Record { path, size, modified } = file;
+        let (place, key) = (self.places.of(&self.audit.ledger.index, path), hash(path));
+        let (known, shard) = (self.needs.files.get(key), self.options.shard);
+        if shard.has_folders()
+            && matches!(place, Place::Outside | Place::Table { .. })
+            && !self.is_shared(place)
+        {
+            self.audit.record(&Entry { key: path, size, modified, ..Entry::default() });
+        }
+        if let (Place::Table { node, length, .. }, false) = (place, known.is_needed()) {
+            self.look_for_doubts(file, node, &path[length..]);
+        }
+        if !shard.has(path) {
+            return;
+        }
+        if let Place::Outside = place {
+            if known.is_needed() || self.needs.is_lookalike(path) {
+                self.findings.doubted.insert(String::from_utf8_lossy(paths::split(path).0).into_owned());
+            }
+            return;
+        }
+        let is_recent = self.age_doubt(modified).is_some();
+        let entry = self.needs.files.entry(key);
+        entry.mark(if is_recent { File::RECENT } else { 0 });
+        let is_first = entry.mark(File::COUNTED);
+        let folder = if self.is_lance() && !known.is_needed() { index_folder_key(path) } else { None };
+        match (folder.filter(|&folder| self.needs.files.get(folder).is_needed()), place) {
+            (_, Place::Table { table, .. }) if !is_first => self.findings.tabulars[table].other.add(1, size),
+            _ if !is_first => self.findings.unknown.add(1, size),
+            (None, _) if !known.is_needed() => self.spool.push(file),
+            (folder, _) => {
+                self.findings.needed.add(1, size);
+                self.count_needed(folder.unwrap_or(key), size);
+            }
+        }
+    }
+
+    /// The audit would report such a folder's files again.
+    fn is_shared(&self, place: Place) -> bool {
+        let Place::Table { node, .. } = place else { return false };
+        matches!(self.audit.ledger.index.tree.nodes[node].role, crate::audit::tree::Role::SharedWritePath(_))
+    }
+
+    pub(super) fn count_needed(&mut self, key: u64, size: u64) {
+        let mut strongest = Hold::History;
+        for holder in self.needs.files.holders(key) {
+            self.findings.tabulars[holder.table].held[holder.hold as usize].add(1, size);
+            strongest = strongest.min(holder.hold);
+        }
+        if strongest == Hold::History {
+            self.findings.history.add(1, size);
+        }
+    }
+
+    /// What a file that no table needs says about its neighbours. Every shard sees them all.
+    fn look_for_doubts(&mut self, file: Record, node: Id, relative: &[u8]) {
+        let is_other_format = |name: &[u8]| match name {
+            b"_delta_log/" | b".hoodie/" => true,
+            name => name == b"_versions/" && !self.is_lance(),
+        };
+        if relative.split_inclusive(|&byte| byte == b'/').any(is_other_format) {
+            self.places.doubt(node, Cause::OtherFormat);
+        }
+        let is_undated = self.audit.ledger.index.catalog.snapshot.taken_at.and(file.modified).is_none();
+        if !is_undated || self.is_lance() || !paths::is_metadata_file(file.path) {
+            return;
+        }
+        let claimants = self.places.claimants(node);
+        if claimants.len() > MAX_COMPARED {
+            return self.places.doubt(node, Cause::SharedFolder);
+        }
+        for &table in claimants {
+            self.findings.suspects.add(table, &mut self.needs.tables[table], file);
+        }
+    }
+
+    fn age_doubt(&self, modified: Option<i64>) -> Option<Cause> {
+        match modified {
+            Some(modified) => (modified > self.cutoff()).then_some(Cause::TooYoung),
+            None => (self.options.older_than_ms > 0).then_some(Cause::NoTime),
+        }
+    }
+
+    fn verdict(&mut self, file: Record) -> Verdict {
+        let (index, path) = (&self.audit.ledger.index, file.path);
+        let (table, node, relative) = match self.places.of(index, path) {
+            Place::Table { table, node, length } => (table, node, &path[length..]),
+            Place::BesideBorrowed => return Verdict::Unknown(None, Cause::BesideBorrowed),
+            Place::Shared | Place::Outside => return Verdict::Unknown(None, Cause::SharedFolder),
+        };
+        let own = &self.needs.tables[table];
+        let by_name = match self.is_lance() {
+            true => unnamed_file(relative),
+            false if paths::is_hidden(relative) => Err(Some(Cause::Hidden)),
+            false => Ok(()),
+        };
+        let by_name = match by_name {
+            _ if own.is_left_alone => return Verdict::LeftAlone(table),
+            Err(None) => return Verdict::Metadata(table),
+            by_name => by_name.err().flatten(),
+        };
+        let is_pending = || {
+            let mut jobs =
+                self.places.claimants(node).iter().flat_map(|&table| &self.needs.tables[table].flink_jobs);
+            path.ends_with(b".avro") && jobs.any(|job| paths::split(path).1.starts_with(job.as_bytes()))
+        };
+        let doubt = self.places.doubt_of(index, node, relative).or(by_name).or_else(|| match () {
+            () if paths::may_be_a_folder(path, file.size) => Some(Cause::FolderMarker),
+            () if paths::is_ambiguous(path) => Some(Cause::AmbiguousName),
+            () if self.needs.is_lookalike(path) => Some(Cause::Lookalike),
+            () if is_pending() => Some(Cause::PendingCommit),
+            () if self.needs.files.get(hash(path)).is(File::RECENT) => {
+                self.age_doubt(file.modified).or(Some(Cause::TooYoung))
+            }
+            () => None,
+        });
+        doubt.map_or(Verdict::Orphan(table), |cause| Verdict::Unknown(Some(table), cause))
+    }
+
+    /// Adds a chunk from [`Self::survey`] to the report's figures.
+    pub fn count(&mut self, chunk: &[u8]) -> Result<()> {
+        each_record(chunk, &mut |file| match self.verdict(file) {
+            Verdict::Orphan(table) => self.findings.tabulars[table].orphans.add(1, file.size),
+            Verdict::Unknown(..) => self.findings.unknown.add(1, file.size),
+            Verdict::LeftAlone(table) => self.findings.tabulars[table].other.add(1, file.size),
+            Verdict::Metadata(table) => {
+                self.findings.needed.add(1, file.size);
+                self.findings.tabulars[table].held[Hold::Metadata as usize].add(1, file.size);
+            }
+        })
+    }
+
+    /// The files of a chunk from [`Self::survey`], in the listing's order.
+    pub fn rows(&mut self, chunk: &[u8]) -> Result<Rows> {
+        let mut rows = Rows::default();
+        each_record(chunk, &mut |file| {
+            let (verdict, catalog) = (self.verdict(file), &self.audit.ledger.index.catalog);
+            let (location, bytes) = (shown(&String::from_utf8_lossy(file.path)), file.size);
+            match verdict {
+                Verdict::Orphan(table) => {
+                    rows.orphans.push(Orphan { location, bytes, table: catalog.name(table) })
+                }
+                Verdict::Unknown(table, reason) => {
+                    let (table, explanation) = (table.map(|table| catalog.name(table)), reason.explanation());
+                    rows.unknown.push(UnknownFile { location, bytes, table, reason, explanation });
+                }
+                Verdict::LeftAlone(_) | Verdict::Metadata(_) => {}
+            }
+        })?;
+        Ok(rows)
+    }
+}

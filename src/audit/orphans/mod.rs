@@ -1,0 +1,36 @@
+//! Accounts for every file of a warehouse by what its tables' own metadata names. Nothing is deleted.
+//!
+//! The listing comes first, so that whatever was committed before it began is in the catalog that is read after it.
+//! Memory holds a hash of each path, and the caller keeps the paths themselves as chunks of bytes:
+//!
+//! 1. [`Orphans::feed`] and [`Orphans::record`] take the listing. [`Orphans::take_chunk`] gives it back, packed.
+//! 2. [`Orphans::trace`] reads every table's metadata.
+//! 3. [`Orphans::survey`] takes each chunk again, and gives a chunk of the files that no table needs.
+//! 4. [`Orphans::confirm`] asks storage about what is still in doubt.
+//! 5. [`Orphans::count`] takes each of the second chunks, after which [`Orphans::report`] is whole.
+//!    [`Orphans::rows`] lists their files.
+
+mod cause;
+mod confirm;
+mod files;
+mod iceberg;
+mod judge;
+mod lance;
+mod merge;
+mod needs;
+mod paths;
+mod places;
+mod report;
+mod search;
+mod settings;
+mod spool;
+mod stale;
+mod tracer;
+
+pub use cause::Cause;
+pub use judge::{Orphan, Rows, UnknownFile};
+pub use merge::merge;
+pub use needs::Role;
+pub use report::Report;
+pub use search::Orphans;
+pub use settings::{Options, Shard, parse_age};

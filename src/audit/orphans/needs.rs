@@ -1,0 +1,215 @@
+//! What the tables need, gathered while their metadata is read.
+
+use super::cause::Cause;
+use super::files::{File, Files, Hold, Holder};
+use super::paths::{self, hash, parent};
+use super::settings::Shard;
+use crate::Error;
+use crate::audit::index::Index;
+use crate::audit::reach::shown;
+use crate::audit::{report, uri};
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashSet};
+use serde::Serialize;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+/// How many needed files that the listing lacks are asked for one by one.
+pub const MAX_UNLISTED: usize = 100_000;
+/// A table's borrowed files are told apart by this many folders at most, and then by those above them.
+const MAX_BORROWED_FOLDERS: usize = 1000;
+
+/// What a file is to the table that needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FileRole"))]
+#[non_exhaustive]
+pub enum Role {
+    Metadata,
+    EarlierMetadata,
+    Statistics,
+    ManifestList,
+    Manifest,
+    Data,
+    Deletes,
+    Index,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Borrowing {
+    pub files: u64,
+    /// False for loose files in a folder that the catalog knows, such as a namespace's.
+    pub has_subfolders: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Table {
+    /// Its own, as its metadata names them. Canonical.
+    pub folders: Vec<String>,
+    /// The storage of its metadata file, which paths that name none share.
+    pub root: String,
+    /// A view, a generic table or a soft-deleted one: its files are kept and not looked into.
+    pub is_left_alone: bool,
+    pub unreadable: Option<String>,
+    pub doubt: Option<Cause>,
+    /// The number in its metadata file's name, and the time in that file.
+    pub version: (Option<u64>, i64),
+    pub flink_jobs: Vec<String>,
+    /// By folder, the files that it reads outside its own.
+    pub borrowed: BTreeMap<String, Borrowing>,
+}
+
+pub struct Unlisted {
+    pub path: String,
+    pub table: usize,
+    pub role: Role,
+}
+
+pub struct Needs {
+    pub files: Files,
+    /// Of each tabular.
+    pub tables: Vec<Table>,
+    /// The listed sizes of what may be read.
+    sizes: HashMap<u64, u64, FixedState>,
+    /// The last names of needed files that may be listed under another spelling.
+    likenesses: HashSet<u64, FixedState>,
+    pub unlisted: Vec<Unlisted>,
+    /// Needed files that are not in the listing, and of which storage said nothing.
+    pub unconfirmed: u64,
+    pub shard: Shard,
+}
+
+impl Needs {
+    pub fn new(shard: Shard) -> Self {
+        Self {
+            files: Files::default(),
+            tables: Vec::new(),
+            sizes: HashMap::default(),
+            likenesses: HashSet::default(),
+            unlisted: Vec::new(),
+            unconfirmed: 0,
+            shard,
+        }
+    }
+
+    /// Every shard keeps the metadata files, which show whether the catalog is stale.
+    fn keeps(&self, path: &[u8]) -> bool {
+        self.shard.has(path) || paths::is_metadata_file(path)
+    }
+
+    pub fn list(&mut self, path: &[u8], size: u64) {
+        if self.keeps(path) {
+            self.files.entry(hash(path)).mark(File::LISTED);
+        }
+        let is_read = path.ends_with(b".avro") || paths::is_metadata_file(path);
+        if is_read && size > 0 && paths::split(path).0.ends_with(b"/metadata/") {
+            self.sizes.insert(hash(path), size);
+        }
+    }
+
+    pub fn listed_size(&self, path: &str) -> Option<u64> {
+        self.sizes.get(&hash(path.as_bytes())).copied()
+    }
+
+    pub fn is_lookalike(&self, path: &[u8]) -> bool {
+        !self.likenesses.is_empty() && self.likenesses.contains(&paths::likeness(path))
+    }
+
+    /// The canonical form of a path that a table's metadata holds.
+    pub fn resolve<'a>(&self, index: &Index, table: usize, path: &'a str) -> Cow<'a, str> {
+        let Table { folders, root, .. } = &self.tables[table];
+        match folders.iter().any(|folder| path.starts_with(folder)) {
+            true => path.into(),
+            false => paths::resolve(path, root, &index.base).into(),
+        }
+    }
+
+    /// The first cause stands. Whatever else can be read of the table still is, since it may borrow.
+    pub fn fail(&mut self, table: usize, path: &str, cause: &Error) {
+        self.tables[table]
+            .unreadable
+            .get_or_insert_with(|| format!("{}: {cause}", report::shown(&shown(path))));
+    }
+
+    /// Keeps a file that may or may not be there.
+    pub fn spare(&mut self, table: usize, path: &str) {
+        self.files.hold(hash(path.as_bytes()), Holder { table, hold: Hold::Metadata });
+    }
+
+    /// `path` is canonical.
+    pub fn add(&mut self, index: &Index, holder: Holder, path: &str, role: Role) {
+        if paths::is_untidy(path.as_bytes()) {
+            self.likenesses.extend(paths::likenesses(path.as_bytes()));
+            let tidied = paths::tidied(path);
+            let is_listed = |path: &str| self.files.get(hash(path.as_bytes())).is(File::LISTED);
+            if !is_listed(path) && is_listed(&tidied) {
+                self.note_folder(index, holder.table, path, false);
+                return self.add_exactly(index, holder, &tidied, role);
+            }
+            self.note_folder(index, holder.table, &tidied, false);
+        }
+        self.add_exactly(index, holder, path, role);
+    }
+
+    fn add_exactly(&mut self, index: &Index, holder: Holder, path: &str, role: Role) {
+        let key = hash(path.as_bytes());
+        let is_new = self.keeps(path.as_bytes()) && self.files.hold(key, holder);
+        let is_ours = is_new && self.shard.has(path.as_bytes());
+        self.note_folder(index, holder.table, path, is_ours);
+        if is_ours && !self.files.get(key).is(File::LISTED) {
+            self.likenesses.insert(paths::likeness(path.as_bytes()));
+            match self.unlisted.len() < MAX_UNLISTED {
+                true => self.unlisted.push(Unlisted { path: path.to_owned(), table: holder.table, role }),
+                false => self.unconfirmed += 1,
+            }
+        }
+    }
+
+    pub fn note_folder(&mut self, index: &Index, table: usize, path: &str, counts: bool) {
+        let Table { folders, borrowed, .. } = &mut self.tables[table];
+        if folders.iter().any(|folder| path.starts_with(folder)) {
+            return;
+        }
+        let (folder, has_subfolders) = lending_folder(index, path);
+        let mut above = std::iter::successors(Some(folder), |folder| {
+            Some(parent(folder)).filter(|above| !above.is_empty())
+        });
+        let covers = |above: &&str| borrowed.get(*above).is_some_and(|known| known.has_subfolders);
+        let folder = above.find(covers).unwrap_or(folder);
+        borrowed.entry(folder.to_owned()).or_insert(Borrowing { files: 0, has_subfolders }).files +=
+            u64::from(counts);
+        while borrowed.len() > MAX_BORROWED_FOLDERS && fold(borrowed) {}
+    }
+}
+
+/// The folder of the data set that a borrowed file is part of, and whether that takes in its subfolders.
+fn lending_folder<'a>(index: &Index, path: &'a str) -> (&'a str, bool) {
+    let descent = index.descend(path.as_bytes());
+    let mut folder = parent(path);
+    if descent.owner.is_some() || folder.len() <= descent.length.max(uri::root(path).len()) {
+        let known = path.get(..descent.length).filter(|_| descent.owner.is_some());
+        return (known.unwrap_or(folder), false);
+    }
+    loop {
+        let (above, name) = folder.split_at(parent(folder).len());
+        let is_part =
+            name.contains('=') || matches!(name, "data/" | "metadata/" | "_deletions/" | "_indices/");
+        if !is_part || above.len() <= descent.length.max(uri::root(path).len()) {
+            return (folder, true);
+        }
+        folder = above;
+    }
+}
+
+/// Moves the deepest folders up a level. False if all are at the top of their storage.
+fn fold(borrowed: &mut BTreeMap<String, Borrowing>) -> bool {
+    let depth = |folder: &str| folder[uri::root(folder).len()..].matches('/').count();
+    let deepest = borrowed.keys().map(|folder| depth(folder)).max().unwrap_or(0);
+    for (folder, borrowing) in std::mem::take(borrowed) {
+        let moves = deepest > 0 && depth(&folder) == deepest;
+        let into = borrowed.entry(if moves { parent(&folder).to_owned() } else { folder }).or_default();
+        into.files += borrowing.files;
+        into.has_subfolders |= moves || borrowing.has_subfolders;
+    }
+    deepest > 0
+}

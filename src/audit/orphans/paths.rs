@@ -1,0 +1,125 @@
+//! What a path's spelling alone says.
+
+use crate::audit::uri;
+use std::borrow::Cow;
+use twox_hash::XxHash3_64;
+
+/// The same on every machine, since shards must agree.
+pub fn hash(path: &[u8]) -> u64 {
+    XxHash3_64::oneshot(path)
+}
+
+/// The slash-ended folder, and the name after it.
+pub fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(memchr::memrchr(b'/', path).map_or(0, |at| at + 1))
+}
+
+/// The folder above a slash-ended one, or the one that holds a file.
+pub fn parent(path: &str) -> &str {
+    &path[..split(path.strip_suffix('/').unwrap_or(path).as_bytes()).0.len()]
+}
+
+fn before_query(path: &[u8]) -> &[u8] {
+    &path[..memchr::memchr2(b'?', b'#', path).unwrap_or(path.len())]
+}
+
+/// A hash of the last name that no encoding, case or suffix such as old Trino's `#%2F…` changes.
+pub fn likeness(path: &[u8]) -> u64 {
+    let mut name = Cow::Borrowed(split(path).1);
+    for _ in 0..3 {
+        if memchr::memchr2(b'%', b'+', &name).is_some() {
+            let mut decoded = Vec::new();
+            uri::decode_into(&name, &mut decoded);
+            name = decoded.into();
+        }
+    }
+    let name = before_query(&name).rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or_default();
+    match name.iter().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii()) {
+        true => hash(&name.to_ascii_lowercase().into_iter().filter(u8::is_ascii).collect::<Vec<_>>()),
+        false => hash(name),
+    }
+}
+
+/// Java's S3 client stores a file under the part of its path before any `?` or `#`.
+pub fn likenesses(path: &[u8]) -> [u64; 2] {
+    [likeness(path), likeness(before_query(path))]
+}
+
+/// Whether readers may disagree on which file this is.
+pub fn is_untidy(path: &[u8]) -> bool {
+    let key = &path[uri::root_length(path).saturating_sub(1)..];
+    let starts_odd_name =
+        |at: usize| matches!(key[at + 1..], [b'/', ..] | [b'.', b'/', ..] | [b'.', b'.', b'/', ..]);
+    memchr::memchr3(b'?', b'#', b'\\', key).is_some() || memchr::memchr_iter(b'/', key).any(starts_odd_name)
+}
+
+/// Without empty and dot segments, as Hadoop reads it.
+pub fn tidied(path: &str) -> String {
+    let root = uri::root(path);
+    let mut names = Vec::new();
+    for name in path[root.len()..].split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    format!("{root}{}", names.join("/"))
+}
+
+/// The canonical form of a path in a table's metadata. One that omits its storage has that of `root`, and a
+/// relative one starts from `base`.
+pub fn resolve(path: &str, root: &str, base: &str) -> String {
+    if !uri::is_absolute(path.as_bytes()) {
+        return format!("{base}{}", path.trim_start_matches("./"));
+    }
+    let bare = root
+        .split_once("://")
+        .map(|(scheme, _)| path.strip_prefix(scheme).and_then(|rest| rest.strip_prefix(':')).unwrap_or(path));
+    match bare.and_then(|bare| bare.strip_prefix("///").or(bare.strip_prefix('/'))) {
+        Some(key) if !key.starts_with('/') => format!("{root}{key}"),
+        _ => uri::canonical(path),
+    }
+}
+
+pub fn is_metadata_file(path: &[u8]) -> bool {
+    path.ends_with(b".metadata.json") || path.ends_with(b".metadata.json.gz")
+}
+
+/// The 7 of `00007-UUID.metadata.json` and of `v7.metadata.json`.
+pub fn metadata_number(path: &[u8]) -> Option<u64> {
+    let name = str::from_utf8(split(path).1).ok()?;
+    name.strip_prefix('v').unwrap_or(name).split(['-', '.']).next()?.parse().ok()
+}
+
+/// As Spark has it: a name that starts with `_` or `.`, but for a partition's folder.
+pub fn is_hidden(relative: &[u8]) -> bool {
+    let is_partition = |name: &[u8]| name.ends_with(b"/") && name.contains(&b'=');
+    let mut names = relative.split_inclusive(|&byte| byte == b'/');
+    names.any(|name| matches!(name, [b'_' | b'.', ..]) && !is_partition(name))
+}
+
+/// Deleting one of these can take a folder's files along. ADLS lists each folder as an empty file.
+pub fn may_be_a_folder(path: &[u8], size: u64) -> bool {
+    let name = split(path).1;
+    name.is_empty()
+        || name.ends_with(b"_$folder$")
+        || size == 0 && (!name.contains(&b'.') || name.contains(&b'='))
+}
+
+/// Whether a tool could take it for another path, a terminal for a command, or a spreadsheet for a formula.
+pub fn is_ambiguous(path: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(path) else { return true };
+    let is_unsafe = |c: char| {
+        c.is_control()
+            || matches!(c, '\\' | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{fffd}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let is_formula = |rest: &str| {
+        rest.trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    text.contains(is_unsafe)
+        || text.ends_with(char::is_whitespace)
+        || text.split(';').skip(1).any(is_formula)
+        || text[uri::root(text).len()..].split('/').any(|name| matches!(name, "" | "." | ".."))
+}

@@ -1,0 +1,132 @@
+//! Whose each folder is, once every table's metadata has named its own.
+
+use super::cause::Cause;
+use super::needs::Table;
+use super::paths;
+use crate::audit::index::Index;
+use crate::audit::tree::{Id, ROOT, Role, folder_names};
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashSet};
+
+#[derive(Clone, Copy, Default)]
+pub enum Place {
+    /// In the folder `node` of a tabular, whose path has this `length`.
+    Table {
+        table: usize,
+        node: Id,
+        length: usize,
+    },
+    /// In a write path that several tables share, with no sign of whose it is.
+    Shared,
+    BesideBorrowed,
+    /// Left to the audit, which knows unclaimed folders.
+    #[default]
+    Outside,
+}
+
+#[derive(Default)]
+pub struct Places {
+    /// Each says whether it takes in its subfolders.
+    borrowed: HashMap<Vec<u8>, bool, FixedState>,
+    claimants: HashMap<Id, Vec<usize>, FixedState>,
+    /// Tables' folders that hold more than the table, such as other tables.
+    wide: HashSet<Id, FixedState>,
+    /// Folders in which no file is an orphan, nor in those below.
+    doubts: HashMap<Id, Cause, FixedState>,
+    /// Listings mostly come folder by folder.
+    last: (Vec<u8>, Place),
+}
+
+impl Places {
+    pub fn new(index: &Index, tables: &[Table]) -> Self {
+        let (mut places, tree) = (Self::default(), &index.tree);
+        for (folder, borrowing) in tables.iter().flat_map(|table| &table.borrowed) {
+            *places.borrowed.entry(folder.clone().into_bytes()).or_default() |= borrowing.has_subfolders;
+        }
+        for claim in &index.claims {
+            places.claimants.entry(claim.node).or_default().push(claim.tabular);
+            let is_another = |&above: &Id| tree.nodes[above].role != Role::Claimed(claim.tabular as u32);
+            places.wide.extend(tree.lineage(claim.node).skip(1).filter(is_another));
+            let is_top = tree.nodes[claim.node].parent() == ROOT;
+            let folder = tree.path(claim.node);
+            if is_top || !claim.is_location && index.bases.iter().any(|base| base.starts_with(&folder)) {
+                places.wide.insert(claim.node);
+            }
+        }
+        places
+    }
+
+    pub fn claimants(&self, node: Id) -> &[usize] {
+        self.claimants.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn doubt(&mut self, node: Id, cause: Cause) {
+        self.doubts.entry(node).or_insert(cause);
+    }
+
+    /// Passes what is known of each table on to its folders, and so to the tables that share them.
+    pub fn settle(&mut self, index: &Index, tables: &[Table]) {
+        for claim in &index.claims {
+            let (table, folder) = (&tables[claim.tabular], index.tree.path(claim.node));
+            // A catalog's folder may be a guess, as from the place of the metadata file.
+            let is_own = table.folders.iter().any(|own| folder.starts_with(own));
+            let shared = (table.is_left_alone || !is_own).then_some(Cause::SharedFolder);
+            let cause = table.unreadable.as_ref().map(|_| Cause::UnreadableTable).or(table.doubt).or(shared);
+            cause.into_iter().for_each(|cause| self.doubt(claim.node, cause));
+        }
+    }
+
+    /// What keeps a file at `relative` in the folder `node` from being an orphan, whatever the file is.
+    pub fn doubt_of(&self, index: &Index, node: Id, relative: &[u8]) -> Option<Cause> {
+        let inherited = index.tree.lineage(node).find_map(|above| self.doubts.get(&above).copied());
+        let is_usual = ["data/", "metadata/", "_deletions/", "_indices/"]
+            .iter()
+            .any(|name| relative.starts_with(name.as_bytes()));
+        // A tabular whose location the catalog does not tell is found by its UUID.
+        let is_another = |name: &[u8]| {
+            name.ends_with(b"/")
+                && matches!(index.role_of(name), Role::Named(other) if !index.has_location(other))
+        };
+        let is_shared = self.wide.contains(&node) && !is_usual
+            || relative.split_inclusive(|&byte| byte == b'/').any(is_another);
+        inherited.or(is_shared.then_some(Cause::SharedFolder))
+    }
+
+    pub fn of(&mut self, index: &Index, path: &[u8]) -> Place {
+        let folder = paths::split(path).0;
+        if folder != self.last.0 {
+            self.last = (folder.to_vec(), self.find(index, folder));
+        }
+        self.last.1
+    }
+
+    fn find(&self, index: &Index, folder: &[u8]) -> Place {
+        let tree = &index.tree;
+        let owner = index.descend(folder).owner.map(|owner| (owner, tree.nodes[owner].role));
+        let length = |node: Id| tree.lineage(node).map(|id| tree.name(id).len()).sum();
+        match owner {
+            Some((node, Role::Claimed(table))) => {
+                Place::Table { table: table as usize, node, length: length(node) }
+            }
+            Some((shared, Role::SharedWritePath(_))) => {
+                match index.writer_of(shared, folder).map(|node| tree.nodes[node].role) {
+                    Some(Role::Claimed(table)) => {
+                        Place::Table { table: table as usize, node: shared, length: length(shared) }
+                    }
+                    _ => Place::Shared,
+                }
+            }
+            _ if self.is_borrowed(folder) => Place::BesideBorrowed,
+            _ => Place::Outside,
+        }
+    }
+
+    fn is_borrowed(&self, folder: &[u8]) -> bool {
+        let mut length = 0;
+        !self.borrowed.is_empty()
+            && folder_names(folder, 0).any(|name| {
+                length += name.len();
+                self.borrowed.get(&folder[..length]).is_some_and(|&all| all || length == folder.len())
+            })
+    }
+}

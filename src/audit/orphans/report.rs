@@ -1,0 +1,331 @@
+//! The result of a search for orphans, less its lists of single files.
+
+use super::needs::{MAX_UNLISTED, Role};
+use super::paths::{hash, parent};
+use super::search::{Bytes, Count, Orphans};
+use super::settings::DAY_MS;
+use crate::audit::doubt::Doubt;
+use crate::audit::listing::Notes;
+use crate::audit::reach::shown;
+use crate::audit::report::MAY_BORROW;
+use crate::audit::{self, Folder, tree};
+use crate::iceberg::snapshot::{Kind, State, sorted};
+use serde::Serialize;
+use std::borrow::Cow;
+
+pub(super) const ONE_SHARD: &str = "This is one shard. Merge them all before acting on what is unclaimed.";
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "OrphansSummary"))]
+#[non_exhaustive]
+pub struct Report<'a> {
+    pub missing: Vec<Missing>,
+    /// As in an audit, but never over a needed file.
+    pub unclaimed: Vec<Folder>,
+    #[cfg_attr(test, ts(skip))]
+    pub unknown: Vec<Folder>,
+    /// In catalog order.
+    pub tabulars: Vec<TabularBytes<'a>>,
+    pub borrowed: Vec<Borrowed>,
+    pub unreadable: Vec<Unreadable>,
+    /// Something that could not be read, and was not skipped, may need files that are called orphans.
+    pub incomplete: bool,
+    pub summary: Summary,
+    /// The listing's. They are the sum of `needed`, `orphans`, `unclaimed`, `unknown` and `other`.
+    pub totals: Count,
+    /// No later file is an orphan.
+    #[serde(serialize_with = "crate::base::time::serialize")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub cutoff: Option<i64>,
+    pub overlaps: Vec<[String; 2]>,
+    pub caveats: Vec<String>,
+    pub warnings: Vec<String>,
+    pub catalog_complete: bool,
+    pub base: &'a str,
+    pub listing: Notes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub shard: Option<ShardNote>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "MissingFile"))]
+#[non_exhaustive]
+pub struct Missing {
+    pub location: String,
+    pub table: String,
+    pub role: Role,
+}
+
+/// A file that several tables need counts for each of them.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct TabularBytes<'a> {
+    pub name: String,
+    pub kind: Kind,
+    pub state: State,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub location: Option<Cow<'a, str>>,
+    /// The current snapshot's data and delete files, manifests and list.
+    pub current_bytes: u64,
+    /// Held only by other branches and tags.
+    pub ref_bytes: u64,
+    /// Held only by snapshots that no branch or tag points at.
+    pub history_bytes: u64,
+    /// Metadata files and statistics.
+    pub metadata_bytes: u64,
+    pub orphan_bytes: u64,
+    /// Not looked into: all of a view, a generic or a soft-deleted table, and further versions of an object.
+    pub other_bytes: u64,
+    /// How many objects those bytes are.
+    pub objects: u64,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "BorrowedFiles"))]
+#[non_exhaustive]
+pub struct Borrowed {
+    pub table: String,
+    /// The tabular whose folder it is, if any.
+    pub from: Option<String>,
+    pub location: String,
+    pub files: u64,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnreadableTable"))]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Its name, or what part of the catalog it is.
+    pub table: String,
+    pub cause: String,
+    pub skipped: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "OrphanTotals"))]
+#[non_exhaustive]
+pub struct Summary {
+    pub needed: Count,
+    pub orphans: Count,
+    pub unclaimed: Count,
+    pub unknown: Count,
+    pub other: Count,
+    /// The needed files that expiring every table's history would free.
+    pub history: Count,
+    /// Needed files that storage has and the listing does not.
+    pub unlisted: u64,
+    /// Needed files that are not in the listing, and of which storage said nothing.
+    pub unconfirmed: u64,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct ShardNote {
+    /// The version of this form.
+    #[serde(rename = "lakepath-shard")]
+    pub version: u32,
+    pub index: u32,
+    pub count: u32,
+    /// The same for shards of one catalog and one age.
+    pub run: String,
+    /// Folders outside every table that hold what may be a needed file.
+    pub doubted: Vec<String>,
+}
+
+/// Whether an unclaimed folder or file lies over a file in one of the `doubted` folders, which are in order.
+pub(super) fn is_doubted(prefix: &str, doubted: &[String]) -> bool {
+    let folder = if prefix.ends_with('/') { prefix } else { parent(prefix) };
+    let next = doubted.get(doubted.partition_point(|other| other.as_str() < folder));
+    next.is_some_and(|next| next == folder || next.starts_with(prefix))
+}
+
+impl Orphans {
+    pub fn report(&self) -> Report<'_> {
+        let (findings, shard, index) = (&self.findings, self.options.shard, &self.audit.ledger.index);
+        let mut audit = self.audit.report();
+        audit.caveats.retain(|caveat| caveat != MAY_BORROW);
+        let unreadable = self.unreadable();
+        let mut report = Report {
+            missing: self.missing(),
+            unclaimed: Vec::new(),
+            unknown: audit.unknown,
+            tabulars: Vec::new(),
+            borrowed: self.borrowed(),
+            incomplete: unreadable.iter().any(|table| !table.skipped),
+            unreadable,
+            summary: Summary {
+                needed: findings.needed,
+                unknown: findings.unknown,
+                history: findings.history,
+                unlisted: findings.unlisted,
+                unconfirmed: self.needs.unconfirmed,
+                ..Summary::default()
+            },
+            totals: Count::default(),
+            cutoff: Some(self.cutoff().clamp(0, 1 << 47)),
+            overlaps: audit.overlaps,
+            caveats: if shard.has_folders() { audit.caveats } else { Vec::new() },
+            warnings: if shard.has_folders() { audit.warnings } else { Vec::new() },
+            catalog_complete: audit.catalog_complete,
+            base: &index.base,
+            listing: Notes {
+                partial: self.audit.notes.partial || self.objects_seen() == 0,
+                ..self.audit.notes.clone()
+            },
+            shard: (shard.count > 1).then(|| self.shard_note()),
+        };
+        for (position, row) in audit.tabulars.into_iter().enumerate() {
+            let mut bytes = findings.tabulars.get(position).copied().unwrap_or_default();
+            if !index.has_location(position as u32) {
+                bytes.other.add(row.tally.objects, row.tally.bytes);
+            }
+            report.add_tabular(row, bytes);
+        }
+        report.add_folders(audit.unclaimed, &Vec::from_iter(findings.doubted.iter().cloned()));
+        self.add_remarks(&mut report);
+        report
+    }
+
+    fn missing(&self) -> Vec<Missing> {
+        let (files, catalog) = (&self.findings.missing, &self.audit.ledger.index.catalog);
+        let row = |at: usize| Missing {
+            location: shown(&files[at].path),
+            table: catalog.name(files[at].table),
+            role: files[at].role,
+        };
+        let key = |at: usize| (&files[at].path, files[at].table);
+        sorted(files.len(), &|a, b| key(a).cmp(&key(b))).into_iter().map(row).collect()
+    }
+
+    fn borrowed(&self) -> Vec<Borrowed> {
+        let (index, mut rows) = (&self.audit.ledger.index, Vec::new());
+        for (position, table) in self.needs.tables.iter().enumerate() {
+            for (folder, borrowing) in &table.borrowed {
+                let from =
+                    match index.descend(folder.as_bytes()).owner.map(|owner| index.tree.nodes[owner].role) {
+                        Some(tree::Role::Claimed(lender)) => Some(index.catalog.name(lender as usize)),
+                        _ => None,
+                    };
+                let (table, location) =
+                    (index.catalog.name(position), audit::report::shown(&shown(folder)).into_owned());
+                if from.as_ref() != Some(&table) {
+                    rows.push(Borrowed { table, from, location, files: borrowing.files });
+                }
+            }
+        }
+        rows
+    }
+
+    fn unreadable(&self) -> Vec<Unreadable> {
+        let catalog = &self.audit.ledger.index.catalog;
+        let tables = self.needs.tables.iter().enumerate();
+        let tables =
+            tables.filter_map(|(position, table)| Some((table.unreadable.as_ref()?, catalog.name(position))));
+        let parts = catalog.snapshot.unread.iter().filter(|unread| unread.hides_tabulars);
+        let row = |(cause, table): (&String, String)| Unreadable {
+            skipped: self.is_skipped(&table),
+            table,
+            cause: cause.clone(),
+        };
+        tables.chain(parts.map(|unread| (&unread.message, unread.what.clone()))).map(row).collect()
+    }
+
+    fn shard_note(&self) -> ShardNote {
+        let (catalog, options) = (&self.audit.ledger.index.catalog, &self.options);
+        let mut run = options.older_than_ms as u64;
+        for (position, tabular) in catalog.snapshot.tabulars.iter().enumerate() {
+            let start = tabular.metadata_location.as_deref().or(tabular.location.as_deref());
+            run = hash(format!("{run} {} {}", catalog.name(position), start.unwrap_or_default()).as_bytes());
+        }
+        let doubted = self.findings.doubted.iter().cloned().collect();
+        ShardNote {
+            version: 1,
+            index: options.shard.index,
+            count: options.shard.count,
+            run: format!("{run:016x}"),
+            doubted,
+        }
+    }
+
+    fn add_remarks(&self, report: &mut Report) {
+        let snapshot = &self.audit.ledger.index.catalog.snapshot;
+        let has_soft_deleted = snapshot.tabulars.iter().any(|tabular| tabular.state == State::SoftDeleted);
+        let caveats = [
+            (
+                report.incomplete,
+                "A table that could not be read whole may need files that are called orphans.",
+            ),
+            (
+                snapshot.lance.is_none(),
+                "Tables of other catalogs are invisible, and may read files that are called orphans.",
+            ),
+            (has_soft_deleted, "Soft-deleted tables are not read, so files that they borrow look unneeded."),
+            (report.shard.is_some(), ONE_SHARD),
+        ];
+        let unconfirmed = format!(
+            "Some needed files are not in the listing, and may or may not exist: their storage could not be asked, or there are over {MAX_UNLISTED}."
+        );
+        let warnings = [
+            (
+                self.options.older_than_ms < DAY_MS,
+                "With an age below one day, the files of a write that is still running can be called orphans.",
+            ),
+            (
+                report.listing.old_versions > 0,
+                "The listing has old versions of objects, which hide missing files.",
+            ),
+            (self.needs.unconfirmed > 0, &unconfirmed),
+        ];
+        let said = |(applies, text): (bool, &str)| applies.then(|| text.to_owned());
+        report.caveats.splice(..0, caveats.into_iter().filter_map(said));
+        report.warnings.extend(warnings.into_iter().filter_map(said));
+    }
+}
+
+impl<'a> Report<'a> {
+    fn add_tabular(&mut self, row: audit::TabularRow<'a>, Bytes { held, orphans, other }: Bytes) {
+        self.summary.orphans.add(orphans.objects, orphans.bytes);
+        self.summary.other.add(other.objects, other.bytes);
+        let [current_bytes, metadata_bytes, ref_bytes, history_bytes] = held.map(|count| count.bytes);
+        self.tabulars.push(TabularBytes {
+            name: row.name,
+            kind: row.kind,
+            state: row.state,
+            location: row.location,
+            current_bytes,
+            ref_bytes,
+            history_bytes,
+            metadata_bytes,
+            orphan_bytes: orphans.bytes,
+            other_bytes: other.bytes,
+            objects: held.iter().chain([&orphans, &other]).map(|count| count.objects).sum(),
+        });
+    }
+
+    fn add_folders(&mut self, unclaimed: Vec<Folder>, doubted: &[String]) {
+        for folder in unclaimed {
+            let Doubt { reason, explanation } = match () {
+                () if self.incomplete => Doubt::MAYBE_BORROWED,
+                () if is_doubted(&folder.prefix, doubted) => Doubt::NAMED_LIKE_A_NEEDED_FILE,
+                () => {
+                    self.summary.unclaimed.add(folder.tally.objects, folder.tally.bytes);
+                    self.unclaimed.push(folder);
+                    continue;
+                }
+            };
+            self.unknown.push(Folder { reason: Some(reason), explanation: Some(explanation), ..folder });
+        }
+        self.unknown
+            .iter()
+            .for_each(|folder| self.summary.unknown.add(folder.tally.objects, folder.tally.bytes));
+        let Summary { needed, orphans, unclaimed, unknown, other, .. } = self.summary;
+        [needed, orphans, unclaimed, unknown, other]
+            .iter()
+            .for_each(|count| self.totals.add(count.objects, count.bytes));
+    }
+}

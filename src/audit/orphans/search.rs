@@ -1,0 +1,256 @@
+//! One search for orphans: its state, and the steps up to reading the metadata.
+
+use super::cause::Cause;
+use super::needs::{Needs, Unlisted};
+use super::places::Places;
+use super::settings::Options;
+use super::spool::{Record, Spool};
+use super::stale::Suspects;
+use super::tracer::Tracer;
+use crate::audit::index::absolute;
+use crate::audit::listing::{Entry, Manifest, Reader, Sink};
+use crate::audit::{Audit, Catalog, Reach, Settings, uri};
+use crate::base::io::Io;
+use crate::iceberg::snapshot::{Kind, State, Tabular};
+use crate::{Result, error};
+use serde::Serialize;
+use std::collections::BTreeSet;
+
+pub(super) const TAKE_AGAIN: &str =
+    "the snapshot does not record metadata files: take it again with lakepath snapshot";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FileCount"))]
+#[non_exhaustive]
+pub struct Count {
+    pub objects: u64,
+    pub bytes: u64,
+}
+
+impl Count {
+    pub(super) fn add(&mut self, objects: u64, bytes: u64) {
+        (self.objects, self.bytes) = (self.objects.saturating_add(objects), self.bytes.saturating_add(bytes));
+    }
+}
+
+/// A tabular's bytes: by [`super::files::Hold`], then those that it does not need.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bytes {
+    pub held: [Count; 4],
+    pub orphans: Count,
+    pub other: Count,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub tabulars: Vec<Bytes>,
+    pub needed: Count,
+    pub history: Count,
+    pub unknown: Count,
+    /// Needed files that storage has and the listing does not.
+    pub unlisted: u64,
+    pub missing: Vec<Unlisted>,
+    /// Folders outside every table that hold what may be a needed file.
+    pub doubted: BTreeSet<String>,
+    pub suspects: Suspects,
+}
+
+pub struct Orphans {
+    pub(super) audit: Audit,
+    pub(super) options: Options,
+    pub(super) needs: Needs,
+    pub(super) places: Places,
+    pub(super) findings: Findings,
+    pub(super) spool: Spool,
+    pub(super) listed_at: i64,
+    objects: u64,
+    path: Vec<u8>,
+}
+
+fn is_table(tabular: &Tabular) -> bool {
+    tabular.kind == Kind::Table && tabular.state == State::Live
+}
+
+fn check_metadata_is_named(Catalog { snapshot, is_table_list, .. }: &Catalog) -> Result<()> {
+    let mut loaded =
+        snapshot.tabulars.iter().filter(|tabular| is_table(tabular) && tabular.location.is_some());
+    if snapshot.lance.is_some()
+        || loaded.clone().next().is_none()
+        || loaded.any(|table| table.metadata_location.is_some())
+    {
+        return Ok(());
+    }
+    Err(match is_table_list {
+        true => error!(
+            InvalidInput,
+            "the CSV needs a metadata_location column, with each table's current metadata file"
+        ),
+        false => error!(InvalidInput, "{TAKE_AGAIN}"),
+    })
+}
+
+impl Orphans {
+    pub fn new(catalog: Catalog, settings: &Settings, options: Options) -> Result<Self> {
+        check_metadata_is_named(&catalog)?;
+        Ok(Self {
+            audit: Audit::new(catalog, settings)?,
+            needs: Needs::new(options.shard),
+            options,
+            places: Places::default(),
+            findings: Findings::default(),
+            spool: Spool::default(),
+            listed_at: settings.now,
+            objects: 0,
+            path: Vec::new(),
+        })
+    }
+
+    /// For a live catalog, which is read again once the listing is done.
+    pub fn replace_catalog(&mut self, catalog: Catalog) -> Result<()> {
+        check_metadata_is_named(&catalog)?;
+        let earlier = std::mem::take(&mut self.audit.notes);
+        self.audit = Audit { notes: earlier, ..Audit::new(catalog, &self.audit.settings)? };
+        Ok(())
+    }
+
+    /// The canonical folder that relative keys start from.
+    pub fn base(&self) -> &str {
+        self.audit.base()
+    }
+
+    /// The folders to list, if no listing is given.
+    pub fn warehouse_bases(&self) -> &[String] {
+        &self.audit.ledger.index.bases
+    }
+
+    pub fn objects_seen(&self) -> u64 {
+        self.objects
+    }
+
+    /// Says that a listing is no later than this.
+    pub fn listed_by(&mut self, time: i64) {
+        self.listed_at = self.listed_at.min(time);
+    }
+
+    /// As [`Audit::open`].
+    pub fn open(&self, name: &str, schema: Option<&str>) -> Result<Reader> {
+        self.audit.open(name, schema)
+    }
+
+    fn with_sink<T>(&mut self, read: impl FnOnce(&mut Sink) -> T) -> T {
+        let mut notes = std::mem::take(&mut self.audit.notes);
+        let result = read(&mut Sink { notes: &mut notes, entry: &mut |entry| self.record(entry) });
+        self.audit.notes = notes;
+        result
+    }
+
+    pub fn feed(&mut self, listing: &mut Reader, chunk: &[u8]) -> Result<()> {
+        self.with_sink(|sink| listing.feed(chunk, sink))
+    }
+
+    pub fn close(&mut self, listing: Reader) -> Result<Option<Manifest>> {
+        let Some((manifest, made)) = self.with_sink(|sink| listing.finish_dated(sink))? else {
+            return Ok(None);
+        };
+        self.listed_by(made.unwrap_or(i64::MAX));
+        Ok(Some(manifest))
+    }
+
+    pub fn record(&mut self, entry: &Entry) {
+        self.objects += 1;
+        self.audit.ledger.path_of(entry, &mut self.path);
+        self.needs.list(&self.path, entry.size);
+        self.spool.push(Record { path: &self.path, size: entry.size, modified: entry.modified });
+    }
+
+    /// What was listed since the last call.
+    pub fn take_chunk(&mut self) -> Vec<u8> {
+        self.spool.take()
+    }
+
+    /// No file that is later than this is an orphan.
+    pub(super) fn cutoff(&self) -> i64 {
+        let catalog_time = self.audit.ledger.index.catalog.snapshot.taken_at;
+        self.listed_at.min(catalog_time.unwrap_or(i64::MAX)).saturating_sub(self.options.older_than_ms)
+    }
+
+    pub(super) fn is_skipped(&self, name: &str) -> bool {
+        self.options.skip.iter().any(|skipped| skipped == name)
+    }
+
+    pub(super) fn reach(&self, reach: &Reach) -> Reach {
+        let mut reach = reach.clone();
+        reach.base = self.base().to_owned();
+        reach
+    }
+
+    fn check_skipped_names(&self) -> Result<()> {
+        let catalog = &self.audit.ledger.index.catalog;
+        let mut strange: Vec<_> = self.options.skip.iter().collect();
+        let names = (0..catalog.snapshot.tabulars.len()).map(|position| catalog.name(position));
+        for name in names.chain(catalog.snapshot.unread.iter().map(|unread| unread.what.clone())) {
+            strange.retain(|skipped| **skipped != name);
+        }
+        strange
+            .first()
+            .map_or(Ok(()), |name| Err(error!(InvalidInput, "the catalog has no table \"{name}\" to skip")))
+    }
+
+    /// Calls the driver's `progress` function with the number of files read and the share of tabulars done.
+    pub async fn trace(&mut self, io: &Io, reach: &Reach) -> Result<()> {
+        self.check_skipped_names()?;
+        let (reach, index) = (self.reach(reach), &self.audit.ledger.index);
+        let Catalog { snapshot, is_table_list, .. } = &index.catalog;
+        let skipped =
+            (0..snapshot.tabulars.len()).map(|position| self.is_skipped(&index.catalog.name(position)));
+        let skipped: Vec<_> = skipped.collect();
+        let (mut tracer, mut starts) = (Tracer::new(io, &reach, index, &mut self.needs), Vec::new());
+        for (position, tabular) in snapshot.tabulars.iter().enumerate() {
+            let start = if snapshot.lance.is_some() { &tabular.location } else { &tabular.metadata_location };
+            let table = &mut tracer.needs.tables[position];
+            (table.is_left_alone, table.doubt) =
+                (!is_table(tabular), skipped[position].then_some(Cause::Skipped));
+            let lack = match start {
+                Some(start) if tabular.kind == Kind::Table => {
+                    starts.push((position, start.as_str()));
+                    continue;
+                }
+                _ if table.is_left_alone => continue,
+                _ if *is_table_list => "its row has no metadata_location",
+                _ if tabular.location.is_none() => "the catalog did not load it",
+                _ => TAKE_AGAIN,
+            };
+            table.unreadable = Some(lack.to_owned());
+        }
+        match snapshot.lance {
+            Some(_) => tracer.lance(&starts).await?,
+            None => tracer.iceberg(&starts).await?,
+        }
+        self.claim_named_folders()
+    }
+
+    /// A table's metadata may name folders that its catalog does not, and has files in others.
+    fn claim_named_folders(&mut self) -> Result<()> {
+        let index = &mut self.audit.ledger.index;
+        let mut further: Vec<_> = self.needs.tables.iter().map(|table| table.folders.clone()).collect();
+        for claim in &index.claims {
+            let claimed = index.tree.path(claim.node);
+            further[claim.tabular].retain(|folder| *folder != claimed && absolute(folder, None).is_ok());
+        }
+        if further.iter().any(|folders| !folders.is_empty()) {
+            let catalog =
+                std::mem::replace(&mut index.catalog, crate::iceberg::snapshot::Snapshot::default().into());
+            self.replace_catalog(Catalog { further_folders: further, ..catalog })?;
+        }
+        let (ledger, tables) = (&mut self.audit.ledger, &self.needs.tables);
+        for folder in tables.iter().flat_map(|table| table.borrowed.keys()) {
+            if uri::is_absolute(folder.as_bytes()) && ledger.index.descend(folder.as_bytes()).owner.is_none()
+            {
+                ledger.keep(folder);
+            }
+        }
+        self.places = Places::new(&ledger.index, tables);
+        self.findings.tabulars.resize(tables.len(), Bytes::default());
+        Ok(())
+    }
+}

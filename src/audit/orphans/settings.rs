@@ -1,0 +1,76 @@
+//! What a search for orphans is asked.
+
+use super::paths;
+use crate::{Result, error};
+
+pub const DAY_MS: i64 = 86_400_000;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Files are written before their commit, so a younger one may be part of a running write.
+    pub older_than_ms: i64,
+    pub shard: Shard,
+    /// Tables that yield no orphans, and that are taken to borrow from no other if they cannot be read.
+    pub skip: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { older_than_ms: 3 * DAY_MS, shard: Shard { index: 1, count: 1 }, skip: Vec::new() }
+    }
+}
+
+/// Reads `3d`, `36h` or `2 weeks`, as milliseconds.
+pub fn parse_age(text: &str) -> Result<i64> {
+    let text = text.trim();
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let number = number.parse::<f64>().ok();
+    let unit = match unit.trim_start() {
+        "s" | "second" | "seconds" => Some(1000),
+        "m" | "min" | "minute" | "minutes" => Some(60_000),
+        "h" | "H" | "hour" | "hours" => Some(3_600_000),
+        "d" | "D" | "day" | "days" => Some(DAY_MS),
+        "w" | "W" | "week" | "weeks" => Some(7 * DAY_MS),
+        "" if number == Some(0.0) => Some(0),
+        _ => None,
+    };
+    let age = number.zip(unit).map(|(number, unit)| (number * unit as f64) as i64);
+    age.ok_or_else(|| {
+        error!(InvalidInput, "an age is a number and s, m, h, d or w, such as 3d, not \"{text}\"")
+    })
+}
+
+/// One of `count` shares of the paths.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shard {
+    /// From 1.
+    pub(super) index: u32,
+    pub(super) count: u32,
+}
+
+impl Shard {
+    /// Reads `I/N`. Share 0 is share N, so that tasks may count from either.
+    pub fn parse(text: &str) -> Result<Self> {
+        match text.split_once('/').map(|(index, count)| (index.trim().parse(), count.trim().parse())) {
+            Some((Ok(index), Ok(count @ 1..=100_000))) if index <= count => {
+                Ok(Self { index: if index == 0 { count } else { index }, count })
+            }
+            _ => Err(error!(
+                InvalidInput,
+                "a shard is I/N, such as 2/8, with I at most N and N at most 100000"
+            )),
+        }
+    }
+
+    /// By the last name, so that the spellings of one file stay together.
+    pub(super) fn has(self, path: &[u8]) -> bool {
+        self.count == 1 || paths::likeness(path) % u64::from(self.count) == u64::from(self.index - 1)
+    }
+
+    /// Folders have no share, so the first shard reports them all.
+    pub(super) fn has_folders(self) -> bool {
+        self.index == 1
+    }
+}

@@ -1,0 +1,23 @@
+//! The files through which a table names its other files: metadata, manifest lists and manifests.
+//!
+//! Each reader takes a whole file and gives only paths and what shows whether any are absent.
+
+mod avro;
+mod codec;
+mod manifest;
+mod metadata;
+mod shape;
+
+pub use manifest::{Entry, ManifestFile, Status, read_list, read_manifest};
+pub use metadata::{Metadata, TableSnapshot};
+
+/// No file is read that is larger, packed or not.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+
+fn corrupt(cause: impl std::fmt::Display) -> crate::Error {
+    crate::error!(Corrupt, "{cause}")
+}
+
+fn encrypted() -> crate::Error {
+    crate::error!(Unsupported, "it is encrypted")
+}
