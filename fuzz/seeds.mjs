@@ -3,7 +3,16 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeBlocks } from "../tests/install/markdown.mjs";
-import { DATA, fixture, fixtureNames, ROOT, readTree, recorded, tempDir } from "../tests/support/index.mjs";
+import {
+  DATA,
+  fixture,
+  fixtureNames,
+  icebergTable,
+  ROOT,
+  readTree,
+  recorded,
+  tempDir,
+} from "../tests/support/index.mjs";
 
 const SEPARATOR = Buffer.from("\n--8<--\n");
 const joined = (...parts) => Buffer.concat(parts.flatMap((part) => [SEPARATOR, Buffer.from(part)]).slice(1));
@@ -84,10 +93,31 @@ const TYPES = ["int8", "uint64", "float16", "float32", "utf8", "binary", "bool",
 const schemaWith = (type) =>
   text({ fields: ["id", "at"].map((name) => ({ name, nullable: true, type: { type } })) });
 
+function icebergFiles(pattern) {
+  const snapshots = [
+    { id: 1, manifests: [{ name: "m", entries: ["data/a", { path: "data/b", status: 2 }] }] },
+  ];
+  const forms = [
+    { codec: "null", rowsPerBlock: 1 },
+    { gzip: true },
+    { inline: true },
+    { codec: "snappy" },
+    { codec: "zstandard" },
+  ];
+  return forms.flatMap((form) =>
+    matching(Object.fromEntries(icebergTable("s3://lake/t", snapshots, form).files), pattern),
+  );
+}
+
 const SEEDS = {
   connection_string: () =>
     recorded("lance/routing.jsonl").map(({ uri, options }) => `${uri}\n${text(options)}`),
   document: () => [...FORMS, ...filesOf("examples"), ...docBlocks(), ...scenarios().slice(0, 20).map(text)],
+  iceberg_avro: () => icebergFiles(/\.avro$/),
+  iceberg_metadata: () => [
+    ...icebergFiles(/\.json$/),
+    ...Object.values(crawl()).flatMap(({ metadata }) => (metadata ? text(metadata) : [])),
+  ],
   lance_data: catalogs,
   lance_deletions: () => matching(lanceFiles(), /_deletions\//),
   lance_version: () => matching(lanceFiles(), /\.manifest$/),
