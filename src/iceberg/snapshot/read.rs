@@ -24,6 +24,13 @@ impl Snapshot {
 
 impl Detailed {
     pub fn from_node(node: &Node) -> Result<Self> {
+        let mut detailed = Self::without_time(node)?;
+        detailed.snapshot.taken_at = node.get("taken-at").map(instant).transpose()?;
+        Ok(detailed)
+    }
+
+    /// The simulator has no use for the time, and so the small module needs no date library.
+    pub fn without_time(node: &Node) -> Result<Self> {
         let version = Version::default();
         let marker = required(node, MARKER)?;
         if whole_number(marker) != Some(version.0) {
@@ -32,7 +39,6 @@ impl Detailed {
         }
         let mut snapshot = Snapshot {
             version,
-            taken_at: node.get("taken-at").map(instant).transpose()?,
             warehouse: node.get("warehouse").map(identity).transpose()?.unwrap_or_default(),
             storage_profile: node.get("storage-profile").map(Node::to_json),
             delete_profile: node.get("delete-profile").map(Node::to_json),

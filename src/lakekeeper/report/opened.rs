@@ -6,7 +6,7 @@ use super::placing::Site;
 use super::request::Request;
 use crate::base::diagnostic::{Diagnostic, Severity, Span};
 use crate::base::input::{Node, Parsed};
-use crate::iceberg::snapshot::Snapshot;
+use crate::iceberg::snapshot::{Detailed, Snapshot};
 use crate::lakekeeper::lint::{self, Finding};
 use crate::lakekeeper::scenario::{child, read_settings};
 use crate::lakekeeper::warehouse::{Settings, Warehouse};
@@ -74,8 +74,11 @@ impl Opened {
             (Some(request), _) if request.creates => request.settings(),
             (_, holder) => holder.map(read_settings).transpose()?.unwrap_or_default(),
         };
-        let snapshot =
-            holder.filter(|holder| Snapshot::is_one(holder)).map(Snapshot::from_node).transpose()?;
+        let snapshot = holder
+            .filter(|holder| Snapshot::is_one(holder))
+            .map(Detailed::without_time)
+            .transpose()?
+            .map(|read| read.snapshot);
         // What a server has stored is past its probe.
         settings.context.skip_probe |= snapshot.is_some();
 
