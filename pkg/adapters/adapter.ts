@@ -24,7 +24,8 @@ export interface ListOptions {
 }
 
 export interface ListPage {
-  objects: (ObjectInfo & { key: string })[];
+  /** A symbolic link has `linksTo`: the paths that it leads through, and to. */
+  objects: (ObjectInfo & { key: string; linksTo?: string[] })[];
   /** In full and slash-ended. */
   prefixes: string[];
   /** Whether entries remain. A short page may say so; an empty one may not. */

@@ -31,7 +31,9 @@ const MAX_MANIFEST_BYTES = 64 << 20;
 
 const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
 
-type Sink = Pick<Auditor, "open" | "feed" | "close" | "record" | "objects">;
+type Sink = Pick<Auditor, "open" | "feed" | "close" | "record" | "objects"> & {
+  recordLink?(path: string): void;
+};
 
 export class ListingReader {
   readonly #sink: Sink;
@@ -118,7 +120,10 @@ export class ListingReader {
       if (page.more && (last === undefined || last === after))
         throw storageFailure("the listing does not advance");
       withCore(() => {
-        for (const { key, size, modified } of page.objects) this.#sink.record(root + key, size, modified);
+        for (const { key, size, modified, linksTo = [] } of page.objects) {
+          this.#sink.record(root + key, size, modified);
+          for (const path of linksTo) this.#sink.recordLink?.(path);
+        }
       });
       [after, more] = [last, page.more];
       await this.#checkIn();

@@ -140,12 +140,14 @@ export async function search<T>(
     await drive((_, seed) => core.trace(storage, seed), { stores, signal, callbacks: { progress } });
 
     const objects = withCore(() => core.objects());
+    const host = { ...server?.host, stores, signal, callbacks: { progress() {} } };
+    await eachChunk(listed, settings, (chunk) => withCore(() => core.scout(chunk)));
+    await drive((_, seed) => core.follow(storage, seed), host);
     await eachChunk(listed, settings, (chunk) => {
       unneeded.add(withCore(() => core.survey(chunk)));
       onProgress?.({ stage: "comparing", done: objects });
     });
     listed.close();
-    const host = { ...server?.host, stores, signal, callbacks: { progress() {} } };
     await drive((_, seed) => core.confirm(storage, server?.target, seed), host);
     await eachChunk(unneeded, settings, (chunk) => withCore(() => core.count(chunk)));
     return await use({

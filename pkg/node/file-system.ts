@@ -6,7 +6,7 @@ import { checkKey } from "../adapters/keys.js";
 import { isHollow, walkTree, withInfo } from "../adapters/listing.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { guarded, orAbsent } from "./errors.js";
-import { readFolder } from "./folders.js";
+import { linkedPaths, readFolder } from "./folders.js";
 import { removeEmptyFolder, removeFile, removeLink, syncFolder, writeFile } from "./writing.js";
 
 export interface FileSystemOptions {
@@ -64,19 +64,22 @@ function describeFile(path: string): ObjectInfo | null {
 
 function listFiles(pathOf: PathOf, prefix: string, options: ListOptions): ListPage {
   const walk = walkTree(prefix, options);
+  const linked = new Set<string>();
   let step = walk.next();
   while (!step.done) {
     const { names, links } = readFolder(pathOf(step.value));
+    for (const name of links) linked.add(step.value + name);
     // A drop deletes what a deep listing finds, so that must not follow a link out of the folder.
-    step = walk.next(
-      options.delimiter || links.size === 0 ? names : names.filter((name) => !links.has(name)),
-    );
+    const isKept = (name: string): boolean => !name.endsWith("/") || !links.has(name);
+    step = walk.next(options.delimiter || links.size === 0 ? names : names.filter(isKept));
   }
   const { keys } = step.value;
   const page = withInfo(
     step.value,
     keys.map((key) => describeFile(pathOf(key))),
   );
+  for (const object of page.objects)
+    if (linked.has(object.key)) object.linksTo = linkedPaths(pathOf(object.key));
   return isHollow(page) ? listFiles(pathOf, prefix, { ...options, after: keys.at(-1) }) : page;
 }
 

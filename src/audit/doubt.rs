@@ -21,7 +21,11 @@ impl Doubt {
     };
     pub const NAMED_LIKE_A_NEEDED_FILE: Self = Self {
         reason: Reason::Lookalike,
-        explanation: "holds a file named like a needed one, whose path may be another spelling of it",
+        explanation: "holds a file that may be needed: by another spelling, by a link, or by metadata that the catalog does not lead to",
+    };
+    pub const MAYBE_BLOBS: Self = Self {
+        reason: Reason::IncompleteCatalog,
+        explanation: "a table has a blob column, whose rows may name files here",
     };
     pub const MAYBE_BORROWED: Self = Self {
         reason: Reason::IncompleteCatalog,

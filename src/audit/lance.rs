@@ -22,11 +22,16 @@ pub async fn take_lance(io: &Io, root: &str, storage_options: &Properties) -> Re
     let directory = DirectoryNamespace::new(store.clone(), &address.url(), &properties)?;
     let listed = directory.call(io, Action::ListAll, &Value::Object(Default::default())).await?;
     let (namespaces, tables) = (items(&listed["namespaces"]), items(&listed["tables"]));
-    if tables.is_empty() && store.list(io, "__manifest/", false, None, Some(1)).await?.objects.is_empty() {
+    let has_catalog = !store.list(io, "__manifest/", false, None, Some(1)).await?.objects.is_empty();
+    if tables.is_empty() && !has_catalog {
         return Err(error!(InvalidInput, "there is no Lance database at {}", literal(&address)));
     }
 
     let mut snapshot = Snapshot { taken_at, ..Snapshot::default() };
+    if has_catalog && latest_version(io, &store.folder("__manifest")).await?.is_none() {
+        let (what, message) = ("the catalog".to_owned(), "__manifest has files but no version".to_owned());
+        snapshot.unread.push(Unread { what, status: None, message, hides_tabulars: true });
+    }
     let mut lance = LanceDatabase { root: literal(&address), clone_sources: Vec::new() };
     snapshot
         .namespaces
@@ -66,10 +71,7 @@ impl LanceDatabase {
         self.clone_sources.push(literal(&source));
         // The clone may know this very root by another name: a link, a mount, or the place it was copied from.
         if source.relative_to(root).is_none() {
-            let key = source.key();
-            let tails = key.rmatch_indices('/').map(|(at, _)| &key[at + 1..]).chain([key]).take(16);
-            self.clone_sources
-                .extend(tails.filter(|tail| !tail.is_empty()).map(|tail| literal(&root.join(tail))));
+            self.clone_sources.extend(source.tails().map(|tail| literal(&root.join(tail))));
         }
     }
 }

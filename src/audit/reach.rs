@@ -7,6 +7,7 @@ use crate::iceberg::files::MAX_FILE_BYTES;
 use crate::{Result, error};
 use std::cell::RefCell;
 
+pub(super) const ABSENT: &str = "it is absent";
 /// The files of one batch of reads are all in memory at once.
 const BATCH_BYTES: u64 = 32 << 20;
 
@@ -79,7 +80,7 @@ impl Reach {
 
 /// A file that must be there.
 pub(super) fn required(read: Result<Option<Vec<u8>>>) -> Result<Vec<u8>> {
-    read?.ok_or_else(|| error!(Corrupt, "it is absent"))
+    read?.ok_or_else(|| error!(Corrupt, "{ABSENT}"))
 }
 
 /// How reports name a canonical path.

@@ -139,6 +139,16 @@ impl Address {
         if rest.is_empty() || root.key.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
     }
 
+    /// The ends of its key, shortest first: what it may be called within a root that it knows by another name.
+    pub(crate) fn tails(&self) -> impl Iterator<Item = &str> {
+        let key = self.key();
+        key.rmatch_indices('/')
+            .map(|(at, _)| &key[at + 1..])
+            .chain([key])
+            .take(16)
+            .filter(|tail| !tail.is_empty())
+    }
+
     /// Whether commits here go through something besides the storage, as with `s3+ddb`.
     pub fn has_commit_engine(&self) -> bool {
         self.scheme.contains('+') && self.scheme != "file+uring"

@@ -7,6 +7,7 @@ use super::values::{from_js, from_json, to_js, to_json};
 use crate::audit::listing::Reader;
 use crate::audit::orphans::{self, Options, Orphans, Shard};
 use crate::audit::{self, Catalog, Reach};
+use crate::iceberg::walk::Target;
 use crate::{Result, error};
 use serde::Deserialize;
 use serde_json::Value;
@@ -45,6 +46,12 @@ pub struct OrphanSearch {
     /// Empty while an operation has it.
     search: Rc<RefCell<Option<Box<Orphans>>>>,
     listing: Option<Reader>,
+}
+
+enum Step {
+    Trace,
+    Follow,
+    Confirm(Option<Box<Target>>),
 }
 
 fn busy() -> crate::Error {
@@ -91,6 +98,11 @@ impl OrphanSearch {
         self.search().map(|mut search| search.record(&listed(uri, size, modified)))
     }
 
+    #[wasm_bindgen(js_name = recordLink)]
+    pub fn record_link(&self, path: &str) -> Result<()> {
+        self.search().map(|mut search| search.record_link(path))
+    }
+
     #[wasm_bindgen(js_name = listedBy)]
     pub fn listed_by(&self, time: f64) -> Result<()> {
         self.search().map(|mut search| search.listed_by(time as i64))
@@ -119,14 +131,31 @@ impl OrphanSearch {
         self.search()?.replace_catalog(Catalog::read(catalog)?)
     }
 
-    pub fn trace(&self, storage: JsValue, seed: &[u8]) -> Result<Operation> {
+    /// Lends the search to an operation.
+    fn start(&self, step: Step, storage: JsValue, seed: &[u8]) -> Result<Operation> {
         let (reach, home, mut search) =
             (reach(storage)?, self.search.clone(), self.search.take().ok_or_else(busy)?);
         Ok(Operation::start(seed, async move |io| {
-            search.trace(&io, &reach).await?;
+            match step {
+                Step::Trace => search.trace(&io, &reach).await?,
+                Step::Follow => search.follow(&io, &reach).await?,
+                Step::Confirm(server) => search.confirm(&io, &reach, server.as_deref()).await?,
+            }
             home.replace(Some(search));
             Ok(Output::json(&Value::Null))
         }))
+    }
+
+    pub fn trace(&self, storage: JsValue, seed: &[u8]) -> Result<Operation> {
+        self.start(Step::Trace, storage, seed)
+    }
+
+    pub fn scout(&self, chunk: &[u8]) -> Result<()> {
+        self.search()?.scout(chunk)
+    }
+
+    pub fn follow(&self, storage: JsValue, seed: &[u8]) -> Result<Operation> {
+        self.start(Step::Follow, storage, seed)
     }
 
     pub fn survey(&self, chunk: &[u8]) -> Result<Vec<u8>> {
@@ -135,15 +164,8 @@ impl OrphanSearch {
 
     /// `server` is what `takeSnapshot` takes, for a live catalog.
     pub fn confirm(&self, storage: JsValue, server: JsValue, seed: &[u8]) -> Result<Operation> {
-        let mut server = if server.is_undefined() { None } else { Some(target(server)?) };
-        server.iter_mut().for_each(|server| server.report_progress = false);
-        let (reach, home, mut search) =
-            (reach(storage)?, self.search.clone(), self.search.take().ok_or_else(busy)?);
-        Ok(Operation::start(seed, async move |io| {
-            search.confirm(&io, &reach, server.as_ref()).await?;
-            home.replace(Some(search));
-            Ok(Output::json(&Value::Null))
-        }))
+        let server = if server.is_undefined() { None } else { Some(Box::new(target(server)?)) };
+        self.start(Step::Confirm(server), storage, seed)
     }
 
     pub fn count(&self, chunk: &[u8]) -> Result<()> {

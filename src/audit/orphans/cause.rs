@@ -39,7 +39,9 @@ impl Cause {
             }
             Self::GcDisabled => "its table sets gc.enabled=false, so others may read its files",
             Self::PendingCommit => "named after a Flink job, which may yet commit it",
-            Self::Lookalike => "named like a needed file, whose path may be another spelling of this one",
+            Self::Lookalike => {
+                "may be needed: by another spelling of its path, by a link, or by metadata that the catalog does not lead to"
+            }
             Self::AmbiguousName => "tools disagree on what this name refers to",
             Self::FolderMarker => "it may stand for a folder",
             Self::SharedFolder => "in a folder that is not one table's alone",

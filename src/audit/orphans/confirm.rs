@@ -15,7 +15,6 @@ impl Orphans {
     /// With the `server` of a live catalog, a file is missing only if its table still names it afterwards.
     pub async fn confirm(&mut self, io: &Io, reach: &Reach, server: Option<&Target>) -> Result<()> {
         let reach = self.reach(reach);
-        std::mem::take(&mut self.findings.suspects).read(io, &reach, &mut self.needs.tables).await;
         self.places.settle(&self.audit.ledger.index, &self.needs.tables);
         self.ask_for_unlisted(io, &reach).await;
 

@@ -88,6 +88,7 @@ impl Tracer<'_> {
         };
         let further = metadata.write_paths.iter().map(|(_, path)| path);
         own.folders = [&metadata.location].into_iter().chain(further).map(|path| folder(path)).collect();
+        own.uuid = metadata.table_uuid.clone();
         own.is_left_alone |= metadata.is_view;
         own.doubt = own.doubt.or((!metadata.may_be_cleaned).then_some(Cause::GcDisabled));
         own.version = (paths::metadata_number(path.as_bytes()), metadata.updated);
@@ -170,7 +171,8 @@ impl Tracer<'_> {
         // Only the snapshot's own total shows that a stored list was cut between two blocks.
         for (Snapshot { holder, path, details }, keys) in snapshots.iter().zip(named) {
             let found: u64 = keys.iter().filter_map(|key| manifests.live_files.get(key)).sum();
-            if let Some(stated) = details.files.filter(|&stated| stated > found) {
+            let is_read = self.needs.tables[holder.table].unreadable.is_none();
+            if let Some(stated) = details.files.filter(|&stated| is_read && stated > found) {
                 let cause = error!(
                     Corrupt,
                     "it leads to {found} files where its snapshot counts {stated}, so it may be cut short"

@@ -13,9 +13,6 @@ use crate::audit::reach::shown;
 use crate::audit::tree::Id;
 use serde::Serialize;
 
-/// More tables than this in one folder are not compared with each metadata file there.
-const MAX_COMPARED: usize = 16;
-
 #[derive(Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
@@ -60,10 +57,6 @@ impl Orphans {
         Ok(self.spool.take())
     }
 
-    fn is_lance(&self) -> bool {
-        self.audit.ledger.index.catalog.snapshot.lance.is_some()
-    }
-
     fn survey_file(&mut self, file: Record) {
         let Record { path, size, modified } = file;
         let (place, key) = (self.places.of(&self.audit.ledger.index, path), hash(path));
@@ -75,7 +68,7 @@ impl Orphans {
             self.audit.record(&Entry { key: path, size, modified, ..Entry::default() });
         }
         if let (Place::Table { node, length, .. }, false) = (place, known.is_needed()) {
-            self.look_for_doubts(file, node, &path[length..]);
+            self.look_for_doubts(node, &path[length..]);
         }
         if !shard.has(path) {
             return;
@@ -120,24 +113,13 @@ impl Orphans {
     }
 
     /// What a file that no table needs says about its neighbours. Every shard sees them all.
-    fn look_for_doubts(&mut self, file: Record, node: Id, relative: &[u8]) {
+    fn look_for_doubts(&mut self, node: Id, relative: &[u8]) {
         let is_other_format = |name: &[u8]| match name {
             b"_delta_log/" | b".hoodie/" => true,
             name => name == b"_versions/" && !self.is_lance(),
         };
         if relative.split_inclusive(|&byte| byte == b'/').any(is_other_format) {
             self.places.doubt(node, Cause::OtherFormat);
-        }
-        let is_undated = self.audit.ledger.index.catalog.snapshot.taken_at.and(file.modified).is_none();
-        if !is_undated || self.is_lance() || !paths::is_metadata_file(file.path) {
-            return;
-        }
-        let claimants = self.places.claimants(node);
-        if claimants.len() > MAX_COMPARED {
-            return self.places.doubt(node, Cause::SharedFolder);
-        }
-        for &table in claimants {
-            self.findings.suspects.add(table, &mut self.needs.tables[table], file);
         }
     }
 
@@ -171,8 +153,10 @@ impl Orphans {
                 self.places.claimants(node).iter().flat_map(|&table| &self.needs.tables[table].flink_jobs);
             path.ends_with(b".avro") && jobs.any(|job| paths::split(path).1.starts_with(job.as_bytes()))
         };
-        let doubt = self.places.doubt_of(index, node, relative).or(by_name).or_else(|| match () {
-            () if paths::may_be_a_folder(path, file.size) => Some(Cause::FolderMarker),
+        let doubt = self.places.doubt_of(index, node, path, relative).or(by_name).or_else(|| match () {
+            () if paths::may_be_a_folder(path, file.size) || self.needs.is_folder(path) => {
+                Some(Cause::FolderMarker)
+            }
             () if paths::is_ambiguous(path) => Some(Cause::AmbiguousName),
             () if self.needs.is_lookalike(path) => Some(Cause::Lookalike),
             () if is_pending() => Some(Cause::PendingCommit),

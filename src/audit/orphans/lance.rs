@@ -98,6 +98,13 @@ impl Tracer<'_> {
         Ok(())
     }
 
+    /// Folders with versions that the catalog does not list, such as deregistered clones. Only what they borrow counts.
+    pub async fn hidden_clones(&mut self, folders: &[&str]) -> Result<()> {
+        let first = self.needs.tables.len();
+        self.needs.tables.resize(first + folders.len(), Default::default());
+        self.lance(&Vec::from_iter((first..).zip(folders.iter().copied()))).await
+    }
+
     /// Gives the tables of which a listed version had gone.
     async fn round(&mut self, tables: &[usize]) -> Result<Vec<usize>> {
         let folders: Vec<_> =
@@ -135,8 +142,13 @@ impl Tracer<'_> {
     }
 
     fn version(&mut self, &Version { holder, ref path, .. }: &Version, file: &[u8]) -> Result<()> {
-        self.needs.add(self.index, holder, path, Role::Metadata);
-        for need in Manifest::decode(file)?.needs()? {
+        let is_listed = holder.table < self.index.catalog.snapshot.tabulars.len();
+        if is_listed {
+            self.needs.add(self.index, holder, path, Role::Metadata);
+        }
+        let manifest = Manifest::decode(file)?;
+        self.needs.has_blobs |= manifest.has_blob_column();
+        for need in manifest.needs()?.into_iter().filter(|need| is_listed || need.base.is_some()) {
             let folder = match need.base {
                 Some(base) => {
                     uri::folder(&Address::parse(base).map_or(base.to_owned(), |base| literal(&base)))
@@ -155,7 +167,11 @@ impl Tracer<'_> {
                     continue;
                 }
             };
-            self.needs.add(self.index, holder, &path, role);
+            // Where a relative base path starts is the reader's secret.
+            match need.base.is_some_and(|base| !uri::is_absolute(base.as_bytes())) {
+                true => self.needs.spare_name(path.as_bytes()),
+                false => self.needs.add(self.index, holder, &path, role),
+            }
         }
         Ok(())
     }

@@ -5,9 +5,11 @@
 //!
 //! 1. [`Orphans::feed`] and [`Orphans::record`] take the listing. [`Orphans::take_chunk`] gives it back, packed.
 //! 2. [`Orphans::trace`] reads every table's metadata.
-//! 3. [`Orphans::survey`] takes each chunk again, and gives a chunk of the files that no table needs.
-//! 4. [`Orphans::confirm`] asks storage about what is still in doubt.
-//! 5. [`Orphans::count`] takes each of the second chunks, after which [`Orphans::report`] is whole.
+//! 3. [`Orphans::scout`] takes each chunk, and finds metadata that the catalog does not lead to.
+//!    [`Orphans::follow`] reads that.
+//! 4. [`Orphans::survey`] takes each chunk again, and gives a chunk of the files that no table needs.
+//! 5. [`Orphans::confirm`] asks storage about the needed files that the listing lacks.
+//! 6. [`Orphans::count`] takes each of the second chunks, after which [`Orphans::report`] is whole.
 //!    [`Orphans::rows`] lists their files.
 
 mod cause;
@@ -21,10 +23,10 @@ mod needs;
 mod paths;
 mod places;
 mod report;
+mod scout;
 mod search;
 mod settings;
 mod spool;
-mod stale;
 mod tracer;
 
 pub use cause::Cause;

@@ -6,7 +6,7 @@ use super::paths::{self, hash, parent};
 use super::settings::Shard;
 use crate::Error;
 use crate::audit::index::Index;
-use crate::audit::reach::shown;
+use crate::audit::reach::{ABSENT, shown};
 use crate::audit::{report, uri};
 use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
@@ -51,12 +51,23 @@ pub struct Table {
     /// A view, a generic table or a soft-deleted one: its files are kept and not looked into.
     pub is_left_alone: bool,
     pub unreadable: Option<String>,
+    /// Whether a file that is there could not be read.
+    pub has_unread_file: bool,
     pub doubt: Option<Cause>,
+    pub uuid: Option<String>,
     /// The number in its metadata file's name, and the time in that file.
     pub version: (Option<u64>, i64),
     pub flink_jobs: Vec<String>,
     /// By folder, the files that it reads outside its own.
     pub borrowed: BTreeMap<String, Borrowing>,
+}
+
+impl Table {
+    /// The first cause stands. Whatever else can be read of the table still is, since it may borrow.
+    pub fn fail(&mut self, path: &str, cause: &Error) {
+        self.has_unread_file |= cause.message() != ABSENT;
+        self.unreadable.get_or_insert_with(|| format!("{}: {cause}", report::shown(&shown(path))));
+    }
 }
 
 pub struct Unlisted {
@@ -71,8 +82,12 @@ pub struct Needs {
     pub tables: Vec<Table>,
     /// The listed sizes of what may be read.
     sizes: HashMap<u64, u64, FixedState>,
-    /// The last names of needed files that may be listed under another spelling.
+    /// The last names of files that may be needed: under another spelling, or by what the catalog does not list.
     likenesses: HashSet<u64, FixedState>,
+    /// Of every listed key, without their slashes.
+    folders: HashSet<u64, FixedState>,
+    /// Whether a Lance table has a column whose rows may name files anywhere.
+    pub has_blobs: bool,
     pub unlisted: Vec<Unlisted>,
     /// Needed files that are not in the listing, and of which storage said nothing.
     pub unconfirmed: u64,
@@ -86,6 +101,8 @@ impl Needs {
             tables: Vec::new(),
             sizes: HashMap::default(),
             likenesses: HashSet::default(),
+            folders: HashSet::default(),
+            has_blobs: false,
             unlisted: Vec::new(),
             unconfirmed: 0,
             shard,
@@ -100,6 +117,12 @@ impl Needs {
     pub fn list(&mut self, path: &[u8], size: u64) {
         if self.keeps(path) {
             self.files.entry(hash(path)).mark(File::LISTED);
+        }
+        let mut folder = path;
+        while let Some(above) =
+            paths::split(folder).0.strip_suffix(b"/").filter(|above| self.folders.insert(hash(above)))
+        {
+            folder = above;
         }
         let is_read = path.ends_with(b".avro") || paths::is_metadata_file(path);
         if is_read && size > 0 && paths::split(path).0.ends_with(b"/metadata/") {
@@ -124,11 +147,23 @@ impl Needs {
         }
     }
 
-    /// The first cause stands. Whatever else can be read of the table still is, since it may borrow.
     pub fn fail(&mut self, table: usize, path: &str, cause: &Error) {
-        self.tables[table]
-            .unreadable
-            .get_or_insert_with(|| format!("{}: {cause}", report::shown(&shown(path))));
+        self.tables[table].fail(path, cause);
+    }
+
+    /// Keeps whatever has the last name of `path` from being called unneeded.
+    pub fn spare_name(&mut self, path: &[u8]) {
+        self.likenesses.insert(paths::likeness(path));
+    }
+
+    /// The same for all that tables outside the catalog need, none of which is listed there.
+    pub fn spare_all_of(&mut self, other: Self) {
+        self.likenesses.extend(other.likenesses);
+    }
+
+    /// Whether other listed keys lie below it.
+    pub fn is_folder(&self, path: &[u8]) -> bool {
+        self.folders.contains(&hash(path))
     }
 
     /// Keeps a file that may or may not be there.
@@ -157,7 +192,7 @@ impl Needs {
         let is_ours = is_new && self.shard.has(path.as_bytes());
         self.note_folder(index, holder.table, path, is_ours);
         if is_ours && !self.files.get(key).is(File::LISTED) {
-            self.likenesses.insert(paths::likeness(path.as_bytes()));
+            self.spare_name(path.as_bytes());
             match self.unlisted.len() < MAX_UNLISTED {
                 true => self.unlisted.push(Unlisted { path: path.to_owned(), table: holder.table, role }),
                 false => self.unconfirmed += 1,

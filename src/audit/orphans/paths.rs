@@ -78,7 +78,11 @@ pub fn resolve(path: &str, root: &str, base: &str) -> String {
         .map(|(scheme, _)| path.strip_prefix(scheme).and_then(|rest| rest.strip_prefix(':')).unwrap_or(path));
     match bare.and_then(|bare| bare.strip_prefix("///").or(bare.strip_prefix('/'))) {
         Some(key) if !key.starts_with('/') => format!("{root}{key}"),
-        _ => uri::canonical(path),
+        // A file system tidies a path itself.
+        _ => match uri::canonical(path) {
+            local if uri::root(&local) == "/" && !local.starts_with("//") => tidied(&local),
+            other => other,
+        },
     }
 }
 

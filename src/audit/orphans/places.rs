@@ -33,6 +33,8 @@ pub struct Places {
     wide: HashSet<Id, FixedState>,
     /// Folders in which no file is an orphan, nor in those below.
     doubts: HashMap<Id, Cause, FixedState>,
+    /// Folders within a table's that have metadata of their own, as a table of another catalog would.
+    foreign: HashSet<Vec<u8>, FixedState>,
     /// Listings mostly come folder by folder.
     last: (Vec<u8>, Place),
 }
@@ -60,6 +62,10 @@ impl Places {
         self.claimants.get(&node).map_or(&[], Vec::as_slice)
     }
 
+    pub fn add_foreign(&mut self, folder: &str) {
+        self.foreign.insert(folder.into());
+    }
+
     pub fn doubt(&mut self, node: Id, cause: Cause) {
         self.doubts.entry(node).or_insert(cause);
     }
@@ -76,8 +82,8 @@ impl Places {
         }
     }
 
-    /// What keeps a file at `relative` in the folder `node` from being an orphan, whatever the file is.
-    pub fn doubt_of(&self, index: &Index, node: Id, relative: &[u8]) -> Option<Cause> {
+    /// What keeps a file at `path`, which is `relative` in the folder `node` from being an orphan, whatever the file is.
+    pub fn doubt_of(&self, index: &Index, node: Id, path: &[u8], relative: &[u8]) -> Option<Cause> {
         let inherited = index.tree.lineage(node).find_map(|above| self.doubts.get(&above).copied());
         let is_usual = ["data/", "metadata/", "_deletions/", "_indices/"]
             .iter()
@@ -89,6 +95,7 @@ impl Places {
         };
         let is_shared = self.wide.contains(&node) && !is_usual
             || relative.split_inclusive(|&byte| byte == b'/').any(is_another);
+        let is_shared = is_shared || folders_above(path).any(|folder| self.foreign.contains(folder));
         inherited.or(is_shared.then_some(Cause::SharedFolder))
     }
 
@@ -122,11 +129,16 @@ impl Places {
     }
 
     fn is_borrowed(&self, folder: &[u8]) -> bool {
-        let mut length = 0;
-        !self.borrowed.is_empty()
-            && folder_names(folder, 0).any(|name| {
-                length += name.len();
-                self.borrowed.get(&folder[..length]).is_some_and(|&all| all || length == folder.len())
-            })
+        let covers =
+            |above: &[u8]| self.borrowed.get(above).is_some_and(|&all| all || above.len() == folder.len());
+        !self.borrowed.is_empty() && folders_above(folder).any(covers)
     }
+}
+
+/// Outermost first. A slash-ended path is among its own.
+fn folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    folder_names(path, 0).scan(0, move |length, name| {
+        *length += name.len();
+        Some(&path[..*length])
+    })
 }

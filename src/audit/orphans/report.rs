@@ -186,7 +186,11 @@ impl Orphans {
             }
             report.add_tabular(row, bytes);
         }
-        report.add_folders(audit.unclaimed, &Vec::from_iter(findings.doubted.iter().cloned()));
+        report.add_folders(
+            audit.unclaimed,
+            self.needs.has_blobs,
+            &Vec::from_iter(findings.doubted.iter().cloned()),
+        );
         self.add_remarks(&mut report);
         report
     }
@@ -307,10 +311,11 @@ impl<'a> Report<'a> {
         });
     }
 
-    fn add_folders(&mut self, unclaimed: Vec<Folder>, doubted: &[String]) {
+    fn add_folders(&mut self, unclaimed: Vec<Folder>, has_blobs: bool, doubted: &[String]) {
         for folder in unclaimed {
             let Doubt { reason, explanation } = match () {
                 () if self.incomplete => Doubt::MAYBE_BORROWED,
+                () if has_blobs => Doubt::MAYBE_BLOBS,
                 () if is_doubted(&folder.prefix, doubted) => Doubt::NAMED_LIKE_A_NEEDED_FILE,
                 () => {
                     self.summary.unclaimed.add(folder.tally.objects, folder.tally.bytes);

@@ -3,9 +3,9 @@
 use super::cause::Cause;
 use super::needs::{Needs, Unlisted};
 use super::places::Places;
+use super::scout::Leads;
 use super::settings::Options;
 use super::spool::{Record, Spool};
-use super::stale::Suspects;
 use super::tracer::Tracer;
 use crate::audit::index::absolute;
 use crate::audit::listing::{Entry, Manifest, Reader, Sink};
@@ -52,7 +52,7 @@ pub(super) struct Findings {
     pub missing: Vec<Unlisted>,
     /// Folders outside every table that hold what may be a needed file.
     pub doubted: BTreeSet<String>,
-    pub suspects: Suspects,
+    pub leads: Leads,
 }
 
 pub struct Orphans {
@@ -163,6 +163,11 @@ impl Orphans {
         self.spool.push(Record { path: &self.path, size: entry.size, modified: entry.modified });
     }
 
+    /// Says that a listed file is a symbolic link that leads to or through `path`.
+    pub fn record_link(&mut self, path: &str) {
+        self.needs.spare_name(path.as_bytes());
+    }
+
     /// What was listed since the last call.
     pub fn take_chunk(&mut self) -> Vec<u8> {
         self.spool.take()
@@ -172,6 +177,10 @@ impl Orphans {
     pub(super) fn cutoff(&self) -> i64 {
         let catalog_time = self.audit.ledger.index.catalog.snapshot.taken_at;
         self.listed_at.min(catalog_time.unwrap_or(i64::MAX)).saturating_sub(self.options.older_than_ms)
+    }
+
+    pub(super) fn is_lance(&self) -> bool {
+        self.audit.ledger.index.catalog.snapshot.lance.is_some()
     }
 
     pub(super) fn is_skipped(&self, name: &str) -> bool {

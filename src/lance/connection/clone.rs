@@ -83,6 +83,7 @@ impl Connection {
         let clone = Version::unwritten(manifest, original.file.naming);
         let mut sources = directory.sources_of(&clone.manifest);
         sources.extend(origin.address.relative_to(root).map(str::to_owned));
+        sources.extend(directory.sources_by_other_paths(io, &clone.manifest).await?);
         sources.dedup();
         for source in &sources {
             directory.record_clone(io, source, target.address.relative_to(root).unwrap_or_default()).await?;

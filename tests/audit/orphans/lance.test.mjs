@@ -1,15 +1,16 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { orphans, snapshotLance } from "lakepath";
+import { connect, orphans, snapshotLance } from "lakepath";
 import { fileSystem } from "lakepath/node";
 import {
   fixture,
   fixtureNames,
   LANCEDBS,
   needs,
+  python,
   readTree,
   startPython,
   tempDir,
@@ -82,4 +83,50 @@ test("a table whose versions go while they are read yields no orphans", async ()
   const get = (key, range) => (key.includes("orders.lance/_versions/") ? null : disk.get(key, range));
   const report = await search(root, { storage: { ...disk, get } });
   assert.deepEqual([report.orphans, report.unreadable.map(({ table }) => table)], [[], ["orders"]]);
+});
+
+test("a link's target, and the files of a deregistered clone's source, are not called unneeded", async () => {
+  const root = tempDir();
+  const db = await connect(root);
+  for (const name of ["source", "linked"]) await db.createTable(name, [{ id: 1 }]);
+  await db.cloneTable("clone", join(root, "source.lance"));
+  writeFileSync(join(root, "clone.lance/.lance-deregistered"), "");
+  await (await db.openTable("source")).add([{ id: 2 }], { mode: "overwrite" });
+  rmSync(join(root, "source.lance/_versions/18446744073709551614.manifest"));
+
+  const link = join(root, "linked.lance/data", readdirSync(join(root, "linked.lance/data"))[0]);
+  mkdirSync(join(root, "cold"));
+  renameSync(link, join(root, "cold/file"));
+  symlinkSync("../../cold/file", link);
+  const { orphans, unclaimed, unknown } = await search(root);
+  assert.deepEqual(
+    [orphans, unclaimed, unknown.filter(({ reason }) => reason === "lookalike").length],
+    [[], [], 2],
+  );
+});
+
+test("a catalog that has lost its versions makes nothing unclaimed", async () => {
+  const { root } = fixture("mixed");
+  rmSync(join(root, "__manifest/_versions"), { recursive: true });
+  const { incomplete, unclaimed } = await search(root);
+  assert.deepEqual([incomplete, unclaimed], [true, []]);
+});
+
+test("a clone that was made through a link to the root still keeps its source from being dropped", async () => {
+  const folder = tempDir();
+  const db = await connect(join(folder, "db"));
+  await db.createTable("a", [{ id: 1 }]);
+  symlinkSync("db", join(folder, "link"));
+  await db.cloneTable("b", join(folder, "link/a.lance"));
+  await assert.rejects(db.dropTable("a"), /holds the files of its shallow clone/);
+});
+
+test("nothing is unclaimed beside a blob column", await needs(LANCEDBS[0]), async () => {
+  const root = tempDir({ "media/a.jpg": "picture" });
+  const script = `import lance, pyarrow as pa
+rows = pa.table([lance.blob_array(["file://${root}/media/a.jpg"])], schema=pa.schema([lance.blob_field("b")]))
+lance.write_dataset(rows, "${root}/t.lance", data_storage_version="2.2", allow_external_blob_outside_bases=True)`;
+  await python(LANCEDBS[0], ["-c", script]);
+  const { unclaimed, unknown } = await search(root);
+  assert.deepEqual([unclaimed, unknown.map(({ location }) => location)], [[], [`${root}/media/`]]);
 });

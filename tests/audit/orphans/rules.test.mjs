@@ -83,6 +83,9 @@ test("a file is unknown, with the reason, wherever deleting it could do harm", a
     "wh/outer/data/b.parquet": "orphan",
     "wh/outer/inner/b.parquet": "orphan",
     "wh/outer/staged/data/b.parquet": "shared-folder",
+    "wh/t/kid/metadata/1.metadata.json": "shared-folder",
+    "wh/t/kid/data/b.parquet": "shared-folder",
+    "wh/t/data": "folder-marker",
     "pool/b.parquet": "shared-folder",
     "pool/0101/wh/y/b.parquet": "orphan",
   };
@@ -217,6 +220,24 @@ test("an undated catalog yields no orphans of a table that has moved on", async 
     for (const report of [await search(), mergeOrphans(shards)])
       assert.deepEqual(new Set(Object.values(verdicts(report))), new Set([expected]));
     assert.equal(verdicts(await search({ asOf: new Date() }))["wh/t/data/c.parquet"], "orphan");
+  }
+});
+
+test("what a table has come to need since an undated export is spared, wherever it lies", async () => {
+  for (const location of [`${TOP}wh/t`, `${TOP}wh/moved`]) {
+    const { table, put, search, rows, storage } = lake();
+    const metadata = { "table-uuid": "1" };
+    table("t", holding(), { metadata });
+    table("lender", holding());
+    const entries = [`${TOP}wh/lender/data/lent.parquet`, `${TOP}wh/new/written.parquet`];
+    table("t", [{ id: 2, manifests: [{ name: "m2", entries }] }], { number: 2, location, metadata });
+    rows.pop();
+    for (const path of [...entries, "wh/lender/data/stray.parquet", "wh/t/data/stray2.parquet"]) put(path);
+    const report = await search();
+    assert.deepEqual([report.unclaimed, report.orphans.map(({ table }) => table)], [[], ["lender"]]);
+    const get = (key, range) =>
+      key.endsWith("m2.avro") ? Promise.reject(new Error("no")) : storage.get(key, range);
+    assert.equal((await search({ storage: { ...storage, get } })).incomplete, true);
   }
 });
 

@@ -247,6 +247,14 @@ impl Manifest {
         keys
     }
 
+    /// Such a column's rows may name files anywhere.
+    pub(crate) fn has_blob_column(&self) -> bool {
+        let is_blob = |(key, value): &(String, Vec<u8>)| {
+            key == "ARROW:extension:name" && value.starts_with(b"lance.blob")
+        };
+        self.schema.fields.iter().any(|field| field.metadata.iter().any(is_blob))
+    }
+
     /// Every file that it reads, and the folder of each index. Fails if a feature could name others.
     pub(crate) fn needs(&self) -> Result<Vec<Need<'_>>> {
         features::check_traceable(self.reader_flags | self.writer_flags)?;

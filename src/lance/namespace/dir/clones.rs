@@ -2,6 +2,7 @@
 
 use super::DirectoryNamespace;
 use super::path::confine;
+use crate::base::address::Address;
 use crate::base::io::{Io, each};
 use crate::lance::format::{Manifest, each_manifest, list_versions};
 use crate::lance::namespace::id::Id;
@@ -31,6 +32,25 @@ impl DirectoryNamespace {
     pub(crate) fn sources_of(&self, manifest: &Manifest) -> Vec<String> {
         let used = manifest.base_paths.iter().filter(|base| !manifest.keys_under(Some(base.id)).is_empty());
         used.filter_map(|base| confine(&self.key_of(&base.path)?).ok()).collect()
+    }
+
+    /// The sources that a version knows by another path to this root, such as a link. Its files give them away.
+    pub(crate) async fn sources_by_other_paths(&self, io: &Io, manifest: &Manifest) -> Result<Vec<String>> {
+        let mut sources = Vec::new();
+        for base in manifest.base_paths.iter().filter(|base| self.key_of(&base.path).is_none()) {
+            let (Ok(address), Some(file)) =
+                (Address::parse(&base.path), manifest.keys_under(Some(base.id)).pop())
+            else {
+                continue;
+            };
+            for folder in address.tails().filter_map(|tail| confine(tail).ok()) {
+                if self.store.folder(&folder).head(io, &file).await?.is_some() {
+                    sources.push(folder);
+                    break;
+                }
+            }
+        }
+        Ok(sources)
     }
 
     async fn recorded_clones(&self, io: &Io, source: &str) -> Result<BTreeSet<String>> {
