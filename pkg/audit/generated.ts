@@ -4,69 +4,6 @@ import type { TabularState } from "../iceberg/generated.js";
 
 export type UnknownFolder = UnclaimedFolder & { reason: UnknownReason; explanation: string };
 
-export type AuditedTabular = { name: string, location: string | null, state: TabularState, kind: TabularKind, namespace: Array<string>,
-/**
- * No object is in its folders. One that shares a folder may count none and still have files.
- */
-empty: boolean, objects: number, bytes: number,
-/**
- * The latest time of any of them, in milliseconds since 1970.
- */
-newest: string | null, };
-
-export type Tally = { objects: number, bytes: number,
-/**
- * The latest time of any of them, in milliseconds since 1970.
- */
-newest: string | null, };
-
-export type AuditSummary = { live: Tally, "soft-deleted": Tally, unclaimed: Tally, unknown: Tally,
-/**
- * How many live tabulars have no files.
- */
-"empty-tabulars": number, };
-
-export type AuditTotals = { objects: number, bytes: number, };
-
-/**
- * With the namespaces below it.
- */
-export type AuditedNamespace = { name: string, tabulars: number, objects: number, bytes: number,
-/**
- * The latest time of any of them, in milliseconds since 1970.
- */
-newest: string | null, };
-
-export type UnclaimedFolder = {
-/**
- * Ends in a slash, unless it is the key of a single object.
- */
-prefix: string, objects: number, bytes: number,
-/**
- * The latest time of any of them, in milliseconds since 1970.
- */
-newest: string | null, };
-
-export type UnreadableLine = { file: string, line: number, cause: string, text: string, };
-
-export type ListingNotes = { formats: Array<string>,
-/**
- * Whether a listing is known to leave objects out.
- */
-partial: boolean,
-/**
- * Counted as objects, since they take up space.
- */
-"old-versions": number,
-/**
- * Not counted: they are no objects.
- */
-"delete-markers": number, "unreadable-lines": number,
-/**
- * The first thousand of them.
- */
-unreadable: Array<UnreadableLine>, };
-
 /**
  * `tabulars`, `unclaimed` and `unknown` add up to `totals`.
  */
@@ -92,7 +29,45 @@ caveats: Array<string>, warnings: Array<string>,
  */
 "catalog-complete": boolean, "catalog-time": string | null, base: string, "warehouse-bases": Array<string>, listing: ListingNotes, };
 
-export type UnknownReason = "outside-base" | "newer-than-catalog" | "maybe-soft-deleted" | "incomplete-catalog" | "shared-folder" | "lookalike" | "backslash" | "ambiguous-name" | "too-many-folders" | "lance-catalog" | "lance-table" | "clone-source";
+export type AuditSummary = { live: Tally, "soft-deleted": Tally, unclaimed: Tally, unknown: Tally,
+/**
+ * How many live tabulars have no files.
+ */
+"empty-tabulars": number, };
+
+export type AuditTotals = { objects: number, bytes: number, };
+
+/**
+ * With the namespaces below it.
+ */
+export type AuditedNamespace = { name: string, tabulars: number, objects: number, bytes: number,
+/**
+ * The latest time of any of them, in milliseconds since 1970.
+ */
+newest: string | null, };
+
+export type AuditedTabular = { name: string, location: string | null, state: TabularState, kind: TabularKind, namespace: Array<string>,
+/**
+ * No object is in its folders. One that shares a folder may count none and still have files.
+ */
+empty: boolean, objects: number, bytes: number,
+/**
+ * The latest time of any of them, in milliseconds since 1970.
+ */
+newest: string | null, };
+
+export type BorrowedFiles = { table: string,
+/**
+ * The tabular whose folder it is, if any.
+ */
+from: string | null, location: string, files: number, };
+
+export type FileCount = { objects: number, bytes: number, };
+
+/**
+ * What a file is to the table that needs it.
+ */
+export type FileRole = "metadata" | "earlier-metadata" | "statistics" | "manifest-list" | "manifest" | "data" | "deletes" | "index";
 
 export type FolderUuid = { uuid: string, created: string | null,
 /**
@@ -100,35 +75,67 @@ export type FolderUuid = { uuid: string, created: string | null,
  */
 name: string | null, };
 
-export type PathOwner = {
+export type ListingNotes = { formats: Array<string>,
 /**
- * The owner, if the catalog has one.
+ * Whether a listing is known to leave objects out.
  */
-name: string | null, location: string | null, kind: TabularKind | null, state: TabularState | null,
+partial: boolean,
 /**
- * Other tabulars whose folders hold the path too.
+ * Counted as objects, since they take up space.
  */
-"shared-with": Array<string>,
+"old-versions": number,
 /**
- * For a path that no tabular owns, the namespace whose folder holds it.
+ * Not counted: they are no objects.
  */
-namespace: string | null,
+"delete-markers": number, "unreadable-lines": number,
 /**
- * Such as `metadata file`.
+ * The first thousand of them.
  */
-role: string, layout: string | null,
+unreadable: Array<UnreadableLine>, };
+
+export type MissingFile = { location: string, table: string, role: FileRole, };
+
+export type Orphan = {
 /**
- * The part of the path that looks like a table's folder.
+ * A URI whose path is the key as it is stored, with nothing encoded.
  */
-folder: string | null,
+location: string, bytes: number, table: string, };
+
+export type OrphanTotals = { needed: FileCount, orphans: FileCount, unclaimed: FileCount, unknown: FileCount, other: FileCount,
 /**
- * Those in the names of `folder`, outermost first.
+ * The needed files that expiring every table's history would free.
  */
-uuids: Array<FolderUuid>,
+history: FileCount,
 /**
- * How to ask Lakekeeper, if the owner is not known.
+ * Needed files that storage has and the listing does not.
  */
-search: string | null, };
+unlisted: number,
+/**
+ * Needed files that are not in the listing, and of which storage said nothing.
+ */
+unconfirmed: number, };
+
+export type OrphansSummary = { missing: Array<MissingFile>,
+/**
+ * As in an audit, but never over a needed file.
+ */
+unclaimed: Array<UnclaimedFolder>,
+/**
+ * In catalog order.
+ */
+tabulars: Array<TabularBytes>, borrowed: Array<BorrowedFiles>, unreadable: Array<UnreadableTable>,
+/**
+ * Something that could not be read, and was not skipped, may need files that are called orphans.
+ */
+incomplete: boolean, summary: OrphanTotals,
+/**
+ * The listing's. They are the sum of `needed`, `orphans`, `unclaimed`, `unknown` and `other`.
+ */
+totals: FileCount,
+/**
+ * No later file is an orphan.
+ */
+cutoff: string | null, overlaps: Array<[string, string]>, caveats: Array<string>, warnings: Array<string>, "catalog-complete": boolean, base: string, listing: ListingNotes, shard?: ShardNote, };
 
 export type PathMention = { path: string,
 /**
@@ -164,21 +171,35 @@ uuids: Array<FolderUuid>,
  */
 search: string | null, };
 
-export type FileCount = { objects: number, bytes: number, };
-
-export type OrphanTotals = { needed: FileCount, orphans: FileCount, unclaimed: FileCount, unknown: FileCount, other: FileCount,
+export type PathOwner = {
 /**
- * The needed files that expiring every table's history would free.
+ * The owner, if the catalog has one.
  */
-history: FileCount,
+name: string | null, location: string | null, kind: TabularKind | null, state: TabularState | null,
 /**
- * Needed files that storage has and the listing does not.
+ * Other tabulars whose folders hold the path too.
  */
-unlisted: number,
+"shared-with": Array<string>,
 /**
- * Needed files that are not in the listing, and of which storage said nothing.
+ * For a path that no tabular owns, the namespace whose folder holds it.
  */
-unconfirmed: number, };
+namespace: string | null,
+/**
+ * Such as `metadata file`.
+ */
+role: string, layout: string | null,
+/**
+ * The part of the path that looks like a table's folder.
+ */
+folder: string | null,
+/**
+ * Those in the names of `folder`, outermost first.
+ */
+uuids: Array<FolderUuid>,
+/**
+ * How to ask Lakekeeper, if the owner is not known.
+ */
+search: string | null, };
 
 export type ShardNote = {
 /**
@@ -223,53 +244,32 @@ export type TabularBytes = { name: string, kind: TabularKind, state: TabularStat
  */
 objects: number, };
 
-export type BorrowedFiles = { table: string,
+export type Tally = { objects: number, bytes: number,
 /**
- * The tabular whose folder it is, if any.
+ * The latest time of any of them, in milliseconds since 1970.
  */
-from: string | null, location: string, files: number, };
+newest: string | null, };
 
+export type UnclaimedFolder = {
 /**
- * What a file is to the table that needs it.
+ * Ends in a slash, unless it is the key of a single object.
  */
-export type FileRole = "metadata" | "earlier-metadata" | "statistics" | "manifest-list" | "manifest" | "data" | "deletes" | "index";
+prefix: string, objects: number, bytes: number,
+/**
+ * The latest time of any of them, in milliseconds since 1970.
+ */
+newest: string | null, };
 
-export type MissingFile = { location: string, table: string, role: FileRole, };
+export type UnknownFile = { location: string, bytes: number, table: string | null, reason: UnknownFileReason, explanation: string, };
+
+export type UnknownFileReason = "too-young" | "no-time" | "hidden" | "beside-borrowed" | "unreadable-table" | "skipped" | "stale-catalog" | "gc-disabled" | "pending-commit" | "lookalike" | "ambiguous-name" | "folder-marker" | "shared-folder" | "other-format" | "unrecognised" | "no-version";
+
+export type UnknownReason = "outside-base" | "newer-than-catalog" | "maybe-soft-deleted" | "incomplete-catalog" | "shared-folder" | "lookalike" | "backslash" | "ambiguous-name" | "too-many-folders" | "lance-catalog" | "lance-table" | "clone-source";
+
+export type UnreadableLine = { file: string, line: number, cause: string, text: string, };
 
 export type UnreadableTable = {
 /**
  * Its name, or what part of the catalog it is.
  */
 table: string, cause: string, skipped: boolean, };
-
-export type OrphansSummary = { missing: Array<MissingFile>,
-/**
- * As in an audit, but never over a needed file.
- */
-unclaimed: Array<UnclaimedFolder>,
-/**
- * In catalog order.
- */
-tabulars: Array<TabularBytes>, borrowed: Array<BorrowedFiles>, unreadable: Array<UnreadableTable>,
-/**
- * Something that could not be read, and was not skipped, may need files that are called orphans.
- */
-incomplete: boolean, summary: OrphanTotals,
-/**
- * The listing's. They are the sum of `needed`, `orphans`, `unclaimed`, `unknown` and `other`.
- */
-totals: FileCount,
-/**
- * No later file is an orphan.
- */
-cutoff: string | null, overlaps: Array<[string, string]>, caveats: Array<string>, warnings: Array<string>, "catalog-complete": boolean, base: string, listing: ListingNotes, shard?: ShardNote, };
-
-export type Orphan = {
-/**
- * A URI whose path is the key as it is stored, with nothing encoded.
- */
-location: string, bytes: number, table: string, };
-
-export type UnknownFileReason = "too-young" | "no-time" | "hidden" | "beside-borrowed" | "unreadable-table" | "skipped" | "stale-catalog" | "gc-disabled" | "pending-commit" | "lookalike" | "ambiguous-name" | "folder-marker" | "shared-folder" | "other-format" | "unrecognised" | "no-version";
-
-export type UnknownFile = { location: string, bytes: number, table: string | null, reason: UnknownFileReason, explanation: string, };

@@ -14,6 +14,41 @@ export type StepResult = OrRefusal<{ location?: string }>;
 export type Preview = OrRefusal<Placement> & { diagnostics: Diagnostic[] };
 export type MoveReport = StepResult & MoveDetails;
 
+export type Collision = {
+/**
+ * Where a new table called `name` would go.
+ */
+location: string, name: string,
+/**
+ * The table that has, or would get, an overlapping location.
+ */
+with: string, };
+
+export type ComparedLayout = { file: string, result: ProfileResult, layout: string | null, paths: (Preview & { name: string })[], moves: Array<MoveRule>, diagnostics: Array<Diagnostic>, };
+
+export type Comparison = { layouts: [ComparedLayout, ComparedLayout],
+/**
+ * If the first file is a snapshot: what changing to the second layout does to it.
+ */
+impact?: Impact, };
+
+export type Contents = { "base-location": string, "storage-profile": StorageProfile,
+/**
+ * Parents come before their children.
+ */
+namespaces: Array<NamespaceEntry>, tabulars: Array<TabularEntry>, };
+
+export type Explanation = { code: string, severity: Severity,
+/**
+ * Markdown. Its first paragraph is one sentence.
+ */
+text: string, };
+
+/**
+ * One field that differs between a stored profile and its update. An absent value is empty.
+ */
+export type FieldChange = { field: string, from: string, to: string, allowed: boolean, };
+
 export type Holder = { namespace: Array<string>,
 /**
  * Absent for a namespace.
@@ -24,26 +59,31 @@ name: string | null, uuid: string, location: string | null,
  */
 step: number, };
 
-export type Refusal = {
-/**
- * The server's error type.
- */
-error: string, status: number, message: string, help?: string,
-/**
- * The table or namespace that is in the way.
- */
-"held-by"?: Holder,
-/**
- * Steps that reach the goal of a refused move.
- */
-plan?: Step[], };
+export type Ignoring = { namespace: string, location: string, "layout-location": string, };
 
-export type SegmentRule = "base" | "namespace-template" | "namespace-location" | "tabular-template" | "tabular-location";
-
+export type Impact = { namespaces: number, "ignoring-count": number,
 /**
- * Joined by slashes, the texts of a location's segments give the location.
+ * Namespaces whose frozen location is not the one that the layout would give.
  */
-export type Segment = { text: string, rule: SegmentRule, reason?: string, };
+ignoring: Array<Ignoring>, "collision-count": number,
+/**
+ * Names that could not be created again, as a swap or a reload would.
+ */
+collisions: Array<Collision>, };
+
+export type MoveDetails = { from: string, to: string,
+/**
+ * Soft-deleted ones included. They follow the namespace, and their files stay where they are.
+ */
+tabulars: number, diagnostics: Array<Diagnostic>, };
+
+export type MoveRule = { action: string, allowed: boolean, error?: string, };
+
+export type NamespaceEntry = {
+/**
+ * Spelled as its ancestors are, so that paths nest as the namespaces do.
+ */
+namespace: Array<string>, uuid: string, location: string | null, protected: boolean, segments: Array<Segment>, };
 
 export type Placement = { location: string,
 /**
@@ -59,49 +99,6 @@ key: string,
  */
 exists: boolean, };
 
-export type MoveDetails = { from: string, to: string,
-/**
- * Soft-deleted ones included. They follow the namespace, and their files stay where they are.
- */
-tabulars: number, diagnostics: Array<Diagnostic>, };
-
-export type Ignoring = { namespace: string, location: string, "layout-location": string, };
-
-export type Collision = {
-/**
- * Where a new table called `name` would go.
- */
-location: string, name: string,
-/**
- * The table that has, or would get, an overlapping location.
- */
-with: string, };
-
-export type Impact = { namespaces: number, "ignoring-count": number,
-/**
- * Namespaces whose frozen location is not the one that the layout would give.
- */
-ignoring: Array<Ignoring>, "collision-count": number,
-/**
- * Names that could not be created again, as a swap or a reload would.
- */
-collisions: Array<Collision>, };
-
-/**
- * One field that differs between a stored profile and its update. An absent value is empty.
- */
-export type FieldChange = { field: string, from: string, to: string, allowed: boolean, };
-
-export type UpdateReport = { changes: Array<FieldChange>,
-/**
- * For a refused update: the profile without the forbidden changes.
- */
-"acceptable-profile"?: StorageProfile,
-/**
- * For an accepted update of a snapshot.
- */
-impact?: Impact, };
-
 export type ProfileReport = { result: ProfileResult, diagnostics: Array<Diagnostic>, file?: string, name?: string,
 /**
  * The keys that the server reads, if it accepts them.
@@ -112,29 +109,38 @@ export type ProfileReport = { result: ProfileResult, diagnostics: Array<Diagnost
  */
 span: Span, update?: UpdateReport, };
 
-export type MoveRule = { action: string, allowed: boolean, error?: string, };
-
-export type ComparedLayout = { file: string, result: ProfileResult, layout: string | null, paths: (Preview & { name: string })[], moves: Array<MoveRule>, diagnostics: Array<Diagnostic>, };
-
-export type Comparison = { layouts: [ComparedLayout, ComparedLayout],
 /**
- * If the first file is a snapshot: what changing to the second layout does to it.
+ * What a run of steps gave.
  */
-impact?: Impact, };
-
-export type NamespaceEntry = {
+export type Progress = { steps: StepResult[], diagnostics: Array<Diagnostic>,
 /**
- * Spelled as its ancestors are, so that paths nest as the namespaces do.
+ * Refusals of steps that have no `expect`.
  */
-namespace: Array<string>, uuid: string, location: string | null, protected: boolean, segments: Array<Segment>, };
+refused: number, expectations: number, "failed-expectations": number, titles?: Array<string>, };
 
-export type TabularEntry = { namespace: Array<string>, name: string, kind: TabularKind, state: TabularState | "staged", uuid: string, location: string, protected: boolean, segments: Array<Segment>, };
-
-export type Contents = { "base-location": string, "storage-profile": StorageProfile,
+export type Refusal = {
 /**
- * Parents come before their children.
+ * The server's error type.
  */
-namespaces: Array<NamespaceEntry>, tabulars: Array<TabularEntry>, };
+error: string, status: number, message: string, help?: string,
+/**
+ * The table or namespace that is in the way.
+ */
+"held-by"?: Holder,
+/**
+ * Steps that reach the goal of a refused move.
+ */
+plan?: Step[], };
+
+export type Registration = { name: string, location: string, line: number, result: StepResult,
+/**
+ * The snapshot has it under this name and at this location. `result` is the server's answer to a repeat.
+ */
+"already-registered"?: true,
+/**
+ * Why its metadata file could not be read. `result` then rests on its row alone.
+ */
+"metadata-unread"?: string, };
 
 export type ScenarioReport = { name: string | null, result: ProfileResult,
 /**
@@ -147,26 +153,20 @@ passed: boolean, contents?: Contents, steps: StepResult[], diagnostics: Array<Di
 refused: number, expectations: number, "failed-expectations": number, titles?: Array<string>, };
 
 /**
- * What a run of steps gave.
+ * Joined by slashes, the texts of a location's segments give the location.
  */
-export type Progress = { steps: StepResult[], diagnostics: Array<Diagnostic>,
-/**
- * Refusals of steps that have no `expect`.
- */
-refused: number, expectations: number, "failed-expectations": number, titles?: Array<string>, };
+export type Segment = { text: string, rule: SegmentRule, reason?: string, };
 
-export type Registration = { name: string, location: string, line: number, result: StepResult,
-/**
- * The snapshot has it under this name and at this location. `result` is the server's answer to a repeat.
- */
-"already-registered"?: true,
-/**
- * Why its metadata file could not be read. `result` then rests on its row alone.
- */
-"metadata-unread"?: string, };
+export type SegmentRule = "base" | "namespace-template" | "namespace-location" | "tabular-template" | "tabular-location";
 
-export type Explanation = { code: string, severity: Severity,
+export type TabularEntry = { namespace: Array<string>, name: string, kind: TabularKind, state: TabularState | "staged", uuid: string, location: string, protected: boolean, segments: Array<Segment>, };
+
+export type UpdateReport = { changes: Array<FieldChange>,
 /**
- * Markdown. Its first paragraph is one sentence.
+ * For a refused update: the profile without the forbidden changes.
  */
-text: string, };
+"acceptable-profile"?: StorageProfile,
+/**
+ * For an accepted update of a snapshot.
+ */
+impact?: Impact, };

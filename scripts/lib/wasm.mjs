@@ -23,12 +23,18 @@ const WASM_OPT = [
   ),
 ];
 
+// Even when optimising for size, LLVM inlines much that gains no speed, above all what is marked #[inline].
+const INLINING = {
+  dev: [],
+  release: ["-Cllvm-args=-inline-threshold=12", "-Cllvm-args=-inlinehint-threshold=40"],
+  layout: ["-Cllvm-args=-inlinehint-threshold=40"],
+};
+
 function releaseEnvironment() {
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
   // Panics name their source file, which must not tell where the module was built.
   const remap = `--remap-path-prefix=${cargoHome}=cargo`;
-  // LLVM inlines a function marked #[inline] six times as readily as any other, even when optimising for size.
-  const flags = ["-Ctarget-feature=+simd128", "-Cllvm-args=-inlinehint-threshold=50", remap];
+  const flags = ["-Ctarget-feature=+simd128", remap];
   return { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") };
 }
 
@@ -47,7 +53,7 @@ async function compile(profile) {
   const library = ["rustc", "--quiet", "--lib", "--crate-type=cdylib", `--target=${WASM_TARGET}`];
   const features = profile === "layout" ? ["--no-default-features"] : [];
   const env = profile === "dev" ? process.env : releaseEnvironment();
-  await runBeside("cargo", [...library, `--profile=${profile}`, ...features], env);
+  await runBeside("cargo", [...library, `--profile=${profile}`, ...features, "--", ...INLINING[profile]], env);
   const target = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
   return join(target, WASM_TARGET, profile === "dev" ? "debug" : profile, "lakepath.wasm");
 }

@@ -6,6 +6,7 @@ use super::recent::Recent;
 use super::tree::{Id, ROOT, Role, folder_names};
 use super::{Settings, Tally, uri};
 use crate::base::input::Source;
+use std::borrow::Cow;
 
 /// An unclaimed folder is followed no deeper than this, unless a name below says whose it is.
 const MAX_LEVELS: usize = 8;
@@ -151,8 +152,10 @@ impl Ledger {
         };
         let key = transcoded.as_ref().map_or(entry.key, |source| source.text().as_bytes());
         if !matches!(entry.origin, Origin::Bucket(_)) && uri::is_absolute(key) {
-            path.extend_from_slice(uri::canonical(&String::from_utf8_lossy(key)).as_bytes());
-            return (transcoded.is_none() && str::from_utf8(key).is_ok()).then(|| uri::root_length(path));
+            let text = str::from_utf8(key).map_or_else(|_| String::from_utf8_lossy(key), Cow::Borrowed);
+            path.extend_from_slice(uri::canonical(&text).as_bytes());
+            return (transcoded.is_none() && matches!(text, Cow::Borrowed(_)))
+                .then(|| uri::root_length(path));
         }
         if self.recent.start.is_none() {
             self.recent.start = Some(self.start_of(entry.origin));

@@ -1,7 +1,7 @@
 //! Tabulars whose folders are the same, or lie one inside the other.
 
 use super::index::Index;
-use crate::iceberg::snapshot::sorted;
+use crate::base::order::sorted;
 
 /// A thousand tables on one location already make half a million pairs.
 pub const MAX_OVERLAPS: usize = 100_000;

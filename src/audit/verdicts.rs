@@ -5,7 +5,8 @@ use super::doubt::Doubt;
 use super::index::Index;
 use super::tree::{Id, Node, ROOT, Role};
 use super::{Reason, Tally, uri, uuids};
-use crate::iceberg::snapshot::{State, sorted};
+use crate::base::order::sorted;
+use crate::iceberg::snapshot::State;
 use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
 

@@ -6,6 +6,7 @@ use super::report::shown;
 use super::tree::{Id, ROOT, Role, folder_names};
 use super::{Catalog, Settings, uri, uuids};
 use crate::Result;
+use crate::base::order::sort_by;
 use crate::iceberg::snapshot::{Kind, State};
 use crate::layout::Layout;
 use foldhash::fast::FixedState;
@@ -205,7 +206,7 @@ impl Which {
             .lineage(index.descend(path.as_bytes()).node)
             .filter_map(|node| finder.located.get(&node));
         let mut others: Vec<_> = above.flatten().filter(|&&other| other != position).collect();
-        others.sort_unstable();
+        sort_by(&mut others, Ord::cmp);
         self.shared_with = others.into_iter().map(|&other| catalog.name(other)).collect();
         self.layout = layout_in_catalog(index, position, &location);
         (self.name, self.kind, self.state) =

@@ -7,6 +7,7 @@ pub mod error;
 pub mod input;
 pub mod io;
 pub(crate) mod json;
+pub(crate) mod order;
 pub(crate) mod text;
 pub mod time;
 pub mod url;

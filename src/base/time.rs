@@ -1,28 +1,21 @@
 //! Dates and times as milliseconds since 1970, UTC. Nothing here reads a clock.
 
-use jiff::Timestamp;
-use jiff::civil::{Date, DateTime, Time};
-use jiff::fmt::temporal::{DateTimePrinter, Pieces};
-use jiff::tz::Offset;
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat};
 
 const MS_PER_DAY: i64 = 86_400_000;
+/// The first and the last moment with a year of four digits.
+const RANGE_MS: (i64, i64) = (-62_167_219_200_000, 253_402_300_799_999);
 
 /// Days since 1970-01-01 of a Gregorian date in the years 0 to 9999.
 pub fn days_from_date(year: u32, month: u32, day: u32) -> i64 {
-    let first = Date::new(year.min(9999) as i16, month as i8, 1).unwrap_or_default();
-    since_1970(first.into()).as_hours() / 24 + i64::from(day) - 1
-}
-
-fn since_1970(time: DateTime) -> jiff::SignedDuration {
-    time.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0))
+    let first = NaiveDate::from_ymd_opt(year.min(9999) as i32, month, 1).unwrap_or_default();
+    (first - NaiveDate::default()).num_days() + i64::from(day) - 1
 }
 
 /// `2026-01-02T03:04:05.678Z`
 pub fn rfc3339(ms: i64) -> String {
-    let nearest = if ms < 0 { Timestamp::MIN } else { Timestamp::MAX };
-    DateTimePrinter::new()
-        .precision(Some(3))
-        .timestamp_to_string(&Timestamp::from_millisecond(ms).unwrap_or(nearest))
+    let time = DateTime::from_timestamp_millis(ms.clamp(RANGE_MS.0, RANGE_MS.1)).unwrap_or_default();
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
 pub(crate) fn serialize<S: serde::Serializer>(ms: &Option<i64>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -32,36 +25,48 @@ pub(crate) fn serialize<S: serde::Serializer>(ms: &Option<i64>, serializer: S) -
 /// A moment as it was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Written {
-    /// Since 1970. Without a zone it counts as UTC, and without a time as midnight.
-    since: jiff::SignedDuration,
+    /// Without a zone it counts as UTC, and without a time as midnight.
+    utc: NaiveDateTime,
     pub has_time: bool,
     pub has_zone: bool,
 }
 
 impl Written {
-    fn new(date: Date, time: Option<Time>, zone: Option<Offset>) -> Self {
-        let local = since_1970(date.to_datetime(time.unwrap_or_default()));
-        let since = local - jiff::SignedDuration::from_secs(zone.map_or(0, Offset::seconds).into());
-        Self { since, has_time: time.is_some(), has_zone: zone.is_some() }
+    fn zoned(time: DateTime<chrono::FixedOffset>) -> Self {
+        Self { utc: time.naive_utc(), has_time: true, has_zone: true }
+    }
+
+    fn local(date: NaiveDate, time: Option<NaiveTime>) -> Self {
+        Self { utc: date.and_time(time.unwrap_or_default()), has_time: time.is_some(), has_zone: false }
     }
 
     /// ISO 8601, in which a space may stand for the `T`, and `UTC` or `GMT` for the `Z`.
     pub fn iso(text: &[u8]) -> Option<Self> {
-        // This also spares building an error for every key that is no date.
-        if !matches!(text, [b'0'..=b'9', _, _, _, b'-', ..]) {
+        const TENTH_DECIMAL: std::ops::Range<usize> = 20..30;
+        let is_too_fine = text.get(TENTH_DECIMAL).is_some_and(|digits| digits.iter().all(u8::is_ascii_digit));
+        if is_too_fine || !matches!(text, [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, ..]) {
             return None;
         }
-        let (text, is_utc) = match text {
-            [rest @ .., b'U', b'T', b'C'] | [rest @ .., b'G', b'M', b'T'] => (rest.trim_ascii_end(), true),
-            _ => (text, false),
+        let text = str::from_utf8(text).ok()?;
+        DateTime::parse_from_rfc3339(text).map(Self::zoned).ok().or_else(|| Self::loose(text))
+    }
+
+    fn loose(text: &str) -> Option<Self> {
+        let (date, rest) = NaiveDate::parse_and_remainder(text, "%Y-%m-%d").ok()?;
+        let Some(time) = rest.strip_prefix(['T', 't', ' ']) else {
+            return rest.is_empty().then(|| Self::local(date, None));
         };
-        let pieces = Pieces::parse(text).ok().or_else(|| {
-            // `2026-01-02 03:04:05 +0100`
-            let space = text.iter().rposition(|&byte| byte == b' ')?;
-            Some(Pieces::parse(&[&text[..space], &text[space + 1..]].concat()).ok()?.into_owned())
-        })?;
-        let zone = pieces.to_numeric_offset().or(is_utc.then_some(Offset::UTC));
-        Some(Self::new(pieces.date(), pieces.time(), zone))
+        let time = time.replace(',', ".");
+        let read = |form: &&str| NaiveTime::parse_and_remainder(&time, form).ok();
+        let (time, zone) = ["%H:%M:%S%.f", "%H:%M"].iter().find_map(read)?;
+        let (local, mut parsed) = (Self::local(date, Some(time)), chrono::format::Parsed::new());
+        let zone = match zone.trim_ascii_start() {
+            "" => return Some(local),
+            "UTC" | "GMT" => "Z",
+            zone => zone,
+        };
+        chrono::format::parse(&mut parsed, zone, chrono::format::StrftimeItems::new("%#z")).ok()?;
+        Some(Self::zoned(local.utc.and_local_timezone(parsed.to_fixed_offset().ok()?).single()?))
     }
 
     /// Also the forms that spreadsheets save, such as `3/25/2026 2:30 PM`. Where day and month could be either
@@ -69,8 +74,8 @@ impl Written {
     pub fn any(text: &[u8]) -> Option<Self> {
         Self::iso(text).or_else(|| {
             let text = str::from_utf8(text).ok().filter(|text| text.len() < 48)?.trim();
-            if let Ok(time) = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text) {
-                return Some(Self { since: time.as_duration(), has_time: true, has_zone: true });
+            if let Ok(time) = DateTime::parse_from_rfc2822(text) {
+                return Some(Self::zoned(time));
             }
             let (date, time) = text.split_once(' ').unwrap_or((text, ""));
             let date = date.trim_end_matches(',').replace(['.', '-'], "/");
@@ -80,22 +85,22 @@ impl Written {
                 [_, _, 2] => ["%m/%d/%y", "%d/%m/%y"],
                 _ => return None,
             };
-            let date = forms.iter().filter_map(|form| Date::strptime(form, &date).ok()).max()?;
+            let date = forms.iter().filter_map(|form| NaiveDate::parse_from_str(&date, form).ok()).max()?;
             let time = time.trim().replace(['\u{202f}', '\u{a0}'], " ");
             let forms = ["%H:%M", "%H:%M:%S%.f", "%I:%M %p", "%I:%M:%S %p"];
-            let read = forms.iter().find_map(|form| Time::strptime(form, &time).ok());
-            (read.is_some() || time.is_empty()).then(|| Self::new(date, read, None))
+            let read = forms.iter().find_map(|form| NaiveTime::parse_from_str(&time, form).ok());
+            (read.is_some() || time.is_empty()).then(|| Self::local(date, read))
         })
     }
 
     pub fn nanoseconds(self) -> i128 {
-        self.since.as_nanos()
+        let utc = self.utc.and_utc();
+        i128::from(utc.timestamp()) * 1_000_000_000 + i128::from(utc.timestamp_subsec_nanos())
     }
 
     /// `offset_ms` is how far ahead of UTC it is if it names no zone.
     pub fn ms(self, offset_ms: i64) -> i64 {
-        let ms = self.since.as_secs() * 1000 + i64::from(self.since.subsec_millis());
-        ms - if self.has_zone { 0 } else { offset_ms }
+        self.utc.and_utc().timestamp_millis() - if self.has_zone { 0 } else { offset_ms }
     }
 
     /// As [`Self::ms`], but a bare date stands for its last moment.

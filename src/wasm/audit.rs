@@ -85,7 +85,9 @@ pub fn take_snapshot(options: JsValue, place_only: bool, seed: &[u8]) -> Result<
 pub(super) fn storage_options(json: &str) -> Result<Properties> {
     let given: Value = from_json(json)?;
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    Ok(given.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value))).collect())
+    let mut options = Properties::new();
+    options.extend(given.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value))));
+    Ok(options)
 }
 
 /// An object of a live listing.

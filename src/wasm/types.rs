@@ -30,7 +30,8 @@ struct Declarations {
     config: Config,
     folder: &'static str,
     homes: BTreeMap<String, &'static str>,
-    text: String,
+    /// By name, since ts-rs visits them in no fixed order.
+    texts: BTreeMap<String, String>,
 }
 
 impl TypeVisitor for Declarations {
@@ -40,7 +41,8 @@ impl TypeVisitor for Declarations {
         }
         self.homes.insert(T::ident(&self.config), self.folder);
         T::visit_dependencies(self);
-        self.text += &format!("\n{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+        let text = format!("\n{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+        self.texts.insert(T::ident(&self.config), text);
     }
 }
 
@@ -56,24 +58,20 @@ impl Declarations {
     }
 
     fn compare(&mut self, by_hand: &str) {
-        let body = format!("{by_hand}{}", std::mem::take(&mut self.text));
+        let body = format!("{by_hand}{}", String::from_iter(std::mem::take(&mut self.texts).into_values()));
         let text = format!("{HEAD}{}{body}", self.imports(&body)).replace(" \n", "\n");
         let path = format!("{}/pkg/{}/generated.ts", env!("CARGO_MANIFEST_DIR"), self.folder);
         if std::env::var_os("UPDATE_TYPES").is_some() {
             std::fs::write(&path, &text).unwrap();
         }
-        assert_eq!(
-            std::fs::read_to_string(&path).unwrap(),
-            text,
-            "run UPDATE_TYPES=1 cargo test --lib types"
-        );
+        assert!(std::fs::read_to_string(&path).unwrap() == text, "run UPDATE_TYPES=1 cargo test --lib types");
     }
 }
 
 #[test]
 fn the_packages_types_are_current() {
     let config = Config::new().with_large_int("number");
-    let mut all = Declarations { config, folder: "", homes: BTreeMap::new(), text: String::new() };
+    let mut all = Declarations { config, folder: "", homes: BTreeMap::new(), texts: BTreeMap::new() };
     macro_rules! folder {
         ($folder:literal, $by_hand:expr, [$($type:ty),*]) => {
             all.folder = $folder;

@@ -143,30 +143,33 @@ impl Columns {
         read
     }
 
-    /// Splits a row as inventories write it, every cell in quotes and none with a quote inside, without copying it.
-    fn split_quoted<'a>(&self, line: &'a [u8]) -> Option<Cells<'a>> {
-        let (mut cells, mut rest) = (Cells::default(), line);
-        for &column in &self.columns {
-            let inside = rest.strip_prefix(b"\"")?;
-            let (cell, after) = inside.split_at(memchr::memchr(b'"', inside)?);
-            cells[column as usize] = Some(cell);
-            rest = if after.len() == 1 { &[] } else { after[1..].strip_prefix(&[self.separator])? };
-        }
-        Some(cells)
+    /// Reads a row as inventories write it, every cell in quotes and none with a quote inside, without copying it.
+    /// False for any other line.
+    pub fn read_quoted(&self, line: &[u8], out: &mut Output) -> bool {
+        let split = || {
+            let (mut cells, mut rest) = (Cells::default(), line.strip_suffix(b"\r").unwrap_or(line));
+            for &column in &self.columns {
+                let inside = rest.strip_prefix(b"\"")?;
+                let (cell, after) = inside.split_at(memchr::memchr(b'"', inside)?);
+                cells[column as usize] = Some(cell);
+                rest = if after.len() == 1 { &[] } else { after[1..].strip_prefix(&[self.separator])? };
+            }
+            (rest.is_empty() || memchr::memchr_iter(b'"', rest).count().is_multiple_of(2)).then_some(cells)
+        };
+        !self.in_titles && split().is_some_and(|cells| self.take_row(&cells, out).is_ok())
     }
 
     fn read_row(&mut self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
-        let cells = match self.split_quoted(line) {
-            Some(cells) => cells,
-            None => {
-                self.splitter.split(line).ok_or("a quote is never closed")?;
-                let (mut cells, mut found) = (Cells::default(), self.splitter.cells());
-                for &column in &self.columns {
-                    cells[column as usize] = Some(found.next().ok_or("the row has too few columns")?);
-                }
-                cells
-            }
-        };
+        self.splitter.split(line).ok_or("a quote is never closed")?;
+        let (mut cells, mut found) = (Cells::default(), self.splitter.cells());
+        for &column in &self.columns {
+            cells[column as usize] = Some(found.next().ok_or("the row has too few columns")?);
+        }
+        self.take_row(&cells, out)
+    }
+
+    #[inline(always)]
+    fn take_row(&self, cells: &Cells, out: &mut Output) -> std::result::Result<(), &'static str> {
         let text = |column: Column| cells[column as usize].unwrap_or_default();
         let says = |column: Column, word: &[u8]| {
             cells[column as usize].is_some_and(|cell| cell.eq_ignore_ascii_case(word))

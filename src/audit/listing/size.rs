@@ -3,30 +3,8 @@
 /// Plain digits. Fifteen of them reach far past any object and stay exact in JavaScript.
 #[inline(always)]
 pub fn parse_size(digits: &[u8]) -> Option<u64> {
-    match digits.split_last_chunk::<8>() {
-        None | Some(([], _)) => up_to_eight(digits),
-        Some((high, low)) if high.len() < 8 => Some(up_to_eight(high)? * 100_000_000 + up_to_eight(low)?),
-        Some(_) => None,
-    }
-}
-
-/// Reads the digits all at once: a loop's length would differ from one object to the next, and be mispredicted.
-fn up_to_eight(digits: &[u8]) -> Option<u64> {
-    const ONES: u64 = u64::MAX / 0xff;
-    let count = digits.len();
-    let word = match (digits.first_chunk(), digits.last_chunk()) {
-        (Some(&first), Some(&last)) => {
-            u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (count - 4))
-        }
-        _ => digits.iter().rev().fold(0, |word, &digit| word << 8 | u64::from(digit)),
-    };
-    let values = (word ^ (ONES * 0x30)).checked_shl(64 - 8 * count as u32)?;
-    if (values.wrapping_add(ONES * (0x80 - 10)) | values) & (ONES << 7) != 0 {
-        return None;
-    }
-    let twos = (values * 10 + (values >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
-    Some((fours & 0xffff) * 10_000 + (fours >> 32))
+    let add = |size: u64, &digit: &u8| digit.is_ascii_digit().then(|| size * 10 + u64::from(digit - b'0'));
+    matches!(digits.len(), 1..=15).then(|| digits.iter().try_fold(0, add))?
 }
 
 /// Also `1536.0`, `1,536`, `1.536`, `1 536` and `1.536E+03`. A size is whole, so three digits after

@@ -8,6 +8,7 @@ use super::tracer::Tracer;
 use crate::Result;
 use crate::audit::Reach;
 use crate::base::io::{Io, PARALLEL};
+use crate::base::order::sort_by;
 use crate::iceberg::snapshot::Tabular;
 use crate::iceberg::walk::{Extent, Target, walk};
 
@@ -19,7 +20,7 @@ impl Orphans {
         self.ask_for_unlisted(io, &reach).await;
 
         let mut damaged: Vec<_> = self.findings.missing.iter().map(|file| file.table).collect();
-        damaged.sort_unstable();
+        sort_by(&mut damaged, Ord::cmp);
         damaged.dedup();
         let snapshot = &self.audit.ledger.index.catalog.snapshot;
         let before: Vec<Tabular> = damaged.iter().map(|&table| snapshot.tabulars[table].clone()).collect();

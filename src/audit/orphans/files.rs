@@ -30,7 +30,7 @@ pub struct Holder {
 /// Twelve bytes, since there is one for each file.
 #[derive(Clone, Copy, Default)]
 pub struct File {
-    hash: [u32; 2],
+    hash: (u32, u32),
     /// One more than the first holder's table, or zero.
     table: [u8; 3],
     flags: u8,
@@ -77,8 +77,8 @@ impl Default for Files {
     }
 }
 
-fn halves(hash: u64) -> [u32; 2] {
-    [hash as u32, (hash >> 32) as u32]
+fn halves(hash: u64) -> (u32, u32) {
+    (hash as u32, (hash >> 32) as u32)
 }
 
 /// Uses bits that the tables themselves do not.
@@ -93,7 +93,7 @@ impl Files {
     }
 
     pub fn entry(&mut self, hash: u64) -> &mut File {
-        let whole = |file: &File| u64::from(file.hash[0]) | u64::from(file.hash[1]) << 32;
+        let whole = |file: &File| u64::from(file.hash.0) | u64::from(file.hash.1) << 32;
         let entry = self.tables[table_of(hash)].entry(hash, |file| file.hash == halves(hash), whole);
         entry.or_insert(File { hash: halves(hash), ..File::default() }).into_mut()
     }

@@ -2,7 +2,7 @@
 
 use super::report::{ONE_SHARD, is_doubted};
 use crate::audit::doubt::Doubt;
-use crate::iceberg::snapshot::sorted;
+use crate::base::order::{sort_by, sorted};
 use crate::{Result, error};
 use serde_json::Value;
 
@@ -89,13 +89,12 @@ pub fn merge(shards: Vec<Value>) -> Result<Value> {
     }
     for (key, mut items) in lists {
         items.retain(|item| item != ONE_SHARD);
-        let order =
-            sorted(items.len(), &|a, b| items[a]["location"].as_str().cmp(&items[b]["location"].as_str()));
-        whole[key] = order.into_iter().map(|at| items[at].take()).collect();
+        sort_by(&mut items, |left, right| left["location"].as_str().cmp(&right["location"].as_str()));
+        whole[key] = items.into();
     }
-    let doubted =
-        std::collections::BTreeSet::from_iter(doubted.iter().filter_map(Value::as_str).map(str::to_owned));
-    withhold(&mut whole, &Vec::from_iter(doubted));
+    let mut doubted: Vec<_> = doubted.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+    doubted.sort_unstable();
+    withhold(&mut whole, &doubted);
     whole.as_object_mut().map(|report| report.remove("shard"));
     Ok(whole)
 }

@@ -2,11 +2,11 @@
 
 use crate::audit::uri;
 use std::borrow::Cow;
-use twox_hash::XxHash3_64;
+use twox_hash::XxHash64;
 
 /// The same on every machine, since shards must agree.
 pub fn hash(path: &[u8]) -> u64 {
-    XxHash3_64::oneshot(path)
+    XxHash64::oneshot(0, path)
 }
 
 /// The slash-ended folder, and the name after it.

@@ -9,7 +9,8 @@ use crate::audit::listing::Notes;
 use crate::audit::reach::shown;
 use crate::audit::report::MAY_BORROW;
 use crate::audit::{self, Folder, tree};
-use crate::iceberg::snapshot::{Kind, State, sorted};
+use crate::base::order::sorted;
+use crate::iceberg::snapshot::{Kind, State};
 use serde::Serialize;
 use std::borrow::Cow;
 

@@ -76,6 +76,14 @@ impl<'a> Input<'a> {
                     // A negative count is followed by the block's size.
                     (..0, _) => drop(self.bytes()?),
                     (_, Shape::Empty) => {}
+                    // Column statistics, which are most of a manifest.
+                    (count, Shape::Record(fields)) => {
+                        for _ in 0..count {
+                            for field in fields.iter() {
+                                self.value(field, row)?;
+                            }
+                        }
+                    }
                     (count, _) => (0..count).try_for_each(|_| self.value(item, row))?,
                 }
             },

@@ -1,6 +1,7 @@
 //! A table's metadata file.
 
 use super::{MAX_FILE_BYTES, corrupt, encrypted};
+use crate::base::order::sort_by;
 use crate::{Result, error};
 use serde::Deserialize;
 use serde_json::Value;
@@ -136,7 +137,7 @@ impl Metadata {
         let refs = file.refs.unwrap_or_default();
         let mut referenced: Vec<_> = refs.values().map(|target| target["snapshot-id"].as_i64()).collect();
         referenced.extend(current.map(Some));
-        referenced.sort_unstable();
+        sort_by(&mut referenced, Ord::cmp);
         referenced.dedup();
         let mut found = vec![false; referenced.len()];
         let is_encrypted = property("encryption.key-id").is_some()

@@ -153,10 +153,3 @@ pub struct Unread {
     #[serde(rename = "hides-tabulars")]
     pub hides_tabulars: bool,
 }
-
-/// Sorts positions. Going through one comparison type keeps a single copy of the sort in the module.
-pub(crate) fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> std::cmp::Ordering) -> Vec<usize> {
-    let mut positions: Vec<usize> = (0..count).collect();
-    positions.sort_unstable_by(|&left, &right| compare(left, right).then(left.cmp(&right)));
-    positions
-}

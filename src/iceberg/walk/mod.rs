@@ -8,6 +8,7 @@ mod job;
 use super::snapshot::{Detailed, Snapshot, Tabular};
 use crate::Result;
 use crate::base::io::{Io, Task};
+use crate::base::order::sort_by;
 use crate::base::url::encode_component as encode;
 use client::Client;
 use crawl::Crawl;
@@ -89,9 +90,11 @@ async fn crawl(io: &Io, target: &Target, extent: Extent) -> Result<Detailed> {
 
 /// Replies arrive in no fixed order, but two snapshots of one warehouse should differ only where it did.
 fn in_name_order(mut taken: Detailed) -> Detailed {
-    taken.snapshot.namespaces.sort_by(|left, right| left.path.cmp(&right.path));
+    sort_by(&mut taken.snapshot.namespaces, |left, right| left.path.cmp(&right.path));
     let mut tabulars: Vec<_> = taken.snapshot.tabulars.drain(..).zip(taken.tabulars.drain(..)).collect();
-    tabulars.sort_by(|(a, _), (b, _)| (&a.namespace, &a.name, a.uuid).cmp(&(&b.namespace, &b.name, b.uuid)));
+    sort_by(&mut tabulars, |(a, _), (b, _)| {
+        (&a.namespace, &a.name, a.uuid).cmp(&(&b.namespace, &b.name, b.uuid))
+    });
     (taken.snapshot.tabulars, taken.tabulars) = tabulars.into_iter().unzip();
     taken
 }

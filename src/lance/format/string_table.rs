@@ -5,6 +5,7 @@ use super::column::{Budget, ROW_OVERHEAD};
 use super::file::{FileReader, FileWriter};
 use super::{Field, FileFormat, Fragment, Manifest, NewFragment, Schema, Strings};
 use crate::base::io::{Io, Store, Task, join_all};
+use crate::base::order::sort_by;
 use crate::{Result, error};
 use uuid::Uuid;
 
@@ -57,7 +58,7 @@ fn check_files(table: &Store, manifest: &Manifest, keys: &[String]) -> Result<()
         return Err(corrupt("its manifest names a file outside the table").within(&table.full_key(key)));
     }
     let mut in_order = keys.to_vec();
-    in_order.sort_unstable();
+    sort_by(&mut in_order, Ord::cmp);
     if let Some(pair) = in_order.windows(2).find(|pair| pair[0] == pair[1]) {
         return Err(corrupt("its manifest names it twice").within(&table.full_key(&pair[0])));
     }

@@ -6,6 +6,7 @@
 use super::VersionFile;
 use super::versions::{DROPPING, HINT, VERSIONS};
 use crate::base::io::{Io, Object, Store};
+use crate::base::order::sort_by;
 use crate::{Error, Result, error};
 
 /// LanceDB's marker of a declared table.
@@ -42,7 +43,7 @@ async fn marked_files(io: &Io, table: &Store, prefix: &str) -> Result<Option<Vec
 
 fn version_keys(objects: &[Object]) -> Vec<String> {
     let mut files: Vec<_> = objects.iter().cloned().filter_map(VersionFile::new).collect();
-    files.sort_unstable_by_key(|file| file.version);
+    sort_by(&mut files, |left, right| left.version.cmp(&right.version));
     files.into_iter().map(|file| file.object.key).collect()
 }
 

@@ -3,6 +3,7 @@
 use super::Manifest;
 use crate::Result;
 use crate::base::io::{Io, Object, Store, each};
+use crate::base::order::sort_by;
 
 pub(crate) const VERSIONS: &str = "_versions/";
 pub(super) const HINT: &str = "_versions/latest_version_hint.json";
@@ -109,7 +110,7 @@ impl Newest {
     fn of(objects: Vec<Object>) -> Self {
         let is_dropping = objects.iter().any(|object| object.key == DROPPING);
         let mut files: Vec<_> = objects.into_iter().filter_map(VersionFile::new).collect();
-        files.sort_unstable_by_key(|file| file.version);
+        sort_by(&mut files, |left, right| left.version.cmp(&right.version));
         Self { files, is_dropping }
     }
 

@@ -7,6 +7,7 @@ use super::path::{CATALOG, DROPS, confine, listed_name};
 use super::placement::frozen_location;
 use super::storage::{Contents, DEREGISTERED, RESERVED};
 use crate::base::io::{Io, Store, each};
+use crate::base::order::sort_by;
 use crate::lance::format::{Manifest, VERSIONS, newest_versions, read_manifest};
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::reply::{Diagnosis, DoctorFinding};
@@ -81,7 +82,7 @@ impl DirectoryNamespace {
         let tables = each(&subjects, async |subject| examination.check_folder(subject).await).await?;
 
         let mut findings = examination.findings.into_inner();
-        findings.sort_by(|left, right| left.location.cmp(&right.location));
+        sort_by(&mut findings, |left, right| left.location.cmp(&right.location));
         Ok(Diagnosis {
             namespaces: catalog.under("").filter(|row| row.is_namespace()).count(),
             tables: tables.into_iter().filter(|is_table| *is_table).count(),

@@ -7,6 +7,7 @@ use super::path::{TABLE_SUFFIX, confine, listed_name};
 use super::storage::{Contents, is_deregistered, is_written};
 use crate::Result;
 use crate::base::io::{Io, PARALLEL, Task, each};
+use crate::base::order::sort_by;
 use crate::lance::namespace::id::{DELIMITER, Id, escape, unescape};
 use crate::lance::namespace::reply::{NamePage, TableLocation, Tree};
 use crate::lance::namespace::request::{ListNamespaces, ListTables, limit};
@@ -75,8 +76,8 @@ fn tree(catalog: &Catalog, top: &Id, root_tables: &[String], root_rows: &Catalog
     for id in root_tables.iter().map(|name| top.child(name)) {
         tree.tables.push(TableLocation { location: location_of(root_rows, &id).0, id });
     }
-    tree.namespaces.sort_by(|left, right| left.names().cmp(right.names()));
-    tree.tables.sort_by(|left, right| left.id.names().cmp(right.id.names()));
+    sort_by(&mut tree.namespaces, |left, right| left.names().cmp(right.names()));
+    sort_by(&mut tree.tables, |left, right| left.id.names().cmp(right.id.names()));
     tree
 }
 

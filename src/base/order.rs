@@ -1,0 +1,16 @@
+//! Sorting through one type of comparison, since each further type puts a further copy of the sort in the module.
+
+use std::cmp::Ordering;
+
+/// Sorts positions, and keeps equal ones in order.
+pub fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut positions: Vec<usize> = (0..count).collect();
+    positions.sort_unstable_by(|&left, &right| compare(left, right).then(left.cmp(&right)));
+    positions
+}
+
+pub fn sort_by<T>(items: &mut Vec<T>, compare: impl Fn(&T, &T) -> Ordering) {
+    let order = sorted(items.len(), &|left, right| compare(&items[left], &items[right]));
+    let mut unsorted: Vec<_> = items.drain(..).map(Some).collect();
+    items.extend(order.into_iter().filter_map(|position| unsorted[position].take()));
+}
