@@ -53,7 +53,11 @@ async function compile(profile) {
   const library = ["rustc", "--quiet", "--lib", "--crate-type=cdylib", `--target=${WASM_TARGET}`];
   const features = profile === "layout" ? ["--no-default-features"] : [];
   const env = profile === "dev" ? process.env : releaseEnvironment();
-  await runBeside("cargo", [...library, `--profile=${profile}`, ...features, "--", ...INLINING[profile]], env);
+  await runBeside(
+    "cargo",
+    [...library, `--profile=${profile}`, ...features, "--", ...INLINING[profile]],
+    env,
+  );
   const target = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
   return join(target, WASM_TARGET, profile === "dev" ? "debug" : profile, "lakepath.wasm");
 }
