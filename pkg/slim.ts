@@ -3,4 +3,5 @@ export { LakepathError } from "./base/error.js";
 export type { Diagnostic, ErrorCode, ErrorKind, Fix, Span } from "./base/generated.js";
 export { init, type WasmSource } from "./base/module.js";
 export * from "./lakekeeper/index.js";
+export { type ApplyOptions, apply, diff, type PlanResult, planMove } from "./lakekeeper/moves.js";
 export * from "./lance/index.js";

@@ -63,7 +63,11 @@ async function readCatalog(
       fraction: done / known,
     });
   return catalogFile(
-    await walk(catalog.url, { ...catalog.options, signal: settings.signal, onProgress }, placeOnly),
+    await walk(
+      catalog.url,
+      { ...catalog.options, signal: settings.signal, onProgress },
+      placeOnly ? "place" : "locations",
+    ),
   );
 }
 

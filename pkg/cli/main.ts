@@ -6,7 +6,7 @@ import { invalidInput, LakepathError } from "../base/error.js";
 import type { ErrorKind } from "../base/generated.js";
 import type { Command, ExitStatus, Invocation } from "./command.js";
 import { auditCommands } from "./commands/audit/index.js";
-import { layoutCommands } from "./commands/lakekeeper/index.js";
+import { layoutCommands, warehouseCommands } from "./commands/lakekeeper/index.js";
 import { lanceCommands } from "./commands/lance/index.js";
 import { playgroundCommands } from "./commands/playground.js";
 import { serveCommands } from "./commands/serve.js";
@@ -16,7 +16,7 @@ import { plain, Terminal } from "./terminal.js";
 
 const GROUPS: Record<string, Command[]> = {
   "Lakekeeper layouts": layoutCommands,
-  "A real warehouse": auditCommands,
+  "A real warehouse": [...auditCommands, ...warehouseCommands],
   LanceDB: lanceCommands,
   Servers: [...playgroundCommands, ...serveCommands],
 };

@@ -16,6 +16,16 @@ export function jsonLine(value: unknown): string {
   return JSON.stringify(value).replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, escaped);
 }
 
+/** JSON with each item of a list on a line, so that a saved file can be reviewed and compared. */
+export function itemsAsLines(whole: object): string {
+  const listed = (value: unknown): string =>
+    Array.isArray(value) && value.length > 0
+      ? `[\n    ${value.map(jsonLine).join(",\n    ")}\n  ]`
+      : jsonLine(value);
+  const entries = Object.entries(whole).map(([key, value]) => `  "${key}": ${listed(value)}`);
+  return `{\n${entries.join(",\n")}\n}`;
+}
+
 /** As `toLocaleString`, without the cost of loading a locale. */
 export const grouped = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 

@@ -69,15 +69,18 @@ export function catalogAccess(url: string, options: SnapshotOptions): { target: 
   };
 }
 
-/** @internal With `placeOnly`, it reads no more than tells where the warehouse is. */
-export async function walk(url: string, options: SnapshotOptions, placeOnly: boolean): Promise<Snapshot> {
+/** @internal The `Extent` of src/iceberg/walk/mod.rs. */
+export type Extent = "whole" | "locations" | "place";
+
+/** @internal */
+export async function walk(url: string, options: SnapshotOptions, extent: Extent): Promise<Snapshot> {
   const { target, host } = catalogAccess(url, options);
-  return (await drive<Snapshot>((core, seed) => core.takeSnapshot(target, placeOnly, seed), host)).value;
+  return (await drive<Snapshot>((core, seed) => core.takeSnapshot(target, extent, seed), host)).value;
 }
 
 /** Reads a live Lakekeeper warehouse, or any Iceberg REST catalog, with GET requests only. */
 export function snapshot(url: string, options: SnapshotOptions = {}): Promise<Snapshot> {
-  return walk(url, options, false);
+  return walk(url, options, "whole");
 }
 
 export interface StorageAccess {

@@ -39,6 +39,8 @@ export interface TabularOptions {
   location?: string;
   /** Tables only. */
   "stage-create"?: boolean;
+  /** Views only. */
+  "default-namespace"?: NamespacePath;
 }
 
 export type Step = { expect?: Expectation; note?: string } & (
@@ -56,7 +58,14 @@ export type Step = { expect?: Expectation; note?: string } & (
   | ({ op: `rename-${TabularKind}`; "to-namespace"?: NamespacePath; "to-name"?: string } & Named)
   | ({ op: `drop-${TabularKind}`; force?: boolean } & Named)
   | ({ op: `protect-${TabularKind}`; protected?: boolean } & Named)
-  | ({ op: "commit-table" | "commit-view"; location?: string } & Named)
+  | ({
+      op: "commit-table" | "commit-view";
+      location?: string;
+      /** Views only: adds a version with this one. */
+      "default-namespace"?: NamespacePath;
+      /** Views only: keeps the current version alone. */
+      "trim-history"?: boolean;
+    } & Named)
   | ({ op: "undrop" | "expire" } & ({ uuid: string; kind?: TabularKind } | Named))
   | { op: "set-layout"; "storage-layout"?: StorageLayout | null }
   | ({ op: "update-profile" } & (

@@ -24,7 +24,7 @@ impl From<Snapshot> for Catalog {
 }
 
 impl Catalog {
-    fn new(Detailed { snapshot, tabulars }: Detailed) -> Self {
+    fn new(Detailed { snapshot, tabulars, .. }: Detailed) -> Self {
         Self { snapshot, details: tabulars, further_folders: Vec::new(), is_table_list: false }
     }
 

@@ -11,6 +11,11 @@ pub fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<u
 
 pub fn sort_by<T>(items: &mut Vec<T>, compare: impl Fn(&T, &T) -> Ordering) {
     let order = sorted(items.len(), &|left, right| compare(&items[left], &items[right]));
+    rearrange(items, &order);
+}
+
+/// `order` is from [`sorted`].
+pub fn rearrange<T>(items: &mut Vec<T>, order: &[usize]) {
     let mut unsorted: Vec<_> = items.drain(..).map(Some).collect();
-    items.extend(order.into_iter().filter_map(|position| unsorted[position].take()));
+    items.extend(order.iter().filter_map(|&position| unsorted[position].take()));
 }

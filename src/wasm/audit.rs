@@ -6,7 +6,7 @@ use crate::audit::listing::{Entry, Reader};
 use crate::audit::{self, Audit, Catalog, Settings};
 use crate::base::io::Properties;
 use crate::base::time::Written;
-use crate::iceberg::walk::{self, Credentials, Target};
+use crate::iceberg::walk::{self, Credentials, Extent, Target};
 use crate::{Result, error};
 use serde::Deserialize;
 use serde_json::Value;
@@ -70,16 +70,15 @@ pub(super) fn target(options: JsValue) -> Result<Target> {
     })
 }
 
-/// With `place_only`, it reads no more than tells where the warehouse is.
 #[wasm_bindgen(js_name = takeSnapshot)]
-pub fn take_snapshot(options: JsValue, place_only: bool, seed: &[u8]) -> Result<Operation> {
+pub fn take_snapshot(options: JsValue, extent: &str, seed: &[u8]) -> Result<Operation> {
     let target = target(options)?;
-    Ok(Operation::start(seed, async move |io| {
-        Ok(Output::json(&match place_only {
-            true => walk::walk(&io, &target, walk::Extent::Place).await?,
-            false => walk::take_detailed(&io, &target).await?,
-        }))
-    }))
+    let extent = match extent {
+        "place" => Extent::Place,
+        "locations" => Extent::Locations,
+        _ => Extent::Whole,
+    };
+    Ok(Operation::start(seed, async move |io| Ok(Output::json(&walk::walk(&io, &target, extent).await?))))
 }
 
 pub(super) fn storage_options(json: &str) -> Result<Properties> {

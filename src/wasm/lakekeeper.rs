@@ -24,7 +24,7 @@ impl Documents {
         Ok(())
     }
 
-    fn at(&self, index: usize) -> Result<&Document> {
+    pub(super) fn at(&self, index: usize) -> Result<&Document> {
         self.0.get(index).ok_or_else(|| crate::error!(InvalidInput, "an input is missing"))
     }
 

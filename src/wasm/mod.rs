@@ -16,6 +16,8 @@ mod lance;
 mod operation;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod orphans;
+#[cfg(all(target_arch = "wasm32", feature = "whole"))]
+mod plan;
 #[cfg(test)]
 mod types;
 #[cfg(target_arch = "wasm32")]

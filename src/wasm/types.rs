@@ -1,7 +1,7 @@
 //! Writes the package's types for what crosses the boundary: `UPDATE_TYPES=1 cargo test --lib types`.
 
 use crate::base::{diagnostic::Diagnostic, error, io};
-use crate::lakekeeper::{lint, report};
+use crate::lakekeeper::{lint, plan, report};
 use crate::lance::namespace::reply;
 use crate::lance::routing;
 use crate::{audit, iceberg, layout};
@@ -93,7 +93,10 @@ fn the_packages_types_are_current() {
             report::ScenarioReport,
             report::Progress,
             report::RegistrationRow,
-            lint::Explanation
+            lint::Explanation,
+            plan::Plan,
+            plan::Applied,
+            plan::Diff
         ]
     );
     folder!(

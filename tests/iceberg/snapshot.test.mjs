@@ -7,6 +7,8 @@ import { audit, snapshot } from "lakepath";
 import { lakepath, tempDir } from "../support/index.mjs";
 import { CRAWL_KEYS, PROJECT, recordedReply, refusal, startLakekeeper } from "./lakekeeper.mjs";
 
+/** The walk was recorded without tags and grants. */
+const isKnown = (url) => recordedReply(url) || /\/namespace\/[^/]+\/(tags$|grants\?)/.test(url);
 const ALL_TABULARS = 14;
 const listing = readFileSync(CRAWL_KEYS);
 
@@ -51,7 +53,7 @@ describe("snapshot", { concurrency: true }, () => {
       [named(taken, "deleted").state, named(taken, "deleted").location],
       ["soft-deleted", null],
     );
-    assert.ok(server.requests.every(({ method, url }) => method === "GET" && recordedReply(url)));
+    assert.ok(server.requests.every(({ method, url }) => method === "GET" && isKnown(url)));
   });
 
   test("the command's file, audited against the bucket, leaves only the orphan unclaimed", async (t) => {
@@ -182,7 +184,7 @@ describe("snapshot", { concurrency: true }, () => {
   test("no credential reaches the file or the terminal", async (t) => {
     const server = await serve(t, ({ url, headers }, body) => {
       if (headers.authorization !== "Bearer hush-1") return refusal(401);
-      if (url.endsWith("/tables/raw")) return refusal(403, "hush-1 may not read this");
+      if (url.endsWith("/tables/raw") || !body) return refusal(403, "hush-1 may not read this");
       for (const { "storage-profile": profile } of body.warehouses ?? []) {
         Object.assign(profile, {
           "aws-secret-access-key": "hush-2",

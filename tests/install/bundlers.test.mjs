@@ -92,6 +92,8 @@ describe("in a page", await support.needs("chromium"), () => {
         export const dynamic = "force-dynamic";
         export async function GET() { return new Response(await both()); }`;
       const cwd = await project(["next@16.5.3", "react@19.3.1", "react-dom@19.3.1"], {
+        // With "type": "module", Next.js builds no edge route under webpack.
+        "package.json": '{ "private": true }',
         "app/layout.js":
           "export default function Layout({ children }) { return <html><body>{children}</body></html>; }",
         "app/page.js": `"use client";

@@ -46,7 +46,8 @@ proptest! {
         let moved = |name: String| if moves(&name) { name.replacen(&from, &to, 1) } else { name };
 
         let is_possible = names.contains(&from)
-            && (!names.contains(&to) || moves(&to))
+            && !names.contains(&to)
+            && !moves(&to)
             && names.iter().all(|name| moved(name.clone()).split('.').count() <= 5);
         prop_assert_eq!(!refusal.plan.is_empty(), is_possible, "{:?}", refusal);
         if is_possible {

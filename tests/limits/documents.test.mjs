@@ -122,12 +122,11 @@ capped("20,000 refused steps all get a result, and 200 a diagnostic", () => {
   assert.equal(diagnostics.filter(({ severity }) => severity === "error").length, 200);
 });
 
-capped("a plan is spelled out for 200 namespaces", () => {
+capped("a plan is spelled out for any number of namespaces", () => {
   const plan = (count) => {
     const warehouse = new Warehouse(PROFILE);
     warehouse.applyAll(["a", ...times(count - 1, (n) => `a.n${n}`)].map(createNamespace));
     return warehouse.moveNamespace("a", "b").plan;
   };
-  assert(plan(200).length >= 200);
-  assert.equal(plan(201), undefined);
+  assert(plan(5000).length >= 5000);
 });

@@ -18,6 +18,7 @@ mod files;
 mod iceberg;
 mod judge;
 mod lance;
+mod leads;
 mod merge;
 mod needs;
 mod paths;

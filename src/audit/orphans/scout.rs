@@ -2,6 +2,7 @@
 //! tables which it does not list. What that names is not called unneeded.
 
 use super::cause::Cause;
+use super::leads::{Lead, Leads};
 use super::needs::{Needs, Table};
 use super::paths::{self, hash, parent};
 use super::places::Place;
@@ -11,13 +12,11 @@ use super::tracer::Tracer;
 use crate::Result;
 use crate::audit::Reach;
 use crate::audit::reach::next_batch;
-use crate::audit::tree::Id;
 use crate::base::io::Io;
 use crate::iceberg::files::Metadata;
 use crate::lance::format::VERSIONS;
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
-use std::collections::BTreeMap;
 
 /// Of each folder, only the latest few metadata files are read.
 const MAX_LEADS: usize = 4;
@@ -25,20 +24,6 @@ const MAX_LEADS: usize = 4;
 const MAX_COMPARED: usize = 16;
 /// How far a writer's clock may be ahead of the store's.
 const SKEW_MS: i64 = 3_600_000;
-
-struct Lead {
-    path: String,
-    size: u64,
-    /// Whether its number shows it to be later, then its time, then that number. Numbers alone do not tell:
-    /// Nessie's are all 0, and a table that is made anew starts again.
-    rank: (bool, Option<i64>, Option<u64>),
-    /// The tabular's folder that it lies in.
-    node: Option<Id>,
-}
-
-/// By folder. That of a Lance table has no files.
-#[derive(Default)]
-pub struct Leads(BTreeMap<String, Vec<Lead>>);
 
 impl Orphans {
     pub fn scout(&mut self, chunk: &[u8]) -> Result<()> {

@@ -1,9 +1,9 @@
 //! One search for orphans: its state, and the steps up to reading the metadata.
 
 use super::cause::Cause;
+use super::leads::Leads;
 use super::needs::{Needs, Unlisted};
 use super::places::Places;
-use super::scout::Leads;
 use super::settings::Options;
 use super::spool::{Record, Spool};
 use super::tracer::Tracer;

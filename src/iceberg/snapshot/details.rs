@@ -1,13 +1,53 @@
 //! What a snapshot file holds beyond [`Snapshot`], whose structs programs build field by field and so cannot grow.
 
-use super::{Snapshot, Tabular};
+use super::{Namespace, Snapshot, Tabular};
+use crate::base::input::{is_secret_key, mask_secrets};
+use crate::base::io::Properties;
 use serde::{Serialize, Serializer};
 
 /// A snapshot with the details of each entry, at that entry's position.
 #[derive(Clone, Default)]
 pub struct Detailed {
     pub snapshot: Snapshot,
+    pub namespaces: Vec<NamespaceDetails>,
     pub tabulars: Vec<TabularDetails>,
+}
+
+/// Each is absent if it was not read.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct NamespaceDetails {
+    /// Without `location` and `namespace_id`, which the server sets. Credentials are masked.
+    #[cfg_attr(test, ts(type = "Record<string, string>", optional))]
+    pub properties: Option<Properties>,
+    /// Its own, not those that it inherits. So are `grants`.
+    pub tags: Option<Vec<Tag>>,
+    pub grants: Option<Vec<Grant>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NamespaceTag"))]
+pub struct Tag {
+    pub name: String,
+    pub value: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NamespaceGrant"))]
+pub struct Grant {
+    pub privilege: String,
+    /// An id, under `user` or `role`.
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
+    pub principal: Properties,
+}
+
+impl NamespaceDetails {
+    pub fn mask_secrets(&mut self) {
+        for (key, value) in self.properties.iter_mut().flatten() {
+            *value = if is_secret_key(key) { "***".to_owned() } else { mask_secrets(value) };
+        }
+    }
 }
 
 #[serde_with::skip_serializing_none]
@@ -19,15 +59,32 @@ pub struct TabularDetails {
     pub object_storage_path: Option<String>,
     #[serde(rename = "write.folder-storage.path")]
     pub folder_storage_path: Option<String>,
+    /// Of each version of a view, the current one last.
+    #[serde(rename = "default-namespaces")]
+    pub default_namespaces: Option<Vec<Vec<String>>>,
+    /// Of a view's current version, one for each dialect.
+    pub sql: Option<Vec<String>>,
+    /// How many versions a view keeps, if it says.
+    #[serde(rename = "version.history.num-entries")]
+    pub history_entries: Option<String>,
 }
 
 impl From<Snapshot> for Detailed {
     fn from(snapshot: Snapshot) -> Self {
-        Self { tabulars: vec![TabularDetails::default(); snapshot.tabulars.len()], snapshot }
+        Self {
+            namespaces: vec![NamespaceDetails::default(); snapshot.namespaces.len()],
+            tabulars: vec![TabularDetails::default(); snapshot.tabulars.len()],
+            snapshot,
+        }
     }
 }
 
 impl Detailed {
+    pub fn push_namespace(&mut self, namespace: Namespace, details: NamespaceDetails) {
+        self.snapshot.namespaces.push(namespace);
+        self.namespaces.push(details);
+    }
+
     pub fn push(&mut self, tabular: Tabular, details: TabularDetails) {
         self.snapshot.tabulars.push(tabular);
         self.tabulars.push(details);
@@ -41,6 +98,15 @@ pub(super) struct TabularEntry<'a> {
     tabular: &'a Tabular,
     #[serde(flatten)]
     details: &'a TabularDetails,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotNamespace"))]
+pub(super) struct NamespaceEntry<'a> {
+    #[serde(flatten)]
+    namespace: &'a Namespace,
+    #[serde(flatten)]
+    details: &'a NamespaceDetails,
 }
 
 fn entries<'a>(tabulars: &'a [Tabular], details: &'a [TabularDetails]) -> Vec<TabularEntry<'a>> {
@@ -67,7 +133,10 @@ impl Serialize for Detailed {
         file.serialize_entry("warehouse", warehouse)?;
         file.serialize_entry("storage-profile", storage_profile)?;
         file.serialize_entry("delete-profile", delete_profile)?;
-        file.serialize_entry("namespaces", namespaces)?;
+        let namespaces = namespaces.iter().zip(&self.namespaces);
+        let namespaces: Vec<_> =
+            namespaces.map(|(namespace, details)| NamespaceEntry { namespace, details }).collect();
+        file.serialize_entry("namespaces", &namespaces)?;
         file.serialize_entry("tabulars", &entries(tabulars, &self.tabulars))?;
         file.serialize_entry("unread", unread)?;
         lance.iter().try_for_each(|lance| file.serialize_entry("lance", lance))?;

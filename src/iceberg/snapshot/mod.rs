@@ -4,7 +4,7 @@ mod details;
 mod read;
 mod table_list;
 
-pub(crate) use details::{Detailed, TabularDetails};
+pub(crate) use details::{Detailed, Grant, NamespaceDetails, TabularDetails, Tag};
 pub use table_list::{ListedTable, read_table_list};
 pub(crate) use table_list::{TableRow, read_table_rows};
 
@@ -43,6 +43,7 @@ pub struct Snapshot {
     #[cfg_attr(test, ts(type = "Record<string, unknown> | null"))]
     pub delete_profile: Option<Value>,
     /// Parents come before their children.
+    #[cfg_attr(test, ts(as = "Vec<details::NamespaceEntry<'static>>"))]
     pub namespaces: Vec<Namespace>,
     #[cfg_attr(test, ts(as = "Vec<details::TabularEntry<'static>>"))]
     pub tabulars: Vec<Tabular>,
@@ -73,7 +74,7 @@ pub struct Identity {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotNamespace"))]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Namespace {
     pub path: Vec<String>,
     /// Only Lakekeeper gives namespaces an id.

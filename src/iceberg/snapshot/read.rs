@@ -4,8 +4,10 @@ use super::{
     Detailed, Identity, Kind, LanceDatabase, MARKER, Namespace, Snapshot, State, Tabular, TabularDetails,
     Unread, Version,
 };
+use super::{Grant, NamespaceDetails, Tag};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::input::{Node, Value};
+use crate::base::io::Properties;
 use crate::base::time::Written;
 use crate::{Error, Result};
 use uuid::Uuid;
@@ -45,10 +47,17 @@ impl Detailed {
             lance: node.get("lance").map(lance_database).transpose()?,
             ..Snapshot::default()
         };
-        let mut tabulars = Vec::new();
+        let (mut namespaces, mut tabulars) = (Vec::new(), Vec::new());
         // Both lists are required: a file without them would make every folder look unclaimed.
         each(required(node, "namespaces")?, &mut |item| {
             snapshot.namespaces.push(namespace(item)?);
+            namespaces.push(NamespaceDetails {
+                properties: item.get("properties").map(properties).transpose()?,
+                tags: list(item, "tags", &|tag| {
+                    Ok(Tag { name: text(required(tag, "name")?)?, value: optional_text(tag, "value")? })
+                })?,
+                grants: list(item, "grants", &grant)?,
+            });
             Ok(())
         })?;
         each(required(node, "tabulars")?, &mut |item| {
@@ -56,6 +65,9 @@ impl Detailed {
             tabulars.push(TabularDetails {
                 object_storage_path: optional_text(item, "write.object-storage.path")?,
                 folder_storage_path: optional_text(item, "write.folder-storage.path")?,
+                default_namespaces: list(item, "default-namespaces", &texts)?,
+                sql: item.get("sql").map(texts).transpose()?,
+                history_entries: optional_text(item, "version.history.num-entries")?,
             });
             Ok(())
         })?;
@@ -65,8 +77,29 @@ impl Detailed {
                 Ok(())
             })?;
         }
-        Ok(Self { snapshot, tabulars })
+        Ok(Self { snapshot, namespaces, tabulars })
     }
+}
+
+fn list<T>(node: &Node, key: &str, read: &dyn Fn(&Node) -> Result<T>) -> Result<Option<Vec<T>>> {
+    let (Some(list), mut items) = (node.get(key), Vec::new()) else { return Ok(None) };
+    each(list, &mut |item| read(item).map(|item| items.push(item)))?;
+    Ok(Some(items))
+}
+
+fn properties(node: &Node) -> Result<Properties> {
+    let mut properties = Properties::new();
+    for entry in node.entries() {
+        properties.insert(entry.key.to_string(), text(&entry.node)?);
+    }
+    Ok(properties)
+}
+
+fn grant(node: &Node) -> Result<Grant> {
+    Ok(Grant {
+        privilege: text(required(node, "privilege")?)?,
+        principal: properties(required(node, "principal")?)?,
+    })
 }
 
 fn identity(node: &Node) -> Result<Identity> {

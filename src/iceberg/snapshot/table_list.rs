@@ -168,6 +168,7 @@ impl Columns {
             details: TabularDetails {
                 object_storage_path: self.object_storage_path.and_then(cell),
                 folder_storage_path: self.folder_storage_path.and_then(cell),
+                ..TabularDetails::default()
             },
         })
     }

@@ -18,12 +18,21 @@ pub type Answer = std::result::Result<Value, Refusal>;
 pub struct Refusal {
     pub status: Option<u16>,
     pub message: String,
+    /// The server's error type, if it gave one.
+    pub error: Option<String>,
+}
+
+/// A request that changes the catalog.
+pub struct Call {
+    pub method: &'static str,
+    pub url: String,
+    pub body: Value,
 }
 
 impl Refusal {
     /// An answer that arrived but cannot be used.
     pub fn unusable(message: &str) -> Self {
-        Self { status: Some(200), message: message.to_owned() }
+        Self { status: Some(200), message: message.to_owned(), error: None }
     }
 
     /// Whether the server has no such route, or nothing by that name.
@@ -31,7 +40,13 @@ impl Refusal {
         matches!(self.status, Some(400 | 404 | 405 | 406 | 501))
     }
 
-    fn is_passing(&self) -> bool {
+    /// Whether it is the route that the server lacks, rather than the thing.
+    pub fn lacks_route(&self) -> bool {
+        matches!((self.status, &self.error), (Some(405 | 501), _) | (Some(404), None))
+    }
+
+    /// If so, a write may or may not have happened.
+    pub fn is_passing(&self) -> bool {
         matches!(self.status, None | Some(408 | 429 | 500 | 502..))
     }
 
@@ -53,6 +68,7 @@ pub struct Client<'a> {
     token: Option<String>,
     pub project: Option<String>,
     given_up_in_a_row: u32,
+    hidden: Vec<String>,
 }
 
 impl<'a> Client<'a> {
@@ -61,7 +77,7 @@ impl<'a> Client<'a> {
             Credentials::Bearer(token) => Some(token.trim().trim_start_matches("Bearer ").to_owned()),
             _ => None,
         };
-        Self { io, credentials, token, project: None, given_up_in_a_row: 0 }
+        Self { io, credentials, token, project: None, given_up_in_a_row: 0, hidden: Vec::new() }
     }
 
     pub async fn get(&mut self, url: String) -> Result<Answer> {
@@ -84,6 +100,49 @@ impl<'a> Client<'a> {
             }
             self.token = None;
         }
+    }
+
+    /// Sends each with an idempotency key of its own. Only one that was turned away unread is sent again.
+    pub async fn call_all(&mut self, calls: &[Call]) -> Result<Vec<Answer>> {
+        let new_key = |_| {
+            let random = self.io.uuid().into_bytes().last_chunk().copied().unwrap_or_default();
+            uuid::Builder::from_unix_timestamp_millis(self.io.now() as u64, &random).into_uuid().to_string()
+        };
+        let keys: Vec<String> = calls.iter().map(new_key).collect();
+        let mut answers: Vec<Answer> = calls.iter().map(|_| Ok(Value::Null)).collect();
+        let (mut waiting, mut retry) = (Vec::from_iter(0..calls.len()), STALLED);
+        let mut may_renew = matches!(self.credentials, Credentials::Client { .. });
+        loop {
+            let send = |&index: &usize| {
+                let (Call { method, url, body }, mut request) = (&calls[index], self.request(""));
+                (request.method, request.url) = (method.to_string(), url.clone());
+                request.headers.insert("idempotency-key".into(), keys[index].clone());
+                if !body.is_null() {
+                    request.headers.insert("content-type".into(), "application/json".into());
+                    request.body = crate::base::json::to_bytes(body);
+                }
+                Box::pin(self.io.http(request)) as Task<Result<HttpResponse>>
+            };
+            let mut pause = 0;
+            for (&index, response) in waiting.iter().zip(join_all(waiting.iter().map(send).collect()).await) {
+                pause = pause.max(response.as_ref().ok().and_then(HttpResponse::asked_pause_ms).unwrap_or(0));
+                answers[index] = self.read(response)?;
+            }
+            let status = |index: usize| answers[index].as_ref().err().and_then(|refusal| refusal.status);
+            let renews = may_renew && waiting.iter().any(|&index| status(index) == Some(401));
+            waiting.retain(|&index| status(index) == Some(429) || renews && status(index) == Some(401));
+            if renews {
+                may_renew = false;
+                self.sign_in().await?;
+            } else if waiting.is_empty() || !retry.wait_at_least(self.io, pause).await? {
+                return Ok(answers);
+            }
+        }
+    }
+
+    /// Keeps further text out of every message.
+    pub fn hide(&mut self, secret: &str) {
+        self.hidden.push(secret.to_owned());
     }
 
     fn request(&self, url: &str) -> HttpRequest {
@@ -163,7 +222,11 @@ impl<'a> Client<'a> {
         let response = match response {
             Ok(response) => response,
             Err(failure) if failure.code() == Code::Storage => {
-                return Ok(Err(Refusal { status: None, message: self.scrub(failure.message()) }));
+                return Ok(Err(Refusal {
+                    status: None,
+                    message: self.scrub(failure.message()),
+                    error: None,
+                }));
             }
             Err(failure) => return Err(failure),
         };
@@ -172,6 +235,7 @@ impl<'a> Client<'a> {
         }
         let reply: Value = serde_json::from_str(&String::from_utf8_lossy(&response.body)).unwrap_or_default();
         Ok(match response.status {
+            204 => Ok(Value::Object(Default::default())),
             200..=299 if reply.is_object() => Ok(reply),
             200..=299 => Err(Refusal::unusable("the reply is not a JSON object")),
             status => {
@@ -179,7 +243,8 @@ impl<'a> Client<'a> {
                     .iter()
                     .find_map(|pointer| text_at(&reply, pointer));
                 let said = said.map_or(String::new(), |said| format!(" ({})", self.scrub(&said)));
-                Err(Refusal { status: Some(status), message: format!("HTTP {status}{said}") })
+                let error = text_at(&reply, "/error/type").map(|error| self.scrub(&error));
+                Err(Refusal { status: Some(status), message: format!("HTTP {status}{said}"), error })
             }
         })
     }
@@ -191,7 +256,8 @@ impl<'a> Client<'a> {
             _ => None,
         };
         let mut message = message.to_owned();
-        for secret in self.token.iter().chain(secret).filter(|secret| !secret.is_empty()) {
+        for secret in self.token.iter().chain(secret).chain(&self.hidden).filter(|secret| !secret.is_empty())
+        {
             message = message.replace(secret.as_str(), "***").replace(encode(secret).as_str(), "***");
         }
         mask_secrets(&message).chars().take(MAX_MESSAGE_CHARS).collect()

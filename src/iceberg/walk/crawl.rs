@@ -3,13 +3,15 @@
 use super::client::{Answer, Refusal};
 use super::discover::Server;
 use super::job::{Job, Subject};
-use super::{encode, text_at};
-use crate::iceberg::snapshot::{Detailed, Kind, Namespace, Snapshot, State, Tabular, TabularDetails, Unread};
+use super::replies::{self, load_tabular, path_of, same_uuid, uuid_of};
+use super::{Extent, encode, text_at};
+use crate::iceberg::snapshot::{
+    Detailed, Kind, Namespace, NamespaceDetails, Snapshot, State, Tabular, TabularDetails, Unread,
+};
 use crate::{Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use serde_json::Value;
-use uuid::Uuid;
 
 /// An authorizer may filter a page down to nothing, but not for ever.
 const MAX_IDLE_PAGES: u32 = 1000;
@@ -21,7 +23,11 @@ type Step = std::result::Result<(), Refusal>;
 pub struct Crawl {
     server: Server,
     snapshot: Snapshot,
+    namespace_details: Vec<NamespaceDetails>,
     details: Vec<TabularDetails>,
+    loads_tables: bool,
+    /// Whether to ask for tags, and for grants. Older servers have neither route.
+    asks_governance: [bool; 2],
     page_size: u32,
     /// Taken from the end, so that a tabular is loaded soon after it was listed.
     jobs: Vec<Job>,
@@ -36,14 +42,17 @@ pub struct Crawl {
 }
 
 impl Crawl {
-    pub fn new(server: Server, snapshot: Snapshot, page_size: u32) -> Self {
+    pub fn new(server: Server, snapshot: Snapshot, extent: &Extent, page_size: u32) -> Self {
         let is_lakekeeper = server.management.is_ok();
         let first = is_lakekeeper.then_some(Subject::SoftDeleted).into_iter().chain([Subject::Children]);
         Self {
             jobs: first.map(|subject| Job::new(subject, &[])).collect(),
             server,
             snapshot,
+            namespace_details: Vec::new(),
             details: Vec::new(),
+            loads_tables: !matches!(extent, Extent::Names),
+            asks_governance: [is_lakekeeper && matches!(extent, Extent::Whole | Extent::Names); 2],
             page_size,
             done: 0,
             seen: HashMap::default(),
@@ -66,7 +75,7 @@ impl Crawl {
             jobs,
             details,
             relist_deleted: false,
-            ..Self::new(server, Snapshot { tabulars, ..Snapshot::default() }, 1)
+            ..Self::new(server, Snapshot { tabulars, ..Snapshot::default() }, &Extent::Locations, 1)
         }
     }
 
@@ -85,12 +94,12 @@ impl Crawl {
         if let (true, Err(refusal)) = (self.is_lakekeeper, self.server.management.clone()) {
             self.record("the storage profile".to_owned(), refusal, false);
         }
-        Detailed { snapshot: self.snapshot, tabulars: self.details }
+        Detailed { snapshot: self.snapshot, namespaces: self.namespace_details, tabulars: self.details }
     }
 
     pub fn url(&self, job: &Job) -> String {
-        let Server { root, catalog, prefix, separator, .. } = &self.server;
-        let namespace = job.namespace.iter().map(|part| encode(part)).collect::<Vec<_>>().join(separator);
+        let Server { root, catalog, prefix, .. } = &self.server;
+        let namespace = self.server.joined(&job.namespace);
         let folder = |kind: Kind| match kind {
             Kind::GenericTable => {
                 format!("{root}/lakekeeper/v1/{prefix}/namespaces/{namespace}/{}", kind.route())
@@ -101,8 +110,14 @@ impl Crawl {
             true => "returnUuids=true&returnProtectionStatus=true&",
             false => "returnUuids=true&",
         };
+        let managed = |index: usize| {
+            let id = self.snapshot.namespaces[index].uuid.unwrap_or_default();
+            format!("{}/namespace/{id}", self.server.management_url())
+        };
         let listing = match job.subject {
-            Subject::Namespace(_) => return format!("{catalog}/namespaces/{namespace}"),
+            Subject::Tags(index) => return managed(index) + "/tags",
+            Subject::Grants(index) => managed(index) + "/grants?",
+            Subject::Namespace(_) => return self.server.namespace_url(&job.namespace),
             Subject::Tabular(kind, index) => {
                 return format!("{}/{}", folder(kind), encode(&self.snapshot.tabulars[index].name));
             }
@@ -110,7 +125,7 @@ impl Crawl {
             Subject::Children => format!("{catalog}/namespaces?{extras}parent={namespace}&"),
             Subject::Tabulars(Kind::GenericTable) => folder(Kind::GenericTable) + "?",
             Subject::Tabulars(kind) => format!("{}?{extras}", folder(kind)),
-            Subject::SoftDeleted => format!("{root}/management/v1/warehouse/{prefix}/deleted-tabulars?"),
+            Subject::SoftDeleted => self.server.management_url() + "/deleted-tabulars?",
         };
         let token =
             job.page_token.as_ref().map_or(String::new(), |token| format!("&pageToken={}", encode(token)));
@@ -130,6 +145,11 @@ impl Crawl {
             Subject::Tabular(_, index) => {
                 load_tabular(&mut self.snapshot.tabulars[index], &mut self.details[index], &reply)
             }
+            Subject::Tags(index) => {
+                self.namespace_details[index].tags = replies::tags(&reply);
+                Ok(())
+            }
+            Subject::Grants(index) => self.read_grants(index, &job, &reply),
             _ => self.read_page(&job, &reply),
         });
         step.or_else(|refusal| self.fail(job, refusal))
@@ -144,6 +164,14 @@ impl Crawl {
         let name = job.namespace.join(".");
         let is_unsupported = refusal.is_absent() && job.page_token.is_none();
         let (what, hides) = match job.subject {
+            // Only a move needs these, and it says what it lacks.
+            Subject::Tags(index) | Subject::Grants(index) if refusal.status != Some(401) => {
+                let is_grants = job.subject == Subject::Grants(index);
+                self.asks_governance[usize::from(is_grants)] &= !refusal.lacks_route();
+                self.namespace_details[index].grants.take_if(|_| is_grants);
+                return Ok(());
+            }
+            Subject::Tags(_) | Subject::Grants(_) => (format!("the tags and grants of {name}"), false),
             Subject::Tabulars(Kind::View) if is_unsupported && self.server.has_views.is_none() => {
                 return Ok(());
             }
@@ -202,14 +230,26 @@ impl Crawl {
                 _ => self.add_tabular(job, item, Tabular { uuid, protected, ..Tabular::default() }),
             });
         }
+        self.turn_page(job, reply, self.seen.len() > before).and(step)
+    }
+
+    fn read_grants(&mut self, index: usize, job: &Job, reply: &Value) -> Step {
+        let page = replies::grants(reply).ok_or_else(|| Refusal::unusable("the reply holds no list"))?;
+        let grants = self.namespace_details[index].grants.get_or_insert_default();
+        let is_progress = page.last().is_some_and(|last| !grants.contains(last));
+        grants.extend(page.into_iter().filter(|_| is_progress));
+        self.turn_page(job, reply, is_progress)
+    }
+
+    fn turn_page(&mut self, job: &Job, reply: &Value, is_progress: bool) -> Step {
         if let Some(token) = text_at(reply, "/next-page-token") {
-            let idle_pages = if self.seen.len() > before { 0 } else { job.idle_pages + 1 };
+            let idle_pages = if is_progress { 0 } else { job.idle_pages + 1 };
             if idle_pages == MAX_IDLE_PAGES || job.page_token.as_ref() == Some(&token) {
                 return Err(Refusal::unusable("the server's pages never end"));
             }
             self.jobs.push(Job { page_token: Some(token), idle_pages, ..job.clone() });
         }
-        step
+        Ok(())
     }
 
     fn add_namespace(&mut self, item: &Value, namespace: Namespace) -> Step {
@@ -228,6 +268,7 @@ impl Crawl {
             self.jobs.push(Job::new(subject, &path));
         }
         self.snapshot.namespaces.push(Namespace { path, ..namespace });
+        self.namespace_details.push(NamespaceDetails::default());
         Ok(())
     }
 
@@ -258,7 +299,9 @@ impl Crawl {
                 self.details.push(TabularDetails::default());
             }
         }
-        if let Subject::Tabulars(kind) = job.subject {
+        if let Subject::Tabulars(kind) = job.subject
+            && (self.loads_tables || kind == Kind::View)
+        {
             self.jobs.push(Job::new(Subject::Tabular(kind, index), &job.namespace));
         }
         Ok(())
@@ -268,41 +311,14 @@ impl Crawl {
         let namespace = &mut self.snapshot.namespaces[index];
         namespace.uuid = same_uuid(namespace.uuid, &reply["properties"]["namespace_id"])?;
         namespace.location = text_at(reply, "/properties/location");
+        let mut properties = replies::texts_by_key(&reply["properties"]);
+        properties.retain(|key, _| key != "location" && key != "namespace_id");
+        self.namespace_details[index].properties = Some(properties);
+        for (subject, asks) in
+            [Subject::Tags(index), Subject::Grants(index)].into_iter().zip(self.asks_governance)
+        {
+            self.jobs.extend((asks && namespace.uuid.is_some()).then(|| Job::new(subject, &namespace.path)));
+        }
         Ok(())
     }
-}
-
-/// Keeps only paths: the rest of the reply may hold vended credentials.
-fn load_tabular(tabular: &mut Tabular, details: &mut TabularDetails, reply: &Value) -> Step {
-    let uuid = if tabular.kind == Kind::View { "view-uuid" } else { "table-uuid" };
-    tabular.uuid = same_uuid(tabular.uuid, &reply["metadata"][uuid])?;
-    let location = text_at(reply, "/metadata/location").or_else(|| text_at(reply, "/table/base-location"));
-    tabular.location = Some(location.ok_or_else(|| Refusal::unusable("the reply has no location"))?);
-    let property = |name: &str| text_at(reply, &format!("/metadata/properties/write.{name}.path"));
-    // Iceberg falls back on two older names for the data path.
-    tabular.data_path = ["data", "object-storage", "folder-storage"].into_iter().find_map(property);
-    let further = |name| property(name).filter(|path| Some(path) != tabular.data_path.as_ref());
-    (details.object_storage_path, details.folder_storage_path) =
-        (further("object-storage"), further("folder-storage"));
-    tabular.metadata_path = property("metadata");
-    tabular.metadata_location = text_at(reply, "/metadata-location");
-    Ok(())
-}
-
-/// A name may lead elsewhere than it did in the listing: after a swap, or because `+` reads as a space.
-fn same_uuid(listed: Option<Uuid>, loaded: &Value) -> std::result::Result<Option<Uuid>, Refusal> {
-    match (listed, uuid_of(loaded)) {
-        (Some(listed), Some(loaded)) if listed != loaded => {
-            Err(Refusal::unusable("its name leads to another one"))
-        }
-        (listed, loaded) => Ok(listed.or(loaded)),
-    }
-}
-
-fn uuid_of(value: &Value) -> Option<Uuid> {
-    Uuid::try_parse(value.as_str()?).ok()
-}
-
-fn path_of(value: &Value) -> Option<Vec<String>> {
-    value.as_array()?.iter().map(|part| part.as_str().map(str::to_owned)).collect()
 }

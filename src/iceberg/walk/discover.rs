@@ -8,6 +8,7 @@ use crate::{Result, error};
 use serde_json::Value;
 use uuid::Uuid;
 
+#[derive(Clone)]
 pub struct Server {
     /// Where Lakekeeper's own routes start.
     pub root: String,
@@ -20,6 +21,21 @@ pub struct Server {
     pub has_views: Option<bool>,
     /// Whether the management API gave the warehouse's settings, or why not.
     pub management: std::result::Result<(), Refusal>,
+}
+
+impl Server {
+    /// Where a namespace's Iceberg routes start.
+    pub fn namespace_url(&self, path: &[String]) -> String {
+        format!("{}/namespaces/{}", self.catalog, self.joined(path))
+    }
+
+    pub fn joined(&self, path: &[String]) -> String {
+        path.iter().map(|part| encode(part)).collect::<Vec<_>>().join(&self.separator)
+    }
+
+    pub fn management_url(&self) -> String {
+        format!("{}/management/v1/warehouse/{}", self.root, self.prefix)
+    }
 }
 
 pub async fn discover(client: &mut Client<'_>, target: &Target, snapshot: &mut Snapshot) -> Result<Server> {

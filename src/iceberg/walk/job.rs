@@ -12,6 +12,9 @@ pub enum Subject {
     /// The tabular at this position of the snapshot.
     Tabular(Kind, usize),
     SoftDeleted,
+    /// Of the namespace at this position.
+    Tags(usize),
+    Grants(usize),
 }
 
 #[derive(Clone)]
@@ -36,7 +39,7 @@ impl Job {
 }
 
 impl Kind {
-    pub(super) fn route(self) -> &'static str {
+    pub(crate) fn route(self) -> &'static str {
         match self {
             Self::Table => "tables",
             Self::View => "views",

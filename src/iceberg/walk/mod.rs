@@ -1,17 +1,20 @@
-//! Takes a snapshot of a live catalog. Every request to the catalog is a GET.
+//! Takes a snapshot of a live catalog. Every request that it sends to the catalog is a GET.
 
 mod client;
 mod crawl;
 mod discover;
 mod job;
+mod replies;
 
-use super::snapshot::{Detailed, Snapshot, Tabular};
+use super::snapshot::{Detailed, NamespaceDetails, Snapshot, Tabular};
 use crate::Result;
 use crate::base::io::{Io, Task};
-use crate::base::order::sort_by;
+use crate::base::order::{rearrange, sorted};
 use crate::base::url::encode_component as encode;
-use client::Client;
+pub(crate) use client::{Answer, Call, Client, Refusal};
 use crawl::Crawl;
+pub(crate) use discover::Server;
+pub(crate) use replies::{HISTORY_ENTRIES, current_version};
 
 /// Which warehouse to read, and how. Has no `Debug`, since it holds credentials.
 pub struct Target {
@@ -47,55 +50,77 @@ pub async fn take(io: &Io, target: &Target) -> Result<Snapshot> {
 }
 
 pub async fn take_detailed(io: &Io, target: &Target) -> Result<Detailed> {
-    walk(io, target, Extent::Whole).await.map(in_name_order)
+    walk(io, target, Extent::Whole).await
 }
 
 /// How much of a catalog to read.
 #[cfg_attr(not(all(target_arch = "wasm32", feature = "whole")), expect(dead_code))]
 pub(crate) enum Extent {
     Whole,
-    /// Enough to tell where the warehouse is: its profile or, without one, all of it.
+    /// All but tags and grants.
+    Locations,
+    /// All but the tables' own metadata.
+    Names,
+    /// Enough to tell where the warehouse is: its profile or, without one, all locations.
     Place,
     /// Only these tabulars, in this order.
     Again(Vec<Tabular>),
 }
 
+/// What it gives may be saved: it holds no credential.
 pub(crate) fn walk<'a>(io: &'a Io, target: &'a Target, extent: Extent) -> Task<'a, Result<Detailed>> {
-    Box::pin(crawl(io, target, extent))
+    Box::pin(async move {
+        let mut client = Client::new(io, &target.credentials);
+        let (_, mut taken) = crawl(io, &mut client, target, extent, target.report_progress).await?;
+        taken.namespaces.iter_mut().for_each(NamespaceDetails::mask_secrets);
+        Ok(taken)
+    })
 }
 
-async fn crawl(io: &Io, target: &Target, extent: Extent) -> Result<Detailed> {
-    let mut snapshot = Snapshot { taken_at: Some(io.now()), ..Snapshot::default() };
-    let mut client = Client::new(io, &target.credentials);
-    let server = discover::discover(&mut client, target, &mut snapshot).await?;
-    let mut crawl = match extent {
-        Extent::Place if snapshot.storage_profile.is_some() => return Ok(snapshot.into()),
-        Extent::Whole | Extent::Place => Crawl::new(server, snapshot, target.page_size),
-        Extent::Again(tabulars) => Crawl::again(server, tabulars),
-    };
-    loop {
-        let jobs = crawl.next_jobs(target.concurrency.max(1));
-        if jobs.is_empty() {
-            return Ok(crawl.into_snapshot());
+/// Namespaces' properties are as the server has them.
+pub(crate) fn crawl<'a>(
+    io: &'a Io,
+    client: &'a mut Client<'_>,
+    target: &'a Target,
+    extent: Extent,
+    reports_progress: bool,
+) -> Task<'a, Result<(Server, Detailed)>> {
+    Box::pin(async move {
+        let mut snapshot = Snapshot { taken_at: Some(io.now()), ..Snapshot::default() };
+        let server = discover::discover(client, target, &mut snapshot).await?;
+        let keeps_order = matches!(extent, Extent::Again(_));
+        let mut crawl = match extent {
+            Extent::Place if snapshot.storage_profile.is_some() => return Ok((server, snapshot.into())),
+            Extent::Again(tabulars) => Crawl::again(server.clone(), tabulars),
+            extent => Crawl::new(server.clone(), snapshot, &extent, target.page_size),
+        };
+        loop {
+            let jobs = crawl.next_jobs(target.concurrency.max(1));
+            if jobs.is_empty() {
+                let taken = crawl.into_snapshot();
+                return Ok((server, if keeps_order { taken } else { in_name_order(taken) }));
+            }
+            let urls: Vec<_> = jobs.iter().map(|job| crawl.url(job)).collect();
+            for (job, answer) in jobs.into_iter().zip(client.get_all(&urls).await?) {
+                crawl.finish(job, answer)?;
+            }
+            if reports_progress {
+                io.call("progress", crawl.progress().as_slice().into(), Vec::new()).await?;
+            }
         }
-        let urls: Vec<_> = jobs.iter().map(|job| crawl.url(job)).collect();
-        for (job, answer) in jobs.into_iter().zip(client.get_all(&urls).await?) {
-            crawl.finish(job, answer)?;
-        }
-        if target.report_progress {
-            io.call("progress", crawl.progress().as_slice().into(), Vec::new()).await?;
-        }
-    }
+    })
 }
 
 /// Replies arrive in no fixed order, but two snapshots of one warehouse should differ only where it did.
 fn in_name_order(mut taken: Detailed) -> Detailed {
-    sort_by(&mut taken.snapshot.namespaces, |left, right| left.path.cmp(&right.path));
-    let mut tabulars: Vec<_> = taken.snapshot.tabulars.drain(..).zip(taken.tabulars.drain(..)).collect();
-    sort_by(&mut tabulars, |(a, _), (b, _)| {
-        (&a.namespace, &a.name, a.uuid).cmp(&(&b.namespace, &b.name, b.uuid))
-    });
-    (taken.snapshot.tabulars, taken.tabulars) = tabulars.into_iter().unzip();
+    let Snapshot { namespaces, tabulars, .. } = &mut taken.snapshot;
+    let order = sorted(namespaces.len(), &|a, b| namespaces[a].path.cmp(&namespaces[b].path));
+    rearrange(namespaces, &order);
+    rearrange(&mut taken.namespaces, &order);
+    let key = |at: usize| (&tabulars[at].namespace, &tabulars[at].name, tabulars[at].uuid);
+    let order = sorted(tabulars.len(), &|a, b| key(a).cmp(&key(b)));
+    rearrange(tabulars, &order);
+    rearrange(&mut taken.tabulars, &order);
     taken
 }
 

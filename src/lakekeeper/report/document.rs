@@ -38,7 +38,7 @@ impl Document {
     }
 
     /// As [`Self::read`], for a call's arguments. The user never wrote their text, so no error points into it.
-    pub(super) fn read_arguments<T>(&self, work: impl FnOnce(Fields) -> Result<T>) -> Result<T> {
+    pub(crate) fn read_arguments<T>(&self, work: impl FnOnce(Fields) -> Result<T>) -> Result<T> {
         let parsed = self.source.parse()?;
         let arguments =
             parsed.documents.first().ok_or_else(|| error!(InvalidInput, "the arguments are missing"))?;

@@ -29,7 +29,7 @@ pub struct Opened {
     /// The profile as written, or as completed.
     pub json: Value,
     pub settings: Settings,
-    pub snapshot: Option<Snapshot>,
+    pub snapshot: Option<Detailed>,
     /// Its base location is a placeholder.
     pub is_fragment: bool,
     /// Where a finding on a name from outside the file points: the template that spells the name.
@@ -74,11 +74,8 @@ impl Opened {
             (Some(request), _) if request.creates => request.settings(),
             (_, holder) => holder.map(read_settings).transpose()?.unwrap_or_default(),
         };
-        let snapshot = holder
-            .filter(|holder| Snapshot::is_one(holder))
-            .map(Detailed::without_time)
-            .transpose()?
-            .map(|read| read.snapshot);
+        let snapshot =
+            holder.filter(|holder| Snapshot::is_one(holder)).map(Detailed::without_time).transpose()?;
         // What a server has stored is past its probe.
         settings.context.skip_probe |= snapshot.is_some();
 
@@ -147,7 +144,7 @@ impl Opened {
     pub fn warehouse(&self) -> Result<Warehouse, Refusal> {
         let (profile, settings) = (self.profile.clone()?, self.settings.clone());
         Ok(match &self.snapshot {
-            Some(snapshot) => Warehouse::from_snapshot(profile, settings, snapshot),
+            Some(snapshot) => Warehouse::from_detailed(profile, settings, snapshot),
             None => Warehouse::new(profile, settings),
         })
     }
@@ -185,7 +182,8 @@ impl Opened {
         if let Some(first) = unknown.first() {
             notes.push(Finding::unknown_variables(first, &unknown));
         }
-        if let Some([first, rest @ ..]) = self.snapshot.as_ref().map(|snapshot| snapshot.unread.as_slice()) {
+        if let Some([first, rest @ ..]) = self.snapshot.as_ref().map(|taken| taken.snapshot.unread.as_slice())
+        {
             let message = format!("the snapshot could not read {} and {} more", first.what, rest.len());
             notes.push(Finding::general(
                 Severity::Warning,

@@ -8,7 +8,7 @@ use super::preview::{Preview, preview_in};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::input::{Node, Parsed};
 use crate::lakekeeper::lint::{self, Event, Finding, REPEATS, StepLinter};
-use crate::lakekeeper::scenario::{Fields, Outcome, describe_step, invalid, read_step};
+use crate::lakekeeper::scenario::{Fields, Outcome, ViewVersion, describe_step, invalid, read_step};
 use crate::lakekeeper::warehouse::{Step, Warehouse};
 use crate::layout::quoted;
 use crate::{Result, error};
@@ -144,7 +144,9 @@ impl Session {
     pub fn apply(&mut self, document: &Document) -> Result<Progress> {
         document.read(|parsed| {
             for node in loose_steps(parsed) {
-                read_step(&mut Fields::of(&node)?)?;
+                let mut fields = Fields::of(&node)?;
+                let step = read_step(&mut fields)?;
+                ViewVersion::read(&mut fields, &step)?;
                 node.get("expect").map(|expect| Outcome::Done {}.difference(expect)).transpose()?;
             }
             let mut progress = Progress { titles: Some(Vec::new()), ..Progress::default() };
@@ -206,12 +208,13 @@ impl Session {
         };
         let mut fields = Fields::of(node)?;
         let step = read_step(&mut fields)?;
-        let expect = fields.get("expect");
+        let (version, expect) = (ViewVersion::read(&mut fields, &step)?, fields.get("expect"));
         if let Some(titles) = progress.titles.as_mut().filter(|titles| titles.len() < MAX_TITLES) {
             titles.push(crate::base::input::mask_secrets(&describe_step(node, &step)));
         }
 
         let answer = self.warehouse.apply(&step);
+        version.apply(&mut self.warehouse, &answer);
         let mut findings = self.linter.check(&Event {
             warehouse: &self.warehouse,
             step: &step,

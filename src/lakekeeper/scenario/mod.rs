@@ -6,6 +6,7 @@ mod steps;
 
 pub use fields::{Fields, child, invalid, json_with_variables};
 pub use outcome::Outcome;
+pub(crate) use steps::ViewVersion;
 pub use steps::{describe_step, read_step};
 
 use crate::Result;
@@ -16,6 +17,20 @@ use crate::layout::quoted;
 
 /// The version of the format, which a file may state under `lakepath-scenario`.
 pub const FORMAT_VERSION: u32 = 1;
+
+/// A plan of a move is a scenario too, with more keys and a version of its own.
+pub(crate) const PLAN_MARKER: &str = "lakepath-plan";
+pub(crate) const PLAN_VERSION: u32 = 1;
+
+pub(crate) fn check_plan_version(version: &Node) -> Result<()> {
+    match version.to_json() == PLAN_VERSION {
+        true => Ok(()),
+        false => Err(invalid(
+            version.span,
+            format!("this lakepath reads plans of version {PLAN_VERSION} only; upgrade it"),
+        )),
+    }
+}
 
 /// Reads the keys beside `storage-profile`. A create-warehouse body or a management reply has some too.
 pub fn read_settings(holder: &Node) -> Result<Settings> {
@@ -47,6 +62,9 @@ pub fn stray_key(scenario: &Node) -> Result<Option<Diagnostic>> {
     const SETTINGS: &str = "storage-profile storage-credential storage-validation delete-profile name \
         warehouse-name project-id lakekeeper-version reserved-namespaces lakepath-scenario steps expect";
     const REMARKS: &str = "note description source $schema";
+    if let Some(version) = scenario.get(PLAN_MARKER) {
+        return check_plan_version(version).map(|()| None);
+    }
     let mut entries = scenario.entries().iter();
     if scenario.entry("steps").is_none() {
         let holds_steps = |entry: &&Entry| {

@@ -3,7 +3,9 @@
 use super::fields::{Fields, invalid, json_with_variables};
 use crate::Result;
 use crate::base::input::Node;
-use crate::lakekeeper::warehouse::{Dropped, Identifier, Kind, NewNamespace, NewTabular, Step};
+use crate::lakekeeper::warehouse::{
+    Accepted, Answer, Dropped, Identifier, Kind, NewNamespace, NewTabular, Step, Subject, Warehouse,
+};
 use crate::layout::quoted;
 
 const OPS: &str = "create-, rename-, drop- or protect- with table, view or generic-table; create-, move-, drop- or \
@@ -97,6 +99,37 @@ fn read_tabular_step<'n>(fields: &mut Fields<'n, '_>, verb: &str, kind: Kind) ->
         "protect" => Step::Protect { identifier, protected: fields.flag("protected", true)? },
         _ => Step::Commit { identifier, location: fields.optional_text("location")? },
     }))
+}
+
+/// What a step says of a view's new version, beyond its [`Step`].
+#[derive(Default)]
+pub(crate) struct ViewVersion<'n> {
+    default_namespace: Option<Vec<&'n str>>,
+    trims_history: bool,
+}
+
+impl<'n> ViewVersion<'n> {
+    pub fn read(fields: &mut Fields<'n, '_>, step: &Step) -> Result<Self> {
+        match step {
+            Step::Create(NewTabular { identifier, .. }) | Step::Commit { identifier, .. }
+                if identifier.kind == Kind::View =>
+            {
+                Ok(Self {
+                    default_namespace: fields.optional_path("default-namespace")?,
+                    trims_history: fields.flag("trim-history", false)?,
+                })
+            }
+            _ => Ok(Self::default()),
+        }
+    }
+
+    pub fn apply(&self, warehouse: &mut Warehouse, answer: &Answer) {
+        let Ok(Accepted { subject: Subject::Tabular(view), .. }) = *answer else { return };
+        self.default_namespace.iter().for_each(|path| warehouse.add_view_version(view, path));
+        if self.trims_history {
+            warehouse.trim_view_history(view);
+        }
+    }
 }
 
 fn read_dropped<'n>(fields: &mut Fields<'n, '_>) -> Result<Dropped<'n>> {

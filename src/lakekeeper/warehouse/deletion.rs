@@ -124,6 +124,7 @@ impl Warehouse {
             self.check_unprotected(id, &subtree)?;
         }
         subtree.push(id);
+        self.check_no_view_on(&subtree)?;
         for namespace in subtree {
             while let Some(&tabular) = self.namespace(namespace).tabulars.last() {
                 self.remove_tabular(tabular);

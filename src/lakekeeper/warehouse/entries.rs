@@ -58,7 +58,7 @@ impl Namespace {
     }
 
     pub fn parts(&self) -> Vec<&str> {
-        self.path.iter().map(String::as_str).collect()
+        super::names::parts(&self.path)
     }
 }
 

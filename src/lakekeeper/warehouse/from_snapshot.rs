@@ -1,9 +1,9 @@
 //! A warehouse in the state that a snapshot recorded.
 
 use super::create::split_location;
-use super::names::name_hash;
+use super::names::{name_hash, parts};
 use super::{Namespace, NamespaceId, Placement, ROOT, Settings, State, Tabular, TabularId, Warehouse};
-use crate::iceberg::snapshot::{self, Snapshot};
+use crate::iceberg::snapshot::{self, Detailed, Snapshot};
 use crate::layout::Profile;
 use uuid::Uuid;
 
@@ -16,6 +16,17 @@ impl Warehouse {
         }
         for recorded in &snapshot.tabulars {
             warehouse.adopt_tabular(recorded);
+        }
+        warehouse
+    }
+
+    /// The same, with its views' default namespaces. Each tabular's id is its position in the snapshot.
+    pub(crate) fn from_detailed(profile: Profile, settings: Settings, taken: &Detailed) -> Self {
+        let mut warehouse = Self::from_snapshot(profile, settings, &taken.snapshot);
+        for (view, details) in (0..).zip(&taken.tabulars) {
+            for path in details.default_namespaces.iter().flatten() {
+                warehouse.add_view_version(view, &parts(path));
+            }
         }
         warehouse
     }

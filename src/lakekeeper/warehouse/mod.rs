@@ -18,8 +18,10 @@
 //! assert_eq!(warehouse.apply(&rename).unwrap_err().error, "StorageLayoutForbidsNamespaceMove");
 //! ```
 
+mod action;
 mod collation;
 mod configuration;
+mod course;
 mod create;
 mod deletion;
 mod entries;
@@ -27,15 +29,18 @@ mod folders;
 mod from_snapshot;
 mod history;
 mod id_table;
-mod move_plan;
 mod moves;
 pub mod names;
 mod namespaces;
 mod segments;
 mod step;
 mod tabulars;
+mod views;
 
+pub(crate) use action::Action;
 pub use configuration::Settings;
+pub use course::Strategy;
+pub(crate) use course::{Course, Ends, PARKED};
 pub(crate) use create::check_new_name;
 pub use entries::{Namespace, NamespaceId, Placement, ROOT, State, Tabular, TabularId};
 pub use segments::{Rule, Segment};
@@ -97,6 +102,7 @@ pub struct Warehouse {
     events: Map<TabularId, Vec<(u32, Event)>>,
     /// The last tabular to be hard-deleted at each folder.
     purging: Map<FolderId, TabularId>,
+    defaults: views::Defaults,
 }
 
 impl Warehouse {
@@ -120,6 +126,7 @@ impl Warehouse {
             soft_deleted_names: IdTable::default(),
             events: Map::default(),
             purging: Map::default(),
+            defaults: views::Defaults::default(),
         }
     }
 

@@ -36,7 +36,7 @@ impl Warehouse {
         Accepted { location: self.namespace(id).location.clone(), subject: Subject::Namespace(id) }
     }
 
-    pub(super) fn check_destination<'a>(
+    pub(crate) fn check_destination<'a>(
         &self,
         to: &'a [&'a str],
     ) -> Result<(&'a str, &'a [&'a str]), Refusal> {

@@ -124,6 +124,10 @@ pub(super) fn with_path_from_url<T>(path: &[&str], act: impl FnOnce(&[&str]) -> 
     })
 }
 
+pub(crate) fn parts(path: &[String]) -> Vec<&str> {
+    path.iter().map(String::as_str).collect()
+}
+
 /// Whether a namespace's part arrives unchanged when it is sent in a URL.
 pub fn is_addressable(part: &str) -> bool {
     !part.bytes().any(|byte| byte == b'+' || char::from(byte) == SEPARATOR)

@@ -35,7 +35,7 @@ impl Warehouse {
         path.iter().try_fold(ROOT, |parent, name| self.child(parent, name))
     }
 
-    pub(super) fn require_namespace(&self, path: &[&str]) -> Result<NamespaceId, Refusal> {
+    pub(crate) fn require_namespace(&self, path: &[&str]) -> Result<NamespaceId, Refusal> {
         path.iter().try_for_each(|part| names::check_storable(part))?;
         self.find_namespace(path).filter(|&id| id != ROOT).ok_or_else(|| {
             let depth = (1..path.len()).find(|&depth| self.find_namespace(&path[..depth]).is_none());

@@ -3,21 +3,11 @@ import type { Snapshot } from "../../../iceberg/generated.js";
 import { type SnapshotOptions, snapshot } from "../../../iceberg/snapshot.js";
 import type { Command, Invocation, Option } from "../../command.js";
 import { save } from "../../files.js";
-import { counted, jsonLine, plain, Terminal } from "../../terminal.js";
+import { counted, itemsAsLines, jsonLine, plain, Terminal } from "../../terminal.js";
 import { wholeNumber } from "./inputs.js";
 import { ProgressBar } from "./progress.js";
 
 const UNREAD_SHOWN = 20;
-
-/** One namespace or tabular a line, so that two snapshots can be compared with `diff`. */
-function asLines(taken: Snapshot): string {
-  const listed = (value: unknown): string =>
-    Array.isArray(value) && value.length > 0
-      ? `[\n    ${value.map(jsonLine).join(",\n    ")}\n  ]`
-      : jsonLine(value);
-  const entries = Object.entries(taken).map(([key, value]) => `  "${key}": ${listed(value)}`);
-  return `{\n${entries.join(",\n")}\n}`;
-}
 
 export const SERVER_OPTIONS: Record<string, Option> = {
   warehouse: { value: "NAME", help: "The warehouse's name or id" },
@@ -81,8 +71,8 @@ export const snapshotCommand: Command = {
       ...serverOptions(invocation),
       onProgress: ({ done, known }) => bar.update(done / known, () => `${done} of ${known} requests so far`),
     }).finally(() => bar.clear());
-    if (output && output !== "-") save(output, [asLines(taken), "\n"]);
-    else terminal.print(json ? jsonLine(taken) : asLines(taken));
+    if (output && output !== "-") save(output, [itemsAsLines(taken), "\n"]);
+    else terminal.print(json ? jsonLine(taken) : itemsAsLines(taken));
     printOutcome(taken);
     return failOn && taken.unread.length > 0 ? 1 : 0;
   },

@@ -1,6 +1,8 @@
 import type { Command } from "../../command.js";
+import { applyCommand } from "./apply.js";
 import { checkCommand } from "./check.js";
 import { compareCommand } from "./compare.js";
+import { diffCommand } from "./diff.js";
 import { explainCommand } from "./explain.js";
 import { moveCommand } from "./move.js";
 import { preflightCommand } from "./preflight.js";
@@ -16,3 +18,5 @@ export const layoutCommands: Command[] = [
   preflightCommand,
   explainCommand,
 ];
+
+export const warehouseCommands: Command[] = [applyCommand, diffCommand];

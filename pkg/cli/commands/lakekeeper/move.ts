@@ -1,7 +1,16 @@
-import { type MoveReport, move } from "../../../lakekeeper/index.js";
-import type { Command } from "../../command.js";
-import { counted, plain, type Terminal } from "../../terminal.js";
-import { load, printDiagnostics, printRefusal, WAREHOUSE_OPTION } from "./shared.js";
+import { LakepathError } from "../../../base/error.js";
+import {
+  type Input,
+  type MovePlan,
+  type MoveReport,
+  type MoveStrategy,
+  move,
+} from "../../../lakekeeper/index.js";
+import { type PlanResult, planMove } from "../../../lakekeeper/moves.js";
+import type { Command, ExitStatus, Invocation } from "../../command.js";
+import { save, shellOperand } from "../../files.js";
+import { counted, itemsAsLines, plain, type Terminal } from "../../terminal.js";
+import { ALL_OPTION, load, printDiagnostics, printList, printRefusal, WAREHOUSE_OPTION } from "./shared.js";
 
 function printMove(terminal: Terminal, report: MoveReport): void {
   if (report.error === undefined) {
@@ -19,20 +28,77 @@ function printMove(terminal: Terminal, report: MoveReport): void {
   printDiagnostics(terminal, report.diagnostics);
 }
 
+function printSentences({ terminal, flag }: Invocation, plan: MovePlan): void {
+  const route = `${plan.from.join(".")} → ${plan.to.join(".")}`;
+  terminal.print(`${terminal.paint("green", "plan")}: ${plain(route)}, by ${plan.strategy}. No file moves.`);
+  const effects = plan.effects.map(({ message }) => message);
+  printList(
+    terminal,
+    "What changes for users",
+    ["Tables and views answer to their new names.", ...effects],
+    true,
+  );
+  printList(terminal, counted(plan.sentences.length, "step"), plan.sentences, flag("all"));
+}
+
+function runPlan(invocation: Invocation, plan: PlanResult): ExitStatus {
+  const { json, option, terminal } = invocation;
+  const output = option("output");
+  const isSaved = plan.error === undefined && output !== undefined && output !== "-";
+  if (isSaved) save(output, [itemsAsLines(plan), "\n"]);
+  if (json || (output === "-" && plan.error === undefined)) terminal.printJson(plan);
+  else if (plan.error === undefined) printSentences(invocation, plan);
+  else printRefusal(terminal, plan, []);
+  if (isSaved && !json)
+    terminal.print(
+      `\nSaved. See how it stands, reading only: lakepath apply URL ${plain(shellOperand(output))}`,
+    );
+  return plan.error === undefined ? 0 : 1;
+}
+
+/** A profile, or another catalog's snapshot, has no ids to plan with. */
+function planIfPossible(input: Input, from: string, to: string): PlanResult | undefined {
+  try {
+    return planMove(input, from, to);
+  } catch (thrown) {
+    if (thrown instanceof LakepathError && thrown.code === "InvalidInput") return undefined;
+    throw thrown;
+  }
+}
+
 export const moveCommand: Command = {
   name: "move",
   operands: "FILE FROM TO",
   summary: "May this namespace be renamed or moved, and if not, what gets there?",
   details:
     "FILE is a profile or a snapshot. With a profile, FROM and the parent of TO are taken to exist and FROM to have\n" +
-    "no children. TO is the whole new path. Nothing is sent to a server.",
-  options: { force: { help: "Move a protected namespace" }, warehouse: WAREHOUSE_OPTION },
-  examples: ["move warehouse.json eu.sales emea.sales", "move snapshot.json sales revenue --json"],
-  async run({ operands, json, flag, option, terminal }) {
+    "no children. TO is the whole new path. A snapshot gives a plan for lakepath apply. Nothing is sent to a server.",
+  options: {
+    output: { value: "FILE", help: "Save the plan; then the exit status says whether there is one" },
+    strategy: { value: "NAME", help: "move, recreate or switch-layout, instead of the gentlest that works" },
+    all: ALL_OPTION,
+    force: { help: "Move a protected namespace" },
+    warehouse: WAREHOUSE_OPTION,
+  },
+  examples: [
+    "move warehouse.json eu.sales emea.sales",
+    "move snapshot.json sales revenue --output plan.json",
+  ],
+  async run(invocation) {
+    const { operands, json, flag, option, terminal } = invocation;
     const [path, from, to] = operands as [string, string, string];
-    const report = move(await load(path), from, to, { force: flag("force"), warehouse: option("warehouse") });
+    const [input, strategy] = [await load(path), option("strategy") as MoveStrategy | undefined];
+    if (flag("output") || flag("strategy"))
+      return runPlan(invocation, planMove(input, from, to, { strategy }));
+    const report = move(input, from, to, { force: flag("force"), warehouse: option("warehouse") });
+    const plan = json || (report.error && !report.plan) ? undefined : planIfPossible(input, from, to);
     if (json) terminal.printJson(report);
-    else printMove(terminal, report);
+    else printMove(terminal, plan && report.error ? { ...report, plan: [], help: undefined } : report);
+    if (plan) {
+      terminal.print();
+      runPlan(invocation, plan);
+      if (plan.error === undefined) terminal.print("\nSave it for lakepath apply with --output plan.json");
+    }
     return report.error ? 1 : 0;
   },
 };

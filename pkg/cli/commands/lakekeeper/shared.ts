@@ -108,3 +108,14 @@ export function printImpact(terminal: Terminal, impact: Impact): void {
     impact["collision-count"],
   );
 }
+
+export const ALL_OPTION: Option = { help: `Print more than ${ROWS_SHOWN} lines of a list` };
+
+/** Sentences under a title, unless there are none. */
+export function printList(terminal: Terminal, title: string, lines: string[], isWhole: boolean): void {
+  const shown = isWhole ? lines : lines.slice(0, ROWS_SHOWN);
+  if (lines.length > 0) terminal.print(`\n${terminal.paint("bold", title)}`);
+  for (const line of shown) terminal.print(`  - ${plain(line)}`);
+  if (shown.length < lines.length)
+    terminal.print(`  and ${lines.length - shown.length} more; --all prints them`);
+}

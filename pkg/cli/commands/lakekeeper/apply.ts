@@ -1,0 +1,79 @@
+import type { ApplyReport, MoveStrategy } from "../../../lakekeeper/index.js";
+import { apply } from "../../../lakekeeper/moves.js";
+import type { Command, ExitStatus, Invocation } from "../../command.js";
+import { counted, plain } from "../../terminal.js";
+import { ProgressBar } from "../audit/progress.js";
+import { SERVER_OPTIONS, serverOptions } from "../audit/snapshot.js";
+import { ALL_OPTION, load, loadOptional, printList } from "./shared.js";
+
+function printReport({ terminal, flag }: Invocation, report: ApplyReport): void {
+  const { finished, done, left, drift, stops, refusal, written } = report;
+  const [isUndo, isStopped] = [flag("undo"), stops.length > 0 || refusal !== undefined];
+  const writes = flag("yes") ? `${counted(written, "write")} made` : "nothing was changed";
+  const goal = isUndo ? "the tree is where it was" : "the tree is where the plan puts it";
+  if (finished) terminal.print(`${terminal.paint("green", "verified")}: ${goal}; ${writes}`);
+  else if (isStopped) terminal.print(`${terminal.paint("red", "stopped")}: ${writes}`);
+  else terminal.print(`${terminal.paint("green", "ready")}: nothing has drifted, and ${writes}`);
+  if (refusal) {
+    const verdict = [refusal.error, refusal.status].filter(Boolean).join(" ");
+    terminal.print(plain(`   This step failed: ${refusal.step}`));
+    terminal.print(plain(`   ${verdict && `${verdict}: `}${refusal.message}`));
+  }
+  for (const stop of stops) terminal.print(`   ${plain(stop)}`);
+  printList(terminal, "Drift", drift, flag("all"));
+  if (finished) return;
+  printList(terminal, `Done: ${counted(done.length, "step")} of the plan`, done, flag("all"));
+  printList(terminal, `Left${isUndo ? " to undo" : ""}: ${counted(left.length, "step")}`, left, flag("all"));
+  terminal.print("\nA staged table cannot be seen, so let running jobs finish first.");
+  terminal.print(
+    `Go on${isStopped ? " once that is put right" : ""} with --yes, or go back with --yes --undo.`,
+  );
+}
+
+function exitStatus({ stops, refusal }: ApplyReport): ExitStatus {
+  if (refusal) return refusal.status === null || refusal.status >= 500 ? 3 : 1;
+  return stops.length > 0 ? 1 : 0;
+}
+
+export const applyCommand: Command = {
+  name: "apply",
+  operands: "URL PLAN",
+  summary: "Carry a move's plan out on a live Lakekeeper, resume it, or take it back",
+  details:
+    "PLAN is from lakepath move --output. Without --yes it only reads: what is done, what is left, what has drifted.\n" +
+    "It never drops a table. Credentials are as for lakepath snapshot.",
+  options: {
+    yes: { help: "Write; run it again to resume" },
+    undo: { help: "Go back to where the tree was" },
+    "accept-loss": { help: "Go on although tags or grants could not be read" },
+    "accept-drift": { help: "Go on with the tree as it is now" },
+    strategy: { value: "NAME", help: "Ask for the plan's strategy by name, as switch-layout needs" },
+    "storage-credential": { value: "FILE", help: "For switch-layout: the warehouse's credential, as JSON" },
+    all: ALL_OPTION,
+    ...SERVER_OPTIONS,
+  },
+  examples: [
+    "apply http://localhost:8181 plan.json",
+    "apply http://localhost:8181 plan.json --yes",
+    "apply http://localhost:8181 plan.json --yes --undo",
+  ],
+  async run(invocation) {
+    const { operands, option, flag, json, terminal } = invocation;
+    const [[url, path], bar] = [operands as [string, string], new ProgressBar()];
+    const report = await apply(url, await load(path), {
+      ...serverOptions(invocation),
+      yes: flag("yes"),
+      undo: flag("undo"),
+      acceptLoss: flag("accept-loss"),
+      acceptDrift: flag("accept-drift"),
+      strategy: option("strategy") as MoveStrategy | undefined,
+      storageCredential: await loadOptional(option("storage-credential")),
+      onProgress: ({ done, known }) =>
+        bar.update(done / known, () => `reading: ${done} of ${known} requests`),
+      onWritten: ({ done, known }) => bar.update(done / known, () => `writing: ${done} of ${known} steps`),
+    }).finally(() => bar.clear());
+    if (json) terminal.printJson(report);
+    else printReport(invocation, report);
+    return exitStatus(report);
+  },
+};

@@ -1,0 +1,42 @@
+import { invalidInput } from "../../../base/error.js";
+import type { SnapshotChange } from "../../../lakekeeper/index.js";
+import { diff } from "../../../lakekeeper/moves.js";
+import type { Command } from "../../command.js";
+import { plain } from "../../terminal.js";
+import { ALL_OPTION, load, printList } from "./shared.js";
+
+const KINDS = ["created", "dropped", "renamed", "moved", "relocated", "protection", "layout"] as const;
+
+function line({ kind, name, from, to }: SnapshotChange): string {
+  if (from === null || to === null) return `${kind} ${name}`;
+  return `${kind} ${name === to ? "" : `${name}: `}${from} → ${to}`;
+}
+
+export const diffCommand: Command = {
+  name: "diff",
+  operands: "OLD NEW",
+  summary: "What changed between two snapshots, by id",
+  options: {
+    "fail-on": { value: "KIND,…", help: `Exit with 1 on: ${KINDS.join(", ")} or any` },
+    all: ALL_OPTION,
+  },
+  examples: ["diff old.json new.json", "diff old.json new.json --fail-on dropped,layout"],
+  async run({ operands, json, flag, options, terminal }) {
+    const failOn = options("fail-on").flatMap((list) => list.split(",").map((kind) => kind.trim()));
+    if (failOn.some((kind) => kind !== "any" && !KINDS.some((known) => known === kind)))
+      throw invalidInput(`--fail-on takes ${KINDS.join(", ")} or any`);
+    const [older, newer] = operands as [string, string];
+    const changes = diff(await load(older), await load(newer));
+    const found = KINDS.filter((kind) => changes[kind].length > 0);
+    if (json) terminal.printJson(changes);
+    else {
+      terminal.print(
+        found.map((kind) => `${kind}: ${changes[kind].length}`).join(", ") || "Nothing changed.",
+      );
+      for (const warning of changes.warnings)
+        terminal.print(`${terminal.paint("yellow", "warning")}: ${plain(warning)}`);
+      for (const kind of found) printList(terminal, kind, changes[kind].map(line), flag("all"));
+    }
+    return found.some((kind) => failOn.includes(kind) || failOn.includes("any")) ? 1 : 0;
+  },
+};

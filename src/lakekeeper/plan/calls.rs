@@ -1,0 +1,201 @@
+//! Sends writes to the server.
+
+use super::state::{MARKER, State};
+use super::writes::Write;
+use crate::Result;
+use crate::base::io::Io;
+use crate::base::url::encode_component as encode;
+use crate::iceberg::snapshot::Kind;
+use crate::iceberg::walk::{Answer, Call, Client, HISTORY_ENTRIES, Refusal, Server, current_version};
+use crate::lakekeeper::warehouse::{Action, Map, TabularId};
+use serde_json::Value;
+
+pub struct Sender<'a, 'c> {
+    pub io: &'a Io,
+    pub client: &'a mut Client<'c>,
+    pub server: &'a Server,
+    pub state: &'a State,
+    pub storage_credential: Option<&'a Value>,
+    /// The ids of the namespaces made since `state` was read.
+    pub made: Map<Vec<String>, String>,
+}
+
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    fn build(fields: &mut [(&str, Value)]) -> Value {
+        let mut object = Value::Object(Default::default());
+        fields.iter_mut().for_each(|(key, value)| object[*key] = value.take());
+        object
+    }
+    build(&mut { fields })
+}
+
+fn list(item: Value) -> Value {
+    Value::Array(vec![item])
+}
+
+fn to_value(value: &impl serde::Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_default()
+}
+
+impl Sender<'_, '_> {
+    /// One answer for each, from the write itself or from the read that it starts with.
+    pub async fn send(&mut self, writes: &[Write]) -> Result<Vec<Answer>> {
+        let urls: Vec<_> = writes.iter().filter_map(|write| self.url_to_read(write)).collect();
+        let mut reads = self.client.get_all(&urls).await?.into_iter();
+        let (mut calls, mut answers) = (Vec::new(), Vec::new());
+        for write in writes {
+            let read = self.url_to_read(write).and_then(|_| reads.next()).unwrap_or(Ok(Value::Null));
+            answers.push(read.and_then(|read| self.call(write, read)).map(|call| calls.push(call)));
+        }
+        let mut replies = self.client.call_all(&calls).await?.into_iter();
+        let answers: Vec<_> = answers
+            .into_iter()
+            .map(|sent| sent.and_then(|()| replies.next().unwrap_or(Ok(Value::Null))))
+            .collect();
+        for (write, answer) in writes.iter().zip(&answers) {
+            if let (Write::Create { path, .. }, Ok(reply)) = (write, answer) {
+                self.made.extend(
+                    reply["properties"]["namespace_id"].as_str().map(|id| (path.clone(), id.to_owned())),
+                );
+            }
+        }
+        Ok(answers)
+    }
+
+    fn view_url(&self, namespace: &[String], view: TabularId) -> String {
+        format!(
+            "{}/views/{}",
+            self.server.namespace_url(namespace),
+            encode(self.state.warehouse.tabular_name(view))
+        )
+    }
+
+    /// These writes repeat what the server has, which must be fresh and unmasked.
+    fn url_to_read(&self, write: &Write) -> Option<String> {
+        match write {
+            Write::Plain(Action::Repoint { view, namespace, .. }) => Some(self.view_url(namespace, *view)),
+            Write::Plain(Action::SetLayout(_)) => Some(self.server.management_url()),
+            _ => None,
+        }
+    }
+
+    fn managed(&self, path: &[String], route: &str) -> Result<String, Refusal> {
+        let known = || Some(self.state.warehouse.namespace(self.state.find(path)?).uuid.to_string());
+        let id = self.made.get(path).cloned().or_else(known);
+        let id = id.ok_or_else(|| Refusal::unusable("the server did not tell the new namespace's id"))?;
+        Ok(format!("{}/namespace/{}/{route}", self.server.management_url(), encode(&id)))
+    }
+
+    fn commit(&self, namespace: &[String], view: TabularId, updates: Vec<Value>) -> (String, Value) {
+        let uuid = self.state.warehouse.tabular(view).uuid.to_string();
+        let requirement = object([("type", "assert-view-uuid".into()), ("uuid", uuid.into())]);
+        (
+            self.view_url(namespace, view),
+            object([("requirements", list(requirement)), ("updates", updates.into())]),
+        )
+    }
+
+    fn call(&self, write: &Write, mut read: Value) -> Result<Call, Refusal> {
+        let (Server { root, catalog, prefix, .. }, warehouse) = (self.server, &self.state.warehouse);
+        let keep = |entries: &str| {
+            object([
+                ("action", "set-properties".into()),
+                ("updates", object([(HISTORY_ENTRIES, entries.into())])),
+            ])
+        };
+        let create = |path: &[String], properties| {
+            (
+                format!("{catalog}/namespaces"),
+                object([("namespace", path.into()), ("properties", properties)]),
+            )
+        };
+        let (url, body) = match write {
+            Write::Create { path, properties } => create(path, to_value(properties)),
+            Write::Plain(Action::CreateParent(path) | Action::Copy { path, .. }) => create(path, object([])),
+            Write::Tag(path, tag) => {
+                let body = tag.value.as_deref().map_or(object([]), |value| object([("value", value.into())]));
+                return Ok(Call {
+                    method: "PUT",
+                    url: self.managed(path, &format!("tags/{}", encode(&tag.name)))?,
+                    body,
+                });
+            }
+            Write::Grant(path, grants) => {
+                (self.managed(path, "grants")?, object([("writes", to_value(grants))]))
+            }
+            Write::Plain(Action::Protect(path)) => {
+                (self.managed(path, "protection")?, object([("protected", true.into())]))
+            }
+            Write::Plain(Action::Rename { tabular, to }) => {
+                let (entry, name) = (warehouse.tabular(*tabular), warehouse.tabular_name(*tabular));
+                let named = |path: &[String]| object([("namespace", path.into()), ("name", name.into())]);
+                let top = if entry.kind == Kind::GenericTable {
+                    format!("{root}/lakekeeper/v1/{prefix}")
+                } else {
+                    catalog.clone()
+                };
+                let body = object([
+                    ("source", named(&warehouse.namespace(entry.namespace).path)),
+                    ("destination", named(to)),
+                ]);
+                (format!("{top}/{}/rename", entry.kind.route()), body)
+            }
+            Write::Plain(Action::Repoint { view, namespace, default }) => {
+                let mut version = current_version(&read)
+                    .cloned()
+                    .ok_or_else(|| Refusal::unusable("the view has no current version"))?;
+                let versions = read["metadata"]["versions"].as_array().into_iter().flatten();
+                version["version-id"] = versions
+                    .filter_map(|each| each["version-id"].as_i64())
+                    .max()
+                    .unwrap_or(0)
+                    .saturating_add(1)
+                    .into();
+                (version["timestamp-ms"], version["default-namespace"]) =
+                    (self.io.now().into(), default[..].into());
+                let add = object([("action", "add-view-version".into()), ("view-version", version)]);
+                let choose =
+                    object([("action", "set-current-view-version".into()), ("view-version-id", (-1).into())]);
+                self.commit(namespace, *view, vec![keep("1"), add, choose])
+            }
+            Write::Untrim { view, namespace, entries } => {
+                let remove = || {
+                    object([
+                        ("action", "remove-properties".into()),
+                        ("removals", list(HISTORY_ENTRIES.into())),
+                    ])
+                };
+                self.commit(namespace, *view, vec![entries.as_deref().map_or_else(remove, keep)])
+            }
+            Write::Unmark(path) => (
+                self.server.namespace_url(path) + "/properties",
+                object([("updates", object([])), ("removals", list(MARKER.into()))]),
+            ),
+            Write::Plain(Action::Drop { path, force }) => {
+                let url = self.server.namespace_url(path) + if *force { "?force=true" } else { "" };
+                return Ok(Call { method: "DELETE", url, body: Value::Null });
+            }
+            Write::Plain(Action::Move { id, to, force, .. }) => {
+                let url = format!(
+                    "{}/namespace/{}/move",
+                    self.server.management_url(),
+                    warehouse.namespace(*id).uuid
+                );
+                (url, object([("destination", to[..].into()), ("force", (*force).into())]))
+            }
+            Write::Plain(Action::SetLayout(layout)) => {
+                let profile =
+                    read.get_mut("storage-profile").filter(|profile| profile.is_object()).map(Value::take);
+                let mut profile =
+                    profile.ok_or_else(|| Refusal::unusable("the reply has no storage profile"))?;
+                profile["storage-layout"] = layout.to_json();
+                let credential = self.storage_credential.cloned().unwrap_or_default();
+                (
+                    self.server.management_url() + "/storage",
+                    object([("storage-profile", profile), ("storage-credential", credential)]),
+                )
+            }
+        };
+        Ok(Call { method: "POST", url, body })
+    }
+}

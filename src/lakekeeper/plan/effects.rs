@@ -1,0 +1,217 @@
+//! What a move changes for those who use the warehouse.
+
+use super::state::State;
+use crate::iceberg::snapshot::{self, Grant, Kind, Tag};
+use crate::lakekeeper::warehouse::{Action, Course, Map, NamespaceId, Strategy};
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "MoveEffect"))]
+#[non_exhaustive]
+pub struct Effect {
+    /// Such as `tag-lost` or `view-sql`.
+    pub code: &'static str,
+    pub message: String,
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn tag_text(Tag { name, value }: &Tag) -> String {
+    value.as_ref().map_or(format!("the tag {name}"), |value| format!("the tag {name}={value}"))
+}
+
+pub fn grant_text(Grant { privilege, principal }: &Grant) -> String {
+    let (kind, id) = principal.first_key_value().map_or(("", ""), |(kind, id)| (kind, id));
+    format!("the grant of {privilege} to the {kind} {id}")
+}
+
+/// The namespaces whose tags and grants decide what the moved tables have, before or after.
+pub fn concerned(state: &State, course: &Course) -> Vec<NamespaceId> {
+    let above = course.members[0].paths.iter().flat_map(|path| state.ancestors(path));
+    above.chain(course.members.iter().map(|member| member.id)).collect()
+}
+
+/// What the snapshot does not tell.
+pub fn unconsidered(state: &State, course: &Course) -> Vec<&'static str> {
+    let details: Vec<_> = concerned(state, course).into_iter().map(|id| state.details(id)).collect();
+    let mut tabulars = state.taken.snapshot.tabulars.iter().zip(&state.taken.tabulars);
+    let is_live_view =
+        |tabular: &snapshot::Tabular| tabular.kind == Kind::View && tabular.state == snapshot::State::Live;
+    let lacks = [
+        ("properties", details.iter().any(|each| each.properties.is_none())),
+        ("tags", details.iter().any(|each| each.tags.is_none())),
+        ("grants", details.iter().any(|each| each.grants.is_none())),
+        ("views", tabulars.any(|(tabular, details)| is_live_view(tabular) && details.sql.is_none())),
+        ("unlisted tables", state.taken.snapshot.unread.iter().any(|unread| unread.hides_tabulars)),
+    ];
+    lacks.into_iter().filter_map(|(what, is_lacking)| is_lacking.then_some(what)).collect()
+}
+
+struct Effects<'a> {
+    state: &'a State,
+    course: &'a Course,
+    all: Vec<Effect>,
+}
+
+pub fn effects(state: &State, course: &Course, strategy: Strategy, actions: &[Action]) -> Vec<Effect> {
+    let mut effects = Effects { state, course, all: Vec::new() };
+    effects.inheritance();
+    if strategy != Strategy::Recreate {
+        effects.parking();
+    }
+    effects.views(actions);
+    effects.of_strategy(strategy);
+    for what in unconsidered(state, course) {
+        let message = format!(
+            "The snapshot does not tell all {what}, so this plan could not consider them. Take it again, with the right to read them."
+        );
+        effects.add("not-considered", message);
+    }
+    effects.all
+}
+
+/// Whether `sql` has `path` and a dot, quoted or not, and not as the end of a longer name.
+fn names(sql: &str, path: &[String]) -> bool {
+    let bare = |text: &str| text.replace(['"', '`', '[', ']'], "").to_lowercase();
+    let (sql, wanted) =
+        (bare(sql).split('.').map(str::trim).collect::<Vec<_>>().join("."), bare(&path.join(".")) + ".");
+    sql.match_indices(&wanted)
+        .any(|(at, _)| !sql[..at].ends_with(|last: char| last.is_alphanumeric() || last == '_'))
+}
+
+impl Effects<'_> {
+    fn add(&mut self, code: &'static str, message: String) {
+        self.all.push(Effect { code, message });
+    }
+
+    /// The tabulars in and below `id` that get a tag from above, since the nearest of one name wins.
+    fn heirs(&self, id: NamespaceId, tag: Option<&str>) -> usize {
+        let namespace = self.state.warehouse.namespace(id);
+        match self.state.details(id).tags.iter().flatten().any(|own| Some(&own.name[..]) == tag) {
+            true => 0,
+            false => {
+                namespace.tabulars.len()
+                    + namespace.children.iter().map(|&child| self.heirs(child, tag)).sum::<usize>()
+            }
+        }
+    }
+
+    /// By their text: the name of each tag, and the namespace that each comes from.
+    fn inherited(&self, path: &[String]) -> Vec<(String, Option<String>, NamespaceId)> {
+        let mut all: Vec<(String, Option<String>, NamespaceId)> = Vec::new();
+        for id in self.state.ancestors(path) {
+            for (text, tag) in self.own(id) {
+                all.retain(|other| tag.is_none() || other.1 != tag);
+                all.push((text, tag, id));
+            }
+        }
+        all
+    }
+
+    fn own(&self, id: NamespaceId) -> Vec<(String, Option<String>)> {
+        let details = self.state.details(id);
+        let tags = details.tags.iter().flatten().map(|tag| (tag_text(tag), Some(tag.name.clone())));
+        tags.chain(details.grants.iter().flatten().map(|grant| (grant_text(grant), None))).collect()
+    }
+
+    fn inheritance(&mut self) {
+        let root = &self.course.members[0];
+        let [before, after] = root.paths.each_ref().map(|path| self.inherited(path));
+        for (ours, theirs, verb, codes) in [
+            (&before, &after, "lose", ["tag-lost", "grant-lost"]),
+            (&after, &before, "gain", ["tag-gained", "grant-gained"]),
+        ] {
+            let mut kept = Map::default();
+            kept.extend(theirs.iter().map(|each| (&each.0, ())));
+            for (text, tag, giver) in ours.iter().filter(|each| !kept.contains_key(&each.0)) {
+                if !self
+                    .state
+                    .details(root.id)
+                    .tags
+                    .iter()
+                    .flatten()
+                    .any(|own| Some(&own.name) == tag.as_ref())
+                {
+                    let (heirs, giver) =
+                        (counted(self.heirs(root.id, tag.as_deref()), "table"), self.state.name(*giver));
+                    let message = format!(
+                        "{} and {heirs} in it {verb} {text}, which is set on {giver}.",
+                        self.state.name(root.id)
+                    );
+                    self.add(codes[usize::from(tag.is_none())], message);
+                }
+            }
+        }
+    }
+
+    fn parking(&mut self) {
+        for member in &self.course.members {
+            let children = &self.state.warehouse.namespace(member.id).children;
+            for (text, tag) in self.own(member.id) {
+                let heirs: usize = children.iter().map(|&child| self.heirs(child, tag.as_deref())).sum();
+                if heirs > 0 {
+                    let (heirs, name) = (counted(heirs, "table"), self.state.name(member.id));
+                    let code = if tag.is_some() { "tag-lost-meanwhile" } else { "grant-lost-meanwhile" };
+                    self.add(code, format!("{heirs} below {name} will be without {text} for the time being, while their namespaces are parked."));
+                }
+            }
+        }
+        if self.course.members.len() > 1 {
+            let count = counted(self.course.members.len() - 1, "namespace");
+            self.add(
+                "parked",
+                format!("{count} will have a temporary name for a moment. Queries on them fail meanwhile."),
+            );
+        }
+    }
+
+    fn views(&mut self, actions: &[Action]) {
+        let (state, from) = (self.state, &self.course.members[0].paths[0]);
+        for (view, details) in (0..).zip(&state.taken.tabulars) {
+            // A name may be written from the view's default namespace on.
+            let default = &state.warehouse.namespace(state.warehouse.default_namespace(view)).path;
+            let relative = from.strip_prefix(&default[..]).filter(|rest| !rest.is_empty()).unwrap_or(from);
+            if details.sql.iter().flatten().any(|sql| names(sql, from) || names(sql, relative)) {
+                let message = format!(
+                    "The SQL of {} names {}. It stays as it is, and will fail until it is rewritten.",
+                    state.tabular_name(view),
+                    from.join(".")
+                );
+                self.add("view-sql", message);
+            }
+        }
+        for action in actions {
+            if let Action::Repoint { view, .. } = *action {
+                let message = format!(
+                    "The history of {} is trimmed for good: one version is kept, since any that names an old namespace would keep that from being dropped.",
+                    state.tabular_name(view)
+                );
+                self.add("view-history", message);
+            }
+        }
+    }
+
+    fn of_strategy(&mut self, strategy: Strategy) {
+        let (count, name) =
+            (counted(self.course.members.len(), "namespace"), self.state.name(self.course.members[0].id));
+        let is_dropped_view = |tabular: &snapshot::Tabular| {
+            tabular.kind == Kind::View && tabular.state != snapshot::State::Live
+        };
+        match strategy {
+            Strategy::Move => {}
+            Strategy::Recreate => {
+                self.add("new-ids", format!("{name} is made anew: {count} with new ids, and with the folders that the layout gives them for new tables. Properties, protection, tags and grants are copied."));
+                self.add("staged", "A staged table cannot be seen. One that is being created in an old namespace is lost when that is dropped.".to_owned());
+                if self.state.taken.snapshot.tabulars.iter().any(is_dropped_view) {
+                    self.add("dropped-views", "Soft-deleted views cannot be read. One that names an old namespace keeps it from being dropped until the view expires.".to_owned());
+                }
+            }
+            Strategy::SwitchLayout => {
+                self.add("layout", "The whole warehouse has the default layout for the time being, and whatever is created then keeps a folder by that layout.".to_owned());
+                self.add("folders", format!("The folders of {name} keep their old names, and its later children land outside them."));
+            }
+        }
+    }
+}

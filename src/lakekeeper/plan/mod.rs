@@ -1,0 +1,18 @@
+//! Planning the move of a namespace tree, carrying it out on a real Lakekeeper, and comparing snapshots.
+//!
+//! A plan holds the affected tree as it was. [`apply`] reads the warehouse, finds that tree's members by their ids,
+//! and works out what is left to do, so the server is the only record of progress.
+
+mod apply;
+mod calls;
+mod diff;
+mod drift;
+mod effects;
+mod file;
+mod state;
+mod writes;
+
+pub use apply::{Applied, ApplyOptions, apply, read_credential};
+pub use diff::{Diff, diff};
+pub use effects::Effect;
+pub use file::{Plan, plan, strategy_named};

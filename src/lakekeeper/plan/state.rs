@@ -1,0 +1,109 @@
+//! A warehouse as a snapshot has it, with what the simulator does not keep.
+
+use crate::base::input::Node;
+use crate::iceberg::snapshot::{Detailed, NamespaceDetails, Snapshot, TabularDetails};
+use crate::lakekeeper::report::Document;
+use crate::lakekeeper::warehouse::names::parts;
+use crate::lakekeeper::warehouse::{Map, NamespaceId, ROOT, Settings, TabularId, Warehouse};
+use crate::layout::Profile;
+use crate::{Result, error};
+use uuid::Uuid;
+
+/// The property that a copy has until its move is over. Its value is the id of the namespace that it stands for.
+pub const MARKER: &str = "lakepath.copy-of";
+
+const UNREAD: &NamespaceDetails = &NamespaceDetails { properties: None, tags: None, grants: None };
+
+pub struct State {
+    pub taken: Detailed,
+    pub warehouse: Warehouse,
+    /// Each namespace's position in `taken`.
+    pub positions: Map<NamespaceId, usize>,
+    pub namespaces: Map<Uuid, NamespaceId>,
+    pub tabulars: Map<Uuid, TabularId>,
+}
+
+/// The document's only value, which must have `key`.
+pub fn read_marked<T>(
+    document: &Document,
+    key: &str,
+    what: &str,
+    read: &dyn Fn(&Node) -> Result<T>,
+) -> Result<T> {
+    document.read(|parsed| match &parsed.documents[..] {
+        [node] if node.entry(key).is_some() => read(node),
+        _ => Err(error!(
+            InvalidInput,
+            "{} is not {what}",
+            Some(document.name()).filter(|name| !name.is_empty()).unwrap_or("the input")
+        )),
+    })
+}
+
+pub fn read_snapshot(document: &Document) -> Result<Detailed> {
+    read_marked(
+        document,
+        "lakepath-snapshot",
+        "a snapshot; take one with lakepath snapshot",
+        &Detailed::from_node,
+    )
+}
+
+impl State {
+    pub fn new(taken: Detailed) -> Result<Self> {
+        let Snapshot { storage_profile, namespaces, tabulars, .. } = &taken.snapshot;
+        let mut settings = Settings::default();
+        settings.context.skip_probe = true;
+        let profile = storage_profile.as_ref().ok_or_else(|| {
+            error!(
+                InvalidInput,
+                "a move needs the warehouse's storage profile, which only Lakekeeper's management API gives"
+            )
+        })?;
+        let profile = Profile::from_json(profile, &settings.context).map_err(|refusal| {
+            error!(InvalidInput, "the storage profile cannot be read: {}", refusal.message)
+        })?;
+        let warehouse = Warehouse::from_detailed(profile, settings, &taken);
+        let (mut positions, mut by_uuid, mut tabulars_by_uuid) =
+            (Map::default(), Map::default(), Map::default());
+        for (position, namespace) in namespaces.iter().enumerate() {
+            if let Some(id) = warehouse.find_namespace(&parts(&namespace.path)) {
+                positions.insert(id, position);
+                by_uuid.extend(namespace.uuid.map(|uuid| (uuid, id)));
+            }
+        }
+        tabulars_by_uuid
+            .extend(tabulars.iter().zip(0..).filter_map(|(tabular, id)| Some((tabular.uuid?, id))));
+        Ok(Self { taken, warehouse, positions, namespaces: by_uuid, tabulars: tabulars_by_uuid })
+    }
+
+    pub fn details(&self, id: NamespaceId) -> &NamespaceDetails {
+        self.positions.get(&id).map_or(UNREAD, |&position| &self.taken.namespaces[position])
+    }
+
+    pub fn view(&self, id: TabularId) -> &TabularDetails {
+        &self.taken.tabulars[id as usize]
+    }
+
+    pub fn find(&self, path: &[String]) -> Option<NamespaceId> {
+        self.warehouse.find_namespace(&parts(path))
+    }
+
+    pub fn name(&self, id: NamespaceId) -> String {
+        self.warehouse.namespace(id).path.join(".")
+    }
+
+    /// Such as `the table a.b`.
+    pub fn tabular_name(&self, id: TabularId) -> String {
+        format!("the {} {}", self.warehouse.tabular(id).kind.noun(), self.warehouse.full_name(id))
+    }
+
+    pub fn marker(&self, id: NamespaceId) -> Option<&String> {
+        self.details(id).properties.as_ref()?.get(MARKER)
+    }
+
+    /// The namespaces above `path` that exist, outermost first.
+    pub fn ancestors(&self, path: &[String]) -> Vec<NamespaceId> {
+        (1..path.len()).filter_map(|depth| self.find(&path[..depth])).filter(|&id| id != ROOT).collect()
+    }
+}

@@ -1,0 +1,256 @@
+//! The way from any state of a move to its goal, or back to its origin.
+//!
+//! The actions follow from where things are, not from which were taken, so a move can be resumed or undone
+//! without a journal.
+
+use super::action::Action;
+use super::names::{MAX_DEPTH, is_addressable, parts};
+use super::{Map, NamespaceId, ROOT, State, Warehouse};
+use crate::layout::{Layout, Refusal};
+use serde::Serialize;
+use uuid::Uuid;
+
+type Path = Vec<String>;
+
+/// How the name of a namespace starts while it waits for its parent to move.
+pub(crate) const PARKED: &str = "moving-";
+const MAX_LABEL_CHARS: usize = 60;
+
+/// The gentlest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "MoveStrategy"))]
+#[non_exhaustive]
+pub enum Strategy {
+    Move,
+    Recreate,
+    SwitchLayout,
+}
+
+impl Strategy {
+    pub const ALL: [(&str, Self); 3] =
+        [("move", Self::Move), ("recreate", Self::Recreate), ("switch-layout", Self::SwitchLayout)];
+}
+
+pub(crate) struct Member {
+    /// In the warehouse that the course was set in.
+    pub id: NamespaceId,
+    pub uuid: Uuid,
+    /// Its path at the origin, and at the goal.
+    pub paths: [Path; 2],
+}
+
+/// Where a member is now. A copy has two ends, at the origin and at the goal; one that moves has only the first.
+pub(crate) type Ends = [Option<NamespaceId>; 2];
+
+pub(crate) struct Course {
+    /// The namespace to move, then its descendants, parents first.
+    pub members: Vec<Member>,
+    /// The ancestors of the destination that are still to be made, outermost first.
+    pub new_parents: Vec<Path>,
+    pub layout: Layout,
+}
+
+impl Course {
+    /// The error says why no steps get there.
+    pub fn new(warehouse: &Warehouse, source: NamespaceId, to: &[&str]) -> Result<Self, &'static str> {
+        let found = |depth: usize| warehouse.find_namespace(&to[..depth]);
+        if (1..to.len()).any(|depth| found(depth) == Some(source)) {
+            return Err("no steps get there: a namespace cannot move into itself");
+        }
+        if found(to.len()).is_some_and(|holder| holder != source) {
+            return Err(
+                "no steps get there while another namespace has that name: choose another, or move that one first",
+            );
+        }
+        let owned = |path: &[&str]| path.iter().map(|&part| part.to_owned()).collect::<Path>();
+        let member = |id: NamespaceId| {
+            let namespace = warehouse.namespace(id);
+            let goal = [&owned(to)[..], &namespace.path[warehouse.namespace(source).path.len()..]].concat();
+            Member { id, uuid: namespace.uuid, paths: [namespace.path.clone(), goal] }
+        };
+        let members: Vec<_> = [source].into_iter().chain(warehouse.descendants(source)).map(member).collect();
+        if members.iter().any(|member| member.paths[1].len() > MAX_DEPTH) {
+            return Err("no steps get there: its children would be more than 5 levels deep");
+        }
+        let new_parents =
+            (1..to.len()).filter(|&depth| found(depth).is_none()).map(|depth| owned(&to[..depth]));
+        Ok(Self { members, new_parents: new_parents.collect(), layout: warehouse.layout().clone() })
+    }
+
+    /// Why a strategy cannot work in the warehouse that the course was set in.
+    pub fn obstacle(&self, warehouse: &Warehouse, strategy: Strategy) -> Option<&'static str> {
+        let [from, to] = self.members[0].paths.each_ref().map(|path| parts(path));
+        let is_permitted = self.members.len() == 1 && warehouse.check_layout_permits(&from, &to).is_ok()
+            || !self.layout.forbids_move(true, true);
+        let is_stuck = |member: &Member| {
+            let mut held =
+                warehouse.namespace(member.id).tabulars.iter().copied().chain(warehouse.views_on(member.id));
+            held.any(|id| warehouse.tabular(id).state != State::Live)
+        };
+        Some(match strategy {
+            Strategy::Move if !is_permitted => "the layout forbids these moves",
+            Strategy::SwitchLayout if is_permitted => "the layout allows these moves as it is",
+            Strategy::Recreate if warehouse.find_namespace(&to).is_some() => {
+                "the two names count as the same"
+            }
+            Strategy::Recreate if self.members.iter().any(is_stuck) => {
+                "soft-deleted and staged tables cannot be renamed"
+            }
+            Strategy::Recreate
+                if !self
+                    .members
+                    .iter()
+                    .flat_map(|member| &member.paths[0])
+                    .all(|part| is_addressable(part)) =>
+            {
+                "a namespace has a name that no URL can hold"
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn start(&self) -> Vec<Ends> {
+        self.members.iter().map(|member| [Some(member.id), None]).collect()
+    }
+
+    /// Beside the moving namespace, where it keeps what it inherits from higher up.
+    pub fn parking_place(&self, member: &Member) -> Path {
+        let [from, to] = member.paths.each_ref().map(|path| path.join("_").replace('+', "_"));
+        let [from, to] = [from, to].map(|label| label.chars().take(MAX_LABEL_CHARS).collect::<String>());
+        let origin = &self.members[0].paths[0];
+        let name = format!("{PARKED}{from}-to-{to}-{:08x}", member.uuid.as_u128() as u32);
+        [&origin[..origin.len() - 1], &[name]].concat()
+    }
+
+    /// Whether a namespace has the name of `path`, to the letter, under that path's parent.
+    pub fn is_at(warehouse: &Warehouse, id: NamespaceId, path: &[String]) -> bool {
+        warehouse.find_namespace(&parts(path)) == Some(id)
+            && warehouse.namespace(id).path.last() == path.last()
+    }
+
+    /// `side` is 1 for the goal, and 0 for the origin. The parents that undoing leaves empty are not dropped here.
+    pub fn actions(
+        &self,
+        warehouse: &Warehouse,
+        ends: &[Ends],
+        strategy: Strategy,
+        side: usize,
+    ) -> Vec<Action> {
+        let parents = self
+            .new_parents
+            .iter()
+            .filter(|path| side == 1 && warehouse.find_namespace(&parts(path)).is_none());
+        let mut actions: Vec<_> = parents.cloned().map(Action::CreateParent).collect();
+        if strategy == Strategy::Recreate {
+            self.recreate(warehouse, ends, side, &mut actions);
+            return actions;
+        }
+        let (moves, is_switched) = (self.moves(warehouse, ends, side), *warehouse.layout() != self.layout);
+        let switches = strategy == Strategy::SwitchLayout && (is_switched || !moves.is_empty());
+        actions.extend((switches && !is_switched).then_some(Action::SetLayout(Layout::Default)));
+        actions.extend(moves);
+        actions.extend(switches.then(|| Action::SetLayout(self.layout.clone())));
+        actions
+    }
+
+    /// Only a namespace without children can move, so the others are parked meanwhile, deepest first.
+    fn moves(&self, warehouse: &Warehouse, ends: &[Ends], side: usize) -> Vec<Action> {
+        let mut members: Vec<_> = (self.members.iter().zip(ends))
+            .filter_map(|(member, ends)| Some((member, ends[0]?, None::<Path>)))
+            .collect();
+        let (mut moves, is_at) = (Vec::new(), |id, path: &Path| Self::is_at(warehouse, id, path));
+        let mut push = |id: NamespaceId, from: Option<Path>, to: Path| {
+            let namespace = warehouse.namespace(id);
+            moves.push(Action::Move {
+                id,
+                from: from.unwrap_or_else(|| namespace.path.clone()),
+                to,
+                force: namespace.protected,
+            });
+        };
+        if members.first().is_some_and(|(root, id, _)| !is_at(*id, &root.paths[side])) {
+            for (member, id, parked) in members.iter_mut().skip(1).rev() {
+                *parked = Some(self.parking_place(member)).filter(|place| !is_at(*id, place));
+                parked.iter().for_each(|place| push(*id, None, place.clone()));
+            }
+        }
+        for (member, id, parked) in members {
+            if parked.is_some() || !is_at(id, &member.paths[side]) {
+                push(id, parked, member.paths[side].clone());
+            }
+        }
+        moves
+    }
+
+    fn recreate(&self, warehouse: &Warehouse, ends: &[Ends], side: usize, actions: &mut Vec<Action>) {
+        let leaving = self
+            .members
+            .iter()
+            .zip(ends)
+            .filter_map(|(member, ends)| Some((ends[1 - side]?, ends[side], member)));
+        let leaving: Vec<_> = leaving.collect();
+        let mut goals = Map::default();
+        for &(source, copy, member) in &leaving {
+            let path = &member.paths[side];
+            goals.insert(source, path);
+            actions.push(Action::Copy { source, copy, path: path.clone() });
+            if warehouse.namespace(source).protected
+                && copy.is_none_or(|copy| !warehouse.namespace(copy).protected)
+            {
+                actions.push(Action::Protect(path.clone()));
+            }
+        }
+        let after =
+            |id: NamespaceId| goals.get(&id).map_or(&warehouse.namespace(id).path, |goal| goal).clone();
+        for (source, ..) in &leaving {
+            actions.extend(
+                warehouse
+                    .namespace(*source)
+                    .tabulars
+                    .iter()
+                    .map(|&tabular| Action::Rename { tabular, to: after(*source) }),
+            );
+        }
+        let mut seen = Map::default();
+        for view in leaving.iter().flat_map(|(source, ..)| warehouse.views_on(*source)) {
+            if seen.insert(view, ()).is_none() {
+                let (namespace, default) =
+                    (after(warehouse.tabular(view).namespace), after(warehouse.default_namespace(view)));
+                actions.push(Action::Repoint { view, namespace, default });
+            }
+        }
+        for namespace in leaving.iter().rev().map(|(source, ..)| warehouse.namespace(*source)) {
+            actions.push(Action::Drop { path: namespace.path.clone(), force: namespace.protected });
+        }
+    }
+}
+
+impl Warehouse {
+    /// Adds the steps that reach the goal of a refused move, by the gentlest strategy.
+    pub(super) fn with_plan(&self, mut refusal: Refusal, from: &[&str], to: &[&str]) -> Refusal {
+        let source = self.find_namespace(from).filter(|&id| id != ROOT && self.check_destination(to).is_ok());
+        let course = match source.map(|source| Course::new(self, source, to)) {
+            None => return refusal,
+            Some(Err(obstacle)) => return refusal.help(obstacle),
+            Some(Ok(course)) => course,
+        };
+        let works = |strategy: &Strategy| course.obstacle(self, *strategy).is_none();
+        let strategy =
+            [Strategy::Move, Strategy::Recreate].into_iter().find(works).unwrap_or(Strategy::SwitchLayout);
+        refusal.plan = course
+            .actions(self, &course.start(), strategy, 1)
+            .iter()
+            .filter_map(|action| action.step(self))
+            .collect();
+        refusal.help(match strategy {
+            Strategy::Move => "these steps get there and keep every id; no data moves",
+            Strategy::Recreate => {
+                "these steps get there: new namespaces take over the tables, whose files stay; lakepath apply also carries over properties, tags and grants"
+            }
+            Strategy::SwitchLayout => {
+                "these steps get there by lifting the guard for a moment; the folders keep their old names, and later children land outside them"
+            }
+        })
+    }
+}
