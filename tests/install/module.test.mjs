@@ -7,7 +7,7 @@ import { BUDGETS, gzippedSize, isUnoptimised, LAYOUT_WASM, ROOT, WASM } from "..
 const ALLOWED_IMPORTS = [
   // Making and reading plain values, for serde-wasm-bindgen.
   "new new_from_slice set get get_with_ref_key length prototypesetcall from entries next done value call",
-  "instanceof_Uint8Array instanceof_ArrayBuffer isSafeInteger Number Error",
+  "instanceof_Uint8Array instanceof_ArrayBuffer isSafeInteger Number Error isArray get_unchecked iterator",
   // A request's head, for web-sys.
   "url method headers",
 ].flatMap((line) => line.split(" "));

@@ -37,7 +37,7 @@ export function lz4(size) {
   return join("\x1fa", uint(1, 2), length, "\x50aaaaa");
 }
 
-export const lz4Frame = (size) => join(uint(0x184d2204, 4), uint(0x7040, 3), sized(lz4(size)), uint(0, 4));
+export const lz4Frame = (size) => join(uint(0x184d2204, 4), uint(0xdf7040, 3), sized(lz4(size)), uint(0, 4));
 
 function varint(value) {
   const bytes = [];

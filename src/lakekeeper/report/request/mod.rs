@@ -40,6 +40,16 @@ const NOT_OF_A_REQUEST: [&str; 9] = [
     "status",
 ];
 
+/// The server ignores the values of other keys, so a long one is not held in memory.
+fn read_keys(node: &Node) -> Value {
+    let mut json = Value::Object(Default::default());
+    for entry in node.entries().iter().rev() {
+        let is_read = KEYS.contains(&&*entry.key);
+        json[&*entry.key] = if is_read { json_with_variables(&entry.node) } else { Value::Null };
+    }
+    json
+}
+
 pub struct Request<'n, 'a> {
     node: &'n Node<'a>,
     json: Value,
@@ -64,7 +74,7 @@ impl<'n, 'a> Request<'n, 'a> {
             .get("storage-credential")
             .is_some_and(|given| given.entries().len() == 1 && given.get("credential-type").is_some());
         let is_request = creates || !has("name") && !is_only_type && node.entries().len() > 1;
-        is_request.then(|| Self { node, json: json_with_variables(node), creates })
+        is_request.then(|| Self { node, json: read_keys(node), creates })
     }
 
     pub fn profile(&self) -> Option<&Value> {
