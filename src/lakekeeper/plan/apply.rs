@@ -3,6 +3,7 @@
 use super::calls::Sender;
 use super::drift::{self, Found};
 use super::file::{Planned, rehearse};
+use super::safety::{astray, lost_changes, other_moves};
 use super::state::State;
 use super::writes::{Write, writes};
 use crate::base::io::{Io, Retry};
@@ -151,7 +152,7 @@ fn unread(plan: &Planned, now: &State, found: &Found, options: &ApplyOptions) ->
 }
 
 fn look(plan: &Planned, now: &State, options: &ApplyOptions) -> Look {
-    let (found, side) = (drift::find(plan, now, options.undo), usize::from(!options.undo));
+    let (mut found, side) = (drift::find(plan, now, options.undo), usize::from(!options.undo));
     let toward =
         |side: usize, actions: Vec<Action>| writes(&plan.tree, now, &plan.course, &found.ends, actions, side);
     let actions = remaining(plan, now, &found, side);
@@ -164,6 +165,7 @@ fn look(plan: &Planned, now: &State, options: &ApplyOptions) -> Look {
             stops.push("A switch of layout must send the storage credential again: give it with --storage-credential FILE.".to_owned());
         }
     }
+    stops.extend(lost_changes(plan, now, &found.ends, side));
     let is_drifted = !found.drift.is_empty() && !options.accept_drift;
     if let Some((action, refusal)) = rehearse(now, &actions).filter(|_| !is_drifted) {
         stops.push(format!(
@@ -175,19 +177,30 @@ fn look(plan: &Planned, now: &State, options: &ApplyOptions) -> Look {
     let writes = toward(side, actions);
     stops.retain(|_| !writes.is_empty());
     if is_drifted {
-        stops.insert(0, "The warehouse differs from the plan. Plan again, put it back as it was, or go on with --accept-drift.".to_owned());
+        stops.insert(0, "The warehouse differs from the plan. Plan again if nothing is done yet, put it back as it was, or go on with --accept-drift.".to_owned());
     }
+    stops.extend(
+        other_moves(plan, now, &found.ends).into_iter().filter(|_| !options.undo || writes.is_empty()),
+    );
     let mut pending = Map::default();
     pending.extend(toward(1, remaining(plan, now, &found, 1)).iter().map(|write| (write.sentence(now), ())));
     let mut done = plan.sentences();
     // What has drifted away is no longer to be done, and was not done either.
     done.retain(|sentence| !pending.contains_key(sentence) && found.drift.is_empty());
     let left = writes.iter().map(|write| write.sentence(now)).collect();
+    let astray =
+        if writes.is_empty() && !is_drifted { astray(plan, now, &found.ends, side) } else { Vec::new() };
+    if !astray.is_empty() {
+        stops.push("No step is left, but part of the tree is elsewhere, and stays there.".to_owned());
+        found.drift.extend(astray);
+        done.clear();
+    }
     let finished = writes.is_empty() && stops.is_empty();
     Look { writes, report: Applied { finished, done, left, drift: found.drift, stops, ..Applied::default() } }
 }
 
-/// Stops after the first batch with a failure, and gives that batch's failures by position.
+/// Stops after the first batch with a failure, and gives that batch's failures by position. It also stops ahead
+/// of drops, which take a namespace's tags and grants with it and so need a fresh look.
 async fn send(
     sender: &mut Sender<'_, '_>,
     writes: &[Write],
@@ -196,7 +209,9 @@ async fn send(
 ) -> Result<Vec<(usize, Refusal)>> {
     let mut start = 0;
     let together = |first: &Write, second: &Write| first.group().is_some() && first.group() == second.group();
-    for batch in writes.chunk_by(together).flat_map(|group| group.chunks(at_once.max(1))) {
+    let first_drop = writes.iter().position(|write| matches!(write, Write::Plain(Action::Drop { .. })));
+    let end = first_drop.filter(|&position| position > 0).unwrap_or(writes.len());
+    for batch in writes[..end].chunk_by(together).flat_map(|group| group.chunks(at_once.max(1))) {
         let answers = (start..).zip(sender.send(batch).await?);
         let failures: Vec<_> =
             answers.filter_map(|(position, answer)| Some((position, answer.err()?))).collect();
@@ -261,7 +276,8 @@ pub async fn apply(io: &Io, mut target: Target, plan: &Document, options: &Apply
         report.written = written;
         // A write whose reply was lost has happened if it is no longer to be done.
         failures.retain(|(failure, _)| report.left.contains(&failure.step));
-        if writes.len() < fewest {
+        let has_advanced = writes.len() < fewest;
+        if has_advanced {
             (fewest, retry) = (writes.len(), STALLED);
         }
         if !options.writes || writes.is_empty() {
@@ -269,7 +285,7 @@ pub async fn apply(io: &Io, mut target: Target, plan: &Document, options: &Apply
         }
         let is_final = !report.stops.is_empty() || failures.iter().any(|(_, is_passing)| !is_passing);
         let has_begun = written > 0 || !failures.is_empty();
-        if is_final || has_begun && !retry.wait(io).await? {
+        if is_final || has_begun && !has_advanced && !retry.wait(io).await? {
             report.refusal =
                 failures.drain(..).min_by_key(|(_, is_passing)| *is_passing).map(|failure| failure.0);
             if report.stops.is_empty() && report.refusal.is_none() {

@@ -9,6 +9,7 @@ mod diff;
 mod drift;
 mod effects;
 mod file;
+mod safety;
 mod state;
 mod writes;
 

@@ -90,10 +90,7 @@ test("a table that arrives during the run keeps its namespace, and goes along on
     return reply;
   };
   const report = await run(server, plan, { around });
-  assert.deepEqual(
-    [report.refusal.error, report.drift],
-    ["NamespaceNotEmptyException", ["The table hr.pay.late is new."]],
-  );
+  assert.deepEqual([report.finished, report.drift], [false, ["The table hr.pay.late is new."]]);
   assert.match(
     (await planned(server, "hr.pay", "elsewhere")).message,
     /part of a move that has not finished/,
@@ -189,4 +186,57 @@ test("a saved plan of version 1 is carried out", async () => {
   const server = company();
   assert.ok((await run(server, readFileSync(join(DATA, "formats", "plan-1.json")))).finished);
   assert.deepEqual(names(server), MOVED);
+});
+
+describe("a colleague's change during a move is not lost", () => {
+  const of = (server, path) => server.details(server.namespace(path.split(".")).uuid);
+  const refusingDrops = ({ method }, pass) =>
+    method === "DELETE" ? new Refused(403, "Forbidden").reply : pass();
+
+  test("a tag that comes while tables are renamed", async () => {
+    const { server, plan } = await ready();
+    const around = ({ path }, pass) => {
+      if (path.endsWith("/rename")) of(server, "hr.pay.old").tags.late = null;
+      return pass();
+    };
+    assert.deepEqual((await run(server, plan, { around })).drift, ["The tags of hr.pay.old have changed."]);
+    assert.ok((await run(server, plan, { acceptDrift: true })).finished);
+    assert.deepEqual(of(server, "open.pay.old").tags, { late: null });
+  });
+
+  for (const [message, undo, change] of [
+    [
+      /^hr.pay has the property late/,
+      false,
+      (server) => Object.assign(of(server, "hr.pay").properties, { late: "1" }),
+    ],
+    [/^open.pay has the grant of modify/, false, (server) => of(server, "hr.pay").grants.pop()],
+    [
+      /^open.pay has the tag late/,
+      true,
+      (server) => Object.assign(of(server, "open.pay").tags, { late: null }),
+    ],
+  ]) {
+    test(message.source, async () => {
+      const { server, plan } = await ready();
+      await run(server, plan, { around: refusingDrops });
+      change(server);
+      const { stops, written } = await run(server, plan, { undo, acceptDrift: true });
+      assert.match(stops[0], message);
+      assert.equal(written, 0);
+    });
+  }
+
+  test("another plan for the same tree verifies nothing, while the first is under way or after it", async () => {
+    const { server, plan } = await ready();
+    const other = await planned(server, "hr.pay", "bi.pay");
+    for (const around of [refusingDrops, undefined]) {
+      await run(server, plan, { around });
+      for (const undo of [true, false]) {
+        const { finished, drift, stops } = await run(server, other, { undo, acceptDrift: true });
+        assert.deepEqual([finished, stops.length > 0, drift.length > 0], [false, true, true]);
+        assert.equal(server.namespace(["bi", "pay"], true), undefined);
+      }
+    }
+  });
 });
