@@ -1,8 +1,8 @@
 //! A connection string on the first line, and its options as JSON after it.
 #![no_main]
 
-use lakepath::lance::connection::{Connection, Context};
 use lakepath::base::io::memory::Memory;
+use lakepath::lance::connection::{Connection, Context};
 use lakepath::lance::routing::{Address, Fields, Options, Platform, route};
 use lakepath_fuzz::{first_line, json};
 use serde_json::Value;

@@ -1,4 +1,4 @@
-"""Writes a warehouse with pyiceberg, and says which files its tables need. Answers one JSON line with another."""
+"""Writes a warehouse with pyiceberg and says which files it needs. Answers one JSON line with another."""
 
 import json
 import os
