@@ -57,7 +57,7 @@ use crate::Result;
 use index::Index;
 use ledger::Ledger;
 use listing::{Entry, Manifest, Notes, Reader, Sink};
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -92,7 +92,7 @@ pub struct Audit {
     ledger: Ledger,
     notes: Notes,
     /// What the report says of the listings if they held nothing.
-    empty_notes: OnceCell<Notes>,
+    empty_notes: OnceLock<Notes>,
     settings: Settings,
 }
 
@@ -100,7 +100,7 @@ impl Audit {
     pub fn new(mut catalog: Catalog, settings: &Settings) -> Result<Self> {
         catalog.snapshot.taken_at = settings.as_of.or(catalog.snapshot.taken_at);
         let ledger = Ledger::new(Index::new(catalog, settings)?, settings);
-        Ok(Self { ledger, notes: Notes::default(), empty_notes: OnceCell::new(), settings: settings.clone() })
+        Ok(Self { ledger, notes: Notes::default(), empty_notes: OnceLock::new(), settings: settings.clone() })
     }
 
     /// Starts on a listing. `schema` is [`Manifest::schema`], for a file of an inventory.
