@@ -44,8 +44,8 @@ const NOT_OF_A_REQUEST: [&str; 9] = [
 fn read_keys(node: &Node) -> Value {
     let mut json = Value::Object(Default::default());
     for entry in node.entries().iter().rev() {
-        let is_read = KEYS.contains(&&*entry.key);
-        json[&*entry.key] = if is_read { json_with_variables(&entry.node) } else { Value::Null };
+        let is_read = KEYS.contains(&&*entry.key) || entry.node.span.end - entry.node.span.start < 1 << 16;
+        json[&*entry.key] = if is_read { json_with_variables(&entry.node) } else { Value::Array(Vec::new()) };
     }
     json
 }
