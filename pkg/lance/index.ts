@@ -33,3 +33,4 @@ export {
 export type { JsonField, Rows, SchemaLike } from "./rows.js";
 export { Session } from "./session.js";
 export type { FieldType, JsonSchema, Place, SchemaField, Table, TableSchema, Version } from "./table.js";
+export { typeName } from "./type-name.js";

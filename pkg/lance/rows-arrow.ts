@@ -1,141 +1,153 @@
-/** Reads apache-arrow's objects by their shape, so that lakepath need not depend on that package. */
+/** Hands an apache-arrow table's buffers to `src/lance/format/rows/arrow` as they are, in IPC's order. */
 
-import { Instant, MILLISECOND } from "./rows-wire.js";
+import { type ArrowField, type ArrowSchema, type TypeDetails, typeNameOf } from "./arrow-schema.js";
+import { ByteWriter } from "./byte-writer.js";
 
-interface ArrowType {
-  readonly typeId: number;
-  readonly children?: readonly ArrowField[] | null;
-}
-
-/** The properties that only some types have. */
-interface TypeDetails extends ArrowType {
-  readonly bitWidth?: number;
-  readonly isSigned?: boolean;
-  readonly precision?: number;
-  readonly unit?: number;
-  readonly timezone?: string | null;
-  readonly listSize?: number;
-  readonly dictionary?: ArrowType;
-}
-
-interface ArrowField {
-  readonly name: string;
-  readonly type: ArrowType;
-  readonly nullable: boolean;
-  readonly metadata?: ReadonlyMap<string, string>;
-}
-
-export interface ArrowSchema {
-  readonly fields: readonly ArrowField[];
-  readonly metadata?: ReadonlyMap<string, string>;
-}
-
-interface ArrowChunk {
+/** apache-arrow's `Data`: one array of one batch. */
+interface Chunk {
+  readonly type: TypeDetails;
   readonly length: number;
-  readonly values: ArrayBufferView;
-  getValid(index: number): boolean;
-}
-
-interface ArrowVector extends Iterable<unknown> {
-  readonly type: ArrowType;
-  readonly data: readonly ArrowChunk[];
+  /** Where its bitmaps start. Its other buffers are cut to size already. */
+  readonly offset: number;
   readonly nullCount: number;
-  toArray(): unknown;
+  readonly nullBitmap?: Uint8Array;
+  readonly values?: Uint8Array;
+  readonly valueOffsets?: Int32Array | BigInt64Array;
+  readonly variadicBuffers?: readonly Uint8Array[];
+  readonly children: readonly Chunk[];
+  readonly dictionary?: { readonly data: readonly Chunk[] };
+  slice(offset: number, length: number): Chunk;
 }
 
 /** An apache-arrow `Table` or `RecordBatch`. */
 export interface ArrowTable {
   readonly schema: ArrowSchema;
   readonly numRows: number;
-  getChildAt(index: number): ArrowVector | null;
+  getChildAt(index: number): unknown;
 }
-
-/** Arrow's type names, by `typeId`. */
-const TYPE_NAMES = (
-  "none null int float binary utf8 bool decimal date time timestamp interval list struct union " +
-  "fixed_size_binary fixed_size_list map duration large_binary large_utf8 list run_end_encoded binary utf8"
-).split(" ");
-const UNITS = ["s", "ms", "us", "ns"];
-const SINGLE_PRECISION = 1;
-const MS_PER_DAY = 86_400_000n;
 
 export function isArrowTable(value: unknown): value is ArrowTable {
   return typeof (value as Partial<ArrowTable> | null | undefined)?.getChildAt === "function";
 }
 
-function typeJson(type: TypeDetails): object {
-  if (type.dictionary) return typeJson(type.dictionary);
-  const name = TYPE_NAMES[type.typeId] ?? "unknown";
-  switch (name) {
-    case "int":
-      return { type: `${type.isSigned ? "int" : "uint"}${type.bitWidth}` };
-    case "float":
-      return { type: `float${16 << (type.precision ?? 0)}` };
-    case "date":
-      return { type: type.unit === MILLISECOND ? "date64" : "date32" };
-    case "timestamp":
-      return { type: name, unit: UNITS[type.unit ?? 0], timezone: type.timezone || undefined };
-    case "fixed_size_list":
-      return { type: name, length: type.listSize, fields: type.children?.map(fieldJson) };
-    default:
-      return { type: name };
+const NOTHING = new Uint8Array();
+const Case = { rows: 0, dictionary: 1, moreOfDictionary: 2 } as const;
+
+function bits(bitmap: Uint8Array = NOTHING, offset: number, length: number): Uint8Array {
+  const [first, shift, size] = [offset >> 3, offset & 7, (length + 7) >> 3];
+  const at = (index: number): number => bitmap[first + index] ?? 0;
+  if (shift === 0) return bitmap.subarray(first, first + size);
+  return Uint8Array.from({ length: size }, (_, index) => (at(index) | (at(index + 1) << 8)) >> shift);
+}
+
+/** A slice's offsets from zero, and the part of the whole that they span. */
+function rebased({ valueOffsets = new Int32Array(), length }: Chunk): [ArrayBufferView, number, number] {
+  const own = valueOffsets.subarray(0, length + 1);
+  const [start, end] = [Number(own[0] ?? 0), Number(own[length] ?? 0)];
+  if (start === 0) return [own, start, end];
+  const shift = own[0] as number;
+  return [(own as Int32Array).map((offset) => offset - shift), start, end];
+}
+
+class Message {
+  readonly nodes: number[] = [];
+  readonly buffers: ArrayBufferView[] = [];
+  readonly variadicCounts: number[] = [];
+  /** The dictionary of each field that has one. */
+  readonly dictionaries: Chunk["dictionary"][] = [];
+
+  constructor(
+    readonly kind: number,
+    readonly id: number,
+    readonly rows: number,
+    chunks: readonly Chunk[],
+  ) {
+    for (const chunk of chunks) this.#add(chunk);
+  }
+
+  get size(): number {
+    return this.buffers.reduce((size, { byteLength }) => size + byteLength + 32, 64);
+  }
+
+  #add(chunk: Chunk): void {
+    const { type, length, offset, nullCount, values = NOTHING, variadicBuffers = [] } = chunk;
+    const name = typeNameOf(type);
+    this.nodes.push(length, nullCount);
+    if (name === "null") return;
+    this.buffers.push(nullCount > 0 ? bits(chunk.nullBitmap, offset, length) : NOTHING);
+    let { children } = chunk;
+    if (type.dictionary) this.dictionaries.push(chunk.dictionary);
+    if (type.typeId === 23 || type.typeId === 24) {
+      this.buffers.push(values, ...variadicBuffers);
+      this.variadicCounts.push(variadicBuffers.length);
+    } else if (/^(large_)?(list|utf8|binary)$/.test(name)) {
+      const [offsets, start, end] = rebased(chunk);
+      this.buffers.push(offsets, ...(name.endsWith("list") ? [] : [values.subarray(start, end)]));
+      children = children.map((child) => child.slice(start, end - start));
+    } else if (name === "bool") this.buffers.push(bits(values, offset, length));
+    else if (!type.children) this.buffers.push(values);
+    for (const child of children) this.#add(child);
+  }
+
+  write(out: ByteWriter): void {
+    let end = 0;
+    const places = this.buffers.flatMap(({ byteLength }) => {
+      end += byteLength;
+      return [end - byteLength, byteLength];
+    });
+    out.byte(this.kind);
+    out.size(this.id);
+    out.size(this.rows);
+    for (const numbers of [this.nodes, places, this.variadicCounts]) out.bytes(BigInt64Array.from(numbers, BigInt));
+    out.size(end);
+    for (const buffer of this.buffers) out.raw(buffer);
   }
 }
 
-function metadataJson(metadata: object | undefined): object | undefined {
-  return metadata instanceof Map ? Object.fromEntries(metadata) : metadata;
+function pairs(metadata: ArrowSchema["metadata"]): [string, number[]][] {
+  return [...(metadata ?? [])].map(([key, value]) => [key, [...new TextEncoder().encode(value)]]);
 }
 
-function fieldJson(field: ArrowField): object {
-  if (typeof field?.type?.typeId !== "number") return field;
-  const { name, nullable, type, metadata } = field;
-  return { name, nullable, type: typeJson(type), metadata: metadataJson(metadata) };
+/** As the core's `ArrowField`. Dictionaries are numbered in the order of their fields. */
+function describe(schema: ArrowSchema): object {
+  let dictionaries = 0;
+  const field = ({ name, nullable, type: outer, metadata }: ArrowField): object => {
+    const { indices, dictionary }: TypeDetails = outer;
+    const type: TypeDetails = dictionary ?? outer;
+    return {
+      name,
+      nullable,
+      kind: Math.max(type.typeId, 0),
+      size: type.listSize ?? type.unit ?? type.precision ?? type.bitWidth,
+      signed: type.isSigned,
+      zone: type.timezone ?? undefined,
+      metadata: pairs(metadata),
+      dictionary: indices && { id: dictionaries++, bits: indices.bitWidth, signed: indices.isSigned },
+      children: type.children?.map(field),
+    };
+  };
+  return { kind: 13, metadata: pairs(schema.metadata), children: schema.fields.map(field) };
 }
 
-/** The JSON form of an Arrow schema. Whatever is JSON already passes through. */
-export function schemaJson(schema: object): object {
-  const { fields, metadata } = (Array.isArray(schema) ? { fields: schema } : schema) as ArrowSchema;
-  return Array.isArray(fields) ? { fields: fields.map(fieldJson), metadata: metadataJson(metadata) } : schema;
-}
-
-/** Reads the stored counts, since apache-arrow's own getters round them to milliseconds. */
-function* instants(vector: ArrowVector, unit: number, days: boolean): Generator<unknown> {
-  for (const chunk of vector.data) {
-    const view = new DataView(chunk.values.buffer, chunk.values.byteOffset, chunk.values.byteLength);
-    for (let index = 0; index < chunk.length; index++) {
-      if (!chunk.getValid(index)) yield null;
-      else if (days) yield new Instant(MILLISECOND, BigInt(view.getInt32(index * 4, true)) * MS_PER_DAY);
-      else yield new Instant(unit, view.getBigInt64(index * 8, true));
+export function encodeTable(table: ArrowTable): Uint8Array {
+  const { data } = table as unknown as { data: Chunk | Chunk[] };
+  const messages: Message[] = [];
+  const sent: Chunk["dictionary"][] = [];
+  for (const batch of [data].flat().filter(({ length }) => length > 0)) {
+    const rows = new Message(Case.rows, 0, batch.length, batch.children);
+    for (const [id, dictionary] of rows.dictionaries.entries()) {
+      for (const [index, part] of (dictionary === sent[id] ? [] : (dictionary?.data ?? [])).entries())
+        messages.push(new Message(index > 0 ? Case.moreOfDictionary : Case.dictionary, id, part.length, [part]));
+      sent[id] = dictionary;
     }
+    messages.push(rows);
   }
-}
-
-function* lists(vector: ArrowVector): Generator<unknown> {
-  for (const list of vector as Iterable<ArrowVector | null>) {
-    const item: TypeDetails | undefined = list?.type;
-    const packed = item && TYPE_NAMES[item.typeId] === "float" && item.precision === SINGLE_PRECISION;
-    yield list && (packed && list.nullCount === 0 ? list.toArray() : [...list]);
-  }
-}
-
-/** An integer column's values as bigints, so that they stay integers for the core. */
-function* integers(vector: ArrowVector): Generator<unknown> {
-  for (const value of vector) yield typeof value === "number" ? BigInt(value) : value;
-}
-
-function values(vector: ArrowVector): Iterator<unknown> {
-  const { typeId, unit = 0 }: TypeDetails = vector.type;
-  const name = TYPE_NAMES[typeId];
-  if (name === "timestamp" || name === "date")
-    return instants(vector, unit, name === "date" && unit !== MILLISECOND);
-  if (name === "list" || name === "fixed_size_list") return lists(vector);
-  return name === "int" ? integers(vector) : vector[Symbol.iterator]();
-}
-
-/** Each column's name, and its values in a form that the row writer takes. */
-export function arrowColumns(table: ArrowTable): { name: string; values: Iterator<unknown> }[] {
-  return table.schema.fields.flatMap(({ name }, index) => {
-    const vector = table.getChildAt(index);
-    return vector ? [{ name, values: values(vector) }] : [];
-  });
+  const schema = JSON.stringify(describe(table.schema));
+  const out = new ByteWriter(
+    "\0cols",
+    messages.reduce((size, message) => size + message.size, 16 + schema.length * 3),
+  );
+  out.text(schema);
+  for (const message of messages) message.write(out);
+  return out.finish();
 }

@@ -1,189 +1,160 @@
-/** The writer of the form that `src/lance/format/rows/wire.rs` reads and describes. */
+/** Writes objects in the form that `src/lance/format/rows/wire.rs` reads and describes. */
 
-import { checkRowsSize } from "../base/limits.js";
+import { isPromise } from "../base/async.js";
+import { invalidInput } from "../base/error.js";
+import { ByteWriter } from "./byte-writer.js";
 
-const MAGIC = [0, 114, 111, 119, 115];
 const Tag = {
-  endRow: 0,
+  end: 0,
   name: 1,
-  null: 2,
-  bool: 3,
-  number: 4,
-  int: 5,
-  uint: 6,
-  text: 7,
-  bytes: 8,
-  instant: 9,
-  doubles: 10,
-  singles: 11,
-  other: 12,
-  hidden: 13,
+  sameName: 2,
+  hidden: 3,
+  null: 4,
+  bool: 5,
+  number: 6,
+  int: 7,
+  uint: 8,
+  text: 9,
+  bytes: 10,
+  date: 11,
+  doubles: 12,
+  packed: 13,
+  list: 14,
+  object: 15,
+  other: 16,
 } as const;
 
-/** Arrow's number for the time unit. */
-export const MILLISECOND = 1;
-
-/** A moment that a `Date` cannot hold exactly. */
-export class Instant {
-  constructor(
-    readonly unit: number,
-    readonly count: bigint,
-  ) {}
-}
-
+const PACKED = "Float16 Float32 Float64 Int8 Int16 Int32 BigInt64 Uint8Clamped Uint16 Uint32 BigUint64"
+  .split(" ")
+  .map((name) => `${name}Array`);
+/** Past the core's own limit, which it reports. This one only ends a cycle. */
+const MAX_DEPTH = 64;
 const LONE_SURROGATE = /\p{Surrogate}/u;
-const encoder = new TextEncoder();
 
 /** The built-in class of a value, which unlike `instanceof` holds across frames and test sandboxes. */
 function classOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
-export class RowWriter {
-  #bytes = new Uint8Array(1024);
-  #view = new DataView(this.#bytes.buffer);
-  #length = 0;
-  #columns = new Map<string, number>();
+/** The names that an object's class answers to with a getter or a value, which `Object.entries` does not see. */
+function inheritedNames(prototype: object | null): string[] {
+  if (prototype === null) return [];
+  const names = Object.entries(Object.getOwnPropertyDescriptors(prototype))
+    .filter(([name, { value }]) => typeof value !== "function" && name !== "__proto__")
+    .map(([name]) => name);
+  return [...names, ...inheritedNames(Object.getPrototypeOf(prototype))];
+}
 
-  constructor(schema: string) {
-    for (const byte of MAGIC) this.#byte(byte);
-    this.#text(schema);
+function isPlain(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  return (
+    prototype === null || (Object.getPrototypeOf(prototype) === null && Object.keys(prototype).length === 0)
+  );
+}
+
+/** Whether it would be written as nulls although it holds something. */
+function isOpaque(value: object): boolean {
+  return Object.keys(value).length === 0 && (!isPlain(value) || Reflect.ownKeys(value).length > 0);
+}
+
+class RowWriter {
+  readonly out = new ByteWriter("\0rows");
+  readonly #names = new Map<string, number>();
+  readonly #inherited = new Map<object | null, string[]>();
+  #rows = 0;
+
+  row(row: unknown): void {
+    const number = ++this.#rows;
+    if (isPromise(row))
+      throw invalidInput(`row ${number} is a promise: await the rows first, as with Promise.all`);
+    if (typeof row !== "object" || !row || Array.isArray(row) || row instanceof Map || ArrayBuffer.isView(row))
+      throw invalidInput(`row ${number} is not an object of column names and values`);
+    if (isOpaque(row)) throw invalidInput(`row ${number} has no values that can be seen: make it a plain object`);
+    this.#entries(row, 0);
   }
 
-  value(name: string, value: unknown): void {
-    let column = this.#columns.get(name);
-    if (column === undefined) {
-      column = this.#columns.size;
-      this.#columns.set(name, column);
-      this.#byte(Tag.name);
-      this.#text(name);
+  #entries(object: object, depth: number): void {
+    for (const [name, value] of Object.entries(object)) {
+      if (value === undefined) continue;
+      this.#key(name);
+      this.#value(value, depth);
     }
-    const start = this.#claim(5);
-    const tag = this.#content(value);
-    this.#view.setUint8(start, tag);
-    this.#view.setUint32(start + 1, column, true);
+    const prototype = Object.getPrototypeOf(object);
+    if (!this.#inherited.has(prototype)) this.#inherited.set(prototype, inheritedNames(prototype));
+    for (const name of this.#inherited.get(prototype) ?? [])
+      if (!Object.hasOwn(object, name)) this.#tagged(Tag.hidden).text(name);
+    this.out.byte(Tag.end);
   }
 
-  /** Says that the row has something under this name which is not among its own values. */
-  hidden(name: string): void {
-    this.#byte(Tag.hidden);
-    this.#text(name);
+  #key(name: string): void {
+    const number = this.#names.get(name);
+    if (number === undefined) {
+      this.#names.set(name, this.#names.size);
+      this.#tagged(Tag.name).text(name);
+    } else this.#tagged(Tag.sameName).size(number);
   }
 
-  endRow(): void {
-    this.#byte(Tag.endRow);
+  #value(value: unknown, depth: number): void {
+    if (value === null || value === undefined) this.out.byte(Tag.null);
+    else if (typeof value === "number") this.#tagged(Tag.number).double(value);
+    else if (typeof value === "boolean") this.#tagged(Tag.bool).byte(Number(value));
+    else if (typeof value === "object") this.#object(value, depth + 1);
+    else if (typeof value === "string") {
+      if (LONE_SURROGATE.test(value)) this.#other("a string that is not valid Unicode");
+      else this.#tagged(Tag.text).text(value);
+    } else if (typeof value !== "bigint") this.#other(`a ${typeof value}`);
+    else if (value < -(2n ** 63n) || value >= 2n ** 64n) this.#other("an integer of more than 64 bits");
+    else this.#tagged(value < 0n ? Tag.int : Tag.uint).integer(value);
   }
 
-  finish(): Uint8Array {
-    return this.#bytes.subarray(0, this.#length);
-  }
-
-  /** Writes a value and returns its tag. */
-  #content(value: unknown): number {
-    if (value === null || value === undefined) return Tag.null;
-    switch (typeof value) {
-      case "boolean":
-        this.#byte(Number(value));
-        return Tag.bool;
-      case "number":
-        this.#double(value);
-        return Tag.number;
-      case "bigint":
-        if (value < -(2n ** 63n) || value >= 2n ** 64n) return this.#other("an integer of more than 64 bits");
-        this.#integer(value);
-        return value < 0n ? Tag.int : Tag.uint;
-      case "string":
-        if (LONE_SURROGATE.test(value)) return this.#other("a string that is not valid Unicode");
-        this.#text(value);
-        return Tag.text;
-      case "object":
-        return this.#object(value);
-      default:
-        return this.#other(`a ${typeof value}`);
-    }
-  }
-
-  #object(value: object): number {
-    if (value instanceof Instant) {
-      this.#byte(value.unit);
-      this.#integer(value.count);
-      return Tag.instant;
-    }
+  #object(value: object, depth: number): void {
+    if (depth > MAX_DEPTH) throw invalidInput(`row ${this.#rows} holds itself, or is nested too deeply`);
     const kind = classOf(value);
-    if (kind === "Date") {
-      const time = Number(value);
-      return Number.isNaN(time)
-        ? this.#other("an invalid Date")
-        : this.#object(new Instant(MILLISECOND, BigInt(time)));
+    if (kind === "Array") this.#list(value as unknown[], depth);
+    else if (kind === "ArrayBuffer") this.#tagged(Tag.bytes).bytes(new Uint8Array(value as ArrayBuffer));
+    else if (ArrayBuffer.isView(value)) {
+      if (!PACKED.includes(kind)) this.out.byte(Tag.bytes);
+      else this.#tagged(Tag.packed).byte(PACKED.indexOf(kind));
+      this.out.bytes(value);
+    } else if (kind === "Date") {
+      if (Number.isNaN(Number(value))) this.#other("an invalid Date");
+      else this.#tagged(Tag.date).integer(BigInt(Number(value)));
     }
-    if (kind === "ArrayBuffer") return this.#object(new Uint8Array(value as ArrayBuffer));
-    if (ArrayBuffer.isView(value) && ["Uint8Array", "DataView", "Float32Array"].includes(kind)) {
-      this.#size(value.byteLength);
-      const start = this.#claim(value.byteLength);
-      this.#bytes.set(new Uint8Array(value.buffer, value.byteOffset, value.byteLength), start);
-      return kind === "Float32Array" ? Tag.singles : Tag.bytes;
+    // The rows that LanceDB returns hold apache-arrow's `Vector` and `Row`.
+    else if (kind.includes("Vector") && Symbol.iterator in value) this.#list([...(value as unknown[])], depth);
+    else if (kind !== "Row" && (kind !== "Object" || isOpaque(value) || isPromise(value)))
+      this.#other(kind === "Object" ? "an object whose values cannot be seen" : `a ${kind}`);
+    else {
+      this.out.byte(Tag.object);
+      this.#entries(value, depth);
     }
-    return kind.endsWith("Array") ? this.#numbers(value as ArrayLike<unknown>) : this.#other("an object");
   }
 
-  #numbers(items: ArrayLike<unknown>): number {
-    const start = this.#length;
-    this.#size(items.length * 8);
-    for (let index = 0; index < items.length; index++) {
-      const item = items[index];
-      if (typeof item !== "number" && typeof item !== "bigint") {
-        this.#length = start;
-        const isNull = item === null || item === undefined;
-        return this.#other(isNull ? "a list that holds a null" : "a list of other things than numbers");
-      }
-      this.#double(Number(item));
-    }
-    return Tag.doubles;
+  #list(items: unknown[], depth: number): void {
+    const { out } = this;
+    const start = out.length;
+    this.#tagged(Tag.doubles).size(items.length * 8);
+    let index = 0;
+    while (index < items.length && typeof items[index] === "number") out.double(items[index++] as number);
+    if (index === items.length) return;
+    out.length = start;
+    out.byte(Tag.list);
+    for (const item of items) this.#value(item, depth);
+    out.byte(Tag.end);
   }
 
-  #other(description: string): number {
-    this.#text(description);
-    return Tag.other;
+  #other(description: string): void {
+    this.#tagged(Tag.other).text(description);
   }
 
-  #text(text: string): void {
-    const start = this.#claim(4 + text.length * 3);
-    const { written } = encoder.encodeInto(text, this.#bytes.subarray(start + 4));
-    this.#view.setUint32(start, written, true);
-    this.#length = start + 4 + written;
+  #tagged(tag: number): ByteWriter {
+    this.out.byte(tag);
+    return this.out;
   }
+}
 
-  #byte(value: number): void {
-    const start = this.#claim(1);
-    this.#view.setUint8(start, value);
-  }
-
-  #size(value: number): void {
-    const start = this.#claim(4);
-    this.#view.setUint32(start, value, true);
-  }
-
-  #double(value: number): void {
-    const start = this.#claim(8);
-    this.#view.setFloat64(start, value, true);
-  }
-
-  #integer(value: bigint): void {
-    const start = this.#claim(8);
-    this.#view.setBigUint64(start, BigInt.asUintN(64, value), true);
-  }
-
-  /** Reserves bytes and returns where they start. It may replace the buffer and the view. */
-  #claim(size: number): number {
-    const start = this.#length;
-    this.#length += size;
-    if (this.#length > this.#bytes.length) {
-      checkRowsSize(this.#length);
-      const grown = new Uint8Array(Math.max(this.#length, this.#bytes.length * 2));
-      grown.set(this.#bytes.subarray(0, start));
-      this.#bytes = grown;
-      this.#view = new DataView(grown.buffer);
-    }
-    return start;
-  }
+export function encodeObjects(rows: Iterable<unknown>): Uint8Array {
+  const writer = new RowWriter();
+  for (const row of rows) writer.row(row);
+  return writer.out.finish();
 }

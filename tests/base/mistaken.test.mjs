@@ -6,8 +6,6 @@ import { CLI, DATA, execute } from "../support/index.mjs";
 
 const FOLDER = join(DATA, "mistaken");
 const CASES = JSON.parse(readFileSync(join(FOLDER, "cases.json"), "utf8"));
-/** lakepath writes no nested columns. */
-const UNSUPPORTED = ["nested-column-a"];
 
 function parsed(text) {
   try {
@@ -17,7 +15,7 @@ function parsed(text) {
   }
 }
 
-for (const { id, command, right } of CASES.filter(({ id }) => !UNSUPPORTED.includes(id))) {
+for (const { id, command, right } of CASES) {
   test(id, async () => {
     const script = `lakepath() { "$NODE" "$CLI" "$@"; }; ${command}`;
     const options = { cwd: FOLDER, env: { NODE: process.execPath, CLI } };

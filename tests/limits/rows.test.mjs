@@ -63,7 +63,15 @@ refusals([
   [
     "JSON rows nested a million deep",
     () => create(Buffer.from(`{"a": ${"[".repeat(MIB)}`)),
-    /^(InvalidInput|Schema): .*(line|row) 1/,
+    /^Schema: column "a" is nested more than 32 deep/,
+  ],
+  [
+    "a row that holds itself twice",
+    () => {
+      const row = {};
+      return create([Object.assign(row, { a: row, b: row })]);
+    },
+    /^InvalidInput: row 1 holds itself/,
   ],
   [
     "a batch that claims 2^32 + 1 rows",

@@ -27,7 +27,9 @@ impl Connection {
             remote.create(io, &mut table, mode, batch).await?;
             return Ok(table);
         }
-        let mut write = Write::of_new_table(mode, Settings::new(&new_table)?, batch);
+        let settings = Settings::new(&new_table)?;
+        batch.check_format(settings.format.unwrap_or_default())?;
+        let mut write = Write::of_new_table(mode, settings, batch);
         // As in LanceDB, only the listing route compares an existing table's schema.
         write.compares_schema = self.listed(split(id).1).is_some();
         let was_found = self.declare(io, &mut table.place, mode).await?;

@@ -16,7 +16,7 @@ const COMMIT_ATTEMPTS: u64 = 50;
 /// New-table settings that lakepath can write.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Settings {
-    format: Option<FileFormat>,
+    pub format: Option<FileFormat>,
     v1_names: bool,
     stable_row_ids: bool,
 }
@@ -195,7 +195,7 @@ impl<'a> Write<'a> {
         format: FileFormat,
     ) -> Result<Option<(String, Vec<u8>)>> {
         let (batch, schema) = match (&self.rows, table_schema) {
-            (&Rows::Decoded(batch), _) => (batch, batch.schema()),
+            (&Rows::Decoded(batch), _) => batch.check_format(format).map(|()| (batch, batch.schema()))?,
             (Rows::Raw(rows), Some(schema)) => (&Batch::decode_for_table(rows, schema, format)?, schema),
             (Rows::Raw(_), None) => return Ok(None),
         };

@@ -20,6 +20,13 @@ impl Column {
         self.nulls.push(null);
     }
 
+    /// Makes rows, none of them null, of the last bytes. Each is `stride` long.
+    pub fn end_rows(&mut self, count: usize, stride: usize) {
+        let start = self.ends.last().map_or(0, |&end| end as usize);
+        self.ends.extend((1..=count).map(|row| (start + row * stride) as u32));
+        self.nulls.resize(self.ends.len(), false);
+    }
+
     /// Adds rows that are not null, for the caller to give them their ends.
     pub fn grow(&mut self, rows: usize) -> (&mut [u32], &mut [bool]) {
         let first = self.ends.len();

@@ -2,8 +2,9 @@
 //!
 //! A table is a folder of version files, each holding a [`Manifest`], and the data files they name.
 //! String columns can be read ([`read_strings`]), which is all a catalog needs. Every type in
-//! [`DataType`] can be written.
+//! [`DataType`] can be written, and so can lists and structs of them.
 
+mod array;
 mod arrow;
 mod bytes;
 mod column;
@@ -14,6 +15,7 @@ mod fsst;
 mod protobuf;
 mod rows;
 mod schema;
+mod schema_input;
 mod schema_json;
 mod string_table;
 mod strings;

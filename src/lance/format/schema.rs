@@ -3,7 +3,10 @@
 use super::protobuf::{Builder, Message, message};
 use crate::Result;
 
+/// Nested fields count too.
 pub(super) const MAX_COLUMNS: usize = 10_000;
+/// Lists and structs around a value. It keeps every walk of a schema off the end of the stack.
+pub(super) const MAX_DEPTH: usize = 32;
 
 pub(super) fn too_many_columns() -> crate::Error {
     crate::error!(Schema, "there are more than {MAX_COLUMNS} columns, which is lakepath's limit")
@@ -12,7 +15,7 @@ pub(super) fn too_many_columns() -> crate::Error {
 /// Keys and values in stored order. Lance allows any bytes in a value.
 pub type Metadata = Vec<(String, Vec<u8>)>;
 
-const NO_PARENT: i32 = -1;
+pub(super) const NO_PARENT: i32 = -1;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
@@ -32,6 +35,28 @@ pub struct Schema {
     pub metadata: Metadata,
 }
 
+/// A field with all that lies below it.
+#[derive(Clone, Copy)]
+pub(super) struct Tree<'a> {
+    pub field: &'a Field,
+    pub descendants: &'a [Field],
+}
+
+impl<'a> Tree<'a> {
+    fn siblings(mut fields: &'a [Field]) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let (field, rest) = fields.split_first()?;
+            let count = rest.iter().take_while(|next| next.parent != field.parent).count();
+            fields = &rest[count..];
+            Some(Self { field, descendants: &rest[..count] })
+        })
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        Self::siblings(self.descendants)
+    }
+}
+
 fn decode_metadata(owner: Message, number: u64) -> Result<Metadata> {
     let mut metadata = Metadata::new();
     for pair in owner.messages(number)? {
@@ -47,8 +72,11 @@ fn encode_metadata(owner: Builder, number: u64, metadata: &Metadata) -> Builder 
 impl Field {
     pub fn new(name: &str, logical_type: &str, nullable: bool) -> Self {
         // The first file format's encoding, plain or variable-width, which Lance still records.
-        let legacy_encoding =
-            if logical_type.ends_with("string") || logical_type.ends_with("binary") { 2 } else { 1 };
+        let legacy_encoding = match logical_type {
+            "struct" => 0,
+            _ if logical_type.ends_with("string") || logical_type.ends_with("binary") => 2,
+            _ => 1,
+        };
         Self {
             name: name.to_owned(),
             logical_type: logical_type.to_owned(),
@@ -107,6 +135,25 @@ impl Schema {
         self.with(Field::new(name, "list", true)).with(Field { parent, ..item })
     }
 
+    /// Adds a field under the last one or one of its ancestors, and gives its id.
+    pub(super) fn push(&mut self, parent: i32, field: Field) -> Result<i32> {
+        if self.fields.len() == MAX_COLUMNS {
+            return Err(too_many_columns());
+        }
+        // Lance names a list of structs apart.
+        let list = self.fields.get_mut(parent as usize).filter(|list| list.logical_type.ends_with("list"));
+        if let Some(list) = list.filter(|_| field.logical_type == "struct") {
+            list.logical_type += ".struct";
+        }
+        let id = self.fields.len() as i32;
+        self.fields.push(Field { id, parent, ..field });
+        Ok(id)
+    }
+
+    pub(super) fn trees(&self) -> impl Iterator<Item = Tree<'_>> {
+        Tree::siblings(&self.fields)
+    }
+
     /// The top-level fields.
     pub fn columns(&self) -> impl Iterator<Item = &Field> {
         self.children(NO_PARENT)
@@ -117,13 +164,10 @@ impl Schema {
     }
 
     /// The columns that `keep` accepts, with their children and their ids.
-    pub(super) fn select(&self, keep: &dyn Fn(&Field) -> bool) -> Self {
-        let (mut schema, mut kept) = (self.clone(), false);
-        schema.fields.retain(|field| {
-            kept = if field.is_column() { keep(field) } else { kept };
-            kept
-        });
-        schema
+    pub(super) fn select(&self, keep: &dyn Fn(Tree) -> bool) -> Self {
+        let kept = self.trees().filter(|&tree| keep(tree));
+        let fields = kept.flat_map(|tree| [tree.field].into_iter().chain(tree.descendants)).cloned();
+        Self { fields: fields.collect(), metadata: self.metadata.clone() }
     }
 
     /// Whether both have the same names and types in the same order.

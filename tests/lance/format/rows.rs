@@ -22,6 +22,18 @@ fn types_are_inferred_from_all_rows_in_order_of_appearance() {
 }
 
 #[test]
+fn nested_types_are_inferred_and_can_be_named() {
+    let rows = r#"{"m": {"page": 1}, "tags": [], "embedding_ids": ["a"], "n": [[9007199254740993]]}
+                  {"m": {"vector": [1], "page": 0.5}, "tags": [null, {"k": true}]}"#;
+    let expected = r#"{"m": "struct<page: float64, vector: float32[1]>", "tags": "list<struct<k: bool>>",
+                       "embedding_ids": "list<utf8>", "n": "list<list<int64>>"}"#;
+    let batch = inferred(rows).unwrap();
+    assert_eq!(batch.schema(), &schema(expected));
+    assert_eq!(&schema(&batch.schema().to_json().to_string()), batch.schema());
+    assert_eq!(Batch::decode(&batch.to_ipc_stream(), None).unwrap().to_ipc_stream(), batch.to_ipc_stream());
+}
+
+#[test]
 fn files_in_any_ordinary_form_give_the_same_rows() {
     let lines = "{\"a\": \"é😀\", \"n\": -0.1}\n{\"a\": null, \"n\": 1e3}\n";
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -94,11 +106,12 @@ fn rows_that_fit_no_schema_are_refused_by_column_and_row() {
             r#"{"vector": [1, 2]} {"vector": [1]}"#,
             "\"vector\", row 2: expected float32[2], found a vector of length 1",
         ),
-        (r#"{"vector": [1, null]}"#, "\"vector\", row 1: lakepath cannot write a list that holds a null"),
-        (r#"{"vector": []}"#, "\"vector\", row 1: a vector needs"),
-        (r#"{"a": 1} {"scores": [0.5]}"#, "\"scores\", row 2: a list of numbers becomes a vector only"),
-        (r#"{"tags": ["]", ["x"]]}"#, "\"tags\", row 1: lakepath cannot write a list of other things"),
-        (r#"{"meta": {"a": "}"}}"#, "\"meta\", row 1: lakepath cannot write an object"),
+        (r#"{"vector": [1, null]}"#, "\"vector\", row 1: a vector may not hold a null"),
+        (r#"{"vector": []}"#, "\"vector\" is empty or null in every row"),
+        (r#"{"tags": []} {"tags": ["]", ["x"]]}"#, "\"tags[]\", row 2: expected utf8, found a list"),
+        (r#"{"m": [{"a": 1}, {}]} {"m": [{"a": "}"}]}"#, "\"m[].a\", row 2: expected int64, found a string"),
+        (r#"{"m": {"a": 1}} {"m": [{"b": 1}]}"#, "\"m\", row 2: expected an object, found a list"),
+        (r#"{"m": {"a": null}}"#, "\"m.a\" is null in every row"),
         (r#"{"a": 1} {"a": "1"}"#, "\"a\", row 2: expected int64, found a string"),
         (r#"{"a": 9007199254740993} {"a": 0.5}"#, "\"a\", row 1: the integer would lose digits"),
         (r#"{"a": 1, "a": 2}"#, "\"a\", row 1: the row has this column twice"),
@@ -143,8 +156,8 @@ fn malformed_json_is_refused_by_line_and_column() {
     }
     assert_refused(
         inferred(&format!("{{\"a\": {}", "[".repeat(200_000))),
-        Code::InvalidInput,
-        "a value that ends",
+        Code::Schema,
+        "nested more than 32 deep",
     );
 }
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { connect, connectNamespace } from "lakepath";
+import { connect, connectNamespace, typeName } from "lakepath";
 import {
   fixture,
   fixtureNames,
@@ -65,7 +65,7 @@ for (const release of LANCEDBS) {
         assert.deepEqual(await lancedb("differences", root, stream, 2), []);
       });
 
-      test(`rows that leave out nested columns are added to a format ${format} table`, async () => {
+      test(`rows that leave out columns of other types are added to a format ${format} table`, async () => {
         const { root, db } = await database();
         const struct = format === "2.0" ? [] : ["meta"];
         await lancedb("create_with", root, format, ["tags", "id", "parts", "note", ...struct]);
@@ -78,7 +78,7 @@ for (const release of LANCEDBS) {
         const added = await lancedb("contents", root);
         assert.deepEqual(
           [added.id[1], added.note[1], added.tags[1]],
-          ["[0, 1]", "['x', 'y']", "[['a'], None]"],
+          ["[0, 1]", "['x', 'y']", "[[datetime.timedelta(seconds=7)], None]"],
         );
         await lancedb("optimise", root);
         assert.deepEqual(await lancedb("contents", root), added);
@@ -110,9 +110,19 @@ for (const release of LANCEDBS) {
       ]) {
         const { root, db } = await database();
         await lancedb("create_with", root, format, ["id", column]);
-        const message = new RegExp(`column "${column}" has type`);
+        const message = new RegExp(`column "${column}(\\.id)?" has type`);
         await assert.rejects((await db.openTable("t")).add([{ id: 1 }]), { code: "Schema", message });
       }
+    });
+
+    test("dictionaries, times and durations are described with their parameters", async () => {
+      const { root, db } = await database();
+      await lancedb("create_with", root, "2.1", ["kind", "time", "tags", "meta"]);
+      const { fields } = await (await db.openTable("t")).schema();
+      assert.deepEqual(
+        fields.map(({ type }) => typeName(type)),
+        ["dictionary<values: utf8, indices: int32>", "time32[ms]", "list<duration[us]>", "struct<id: duration[us]>"],
+      );
     });
 
     test("each form of Arrow input gives the same table", async () => {

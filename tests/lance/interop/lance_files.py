@@ -48,6 +48,22 @@ def differences(root: str, path: str, copies: int) -> list[str]:
     return compare(table(root).to_arrow(), expected) + compare(dataset.take(picks), expected.take(picks))
 
 
+def arrow_type(shape: dict) -> pa.DataType:
+    fields = [pa.field(one["name"], arrow_type(one["type"]), one["nullable"]) for one in shape.get("fields", [])]
+    if shape["type"] == "struct":
+        return pa.struct(fields)
+    if shape["type"] == "large_list":
+        return pa.large_list(fields[0])
+    return pa.list_(fields[0], shape.get("length", -1)) if fields else pa.type_for_alias(shape["type"])
+
+
+def write_stream(path: str, fields: list[dict], rows: list[dict]) -> None:
+    """Batches of 300 rows, cut from one table so that their offsets do not start at zero."""
+    schema = pa.schema(arrow_type({"type": "struct", "fields": fields}))
+    with pa.ipc.new_stream(path, schema) as stream:
+        stream.write_table(pa.Table.from_pylist(rows, schema), max_chunksize=300)
+
+
 def stream_differences(path: str, other: str) -> list[str]:
     return compare(arrow_file(path), arrow_file(other))
 
@@ -68,13 +84,15 @@ def create(root: str, rows: list[dict], storage_options: dict[str, str]) -> None
 
 def create_with(root: str, version: str, names: list[str]) -> None:
     """A table of one row with the named columns, of which lakepath can write only id and note."""
+    span = timedelta(seconds=7)
     columns = {
         "id": [0],
         "note": ["x"],
-        "tags": [["a"]],
-        "parts": [[{"id": 7, "sizes": [1]}]],
-        "meta": [{"id": 7}],
-        "strict": pa.array([{"id": 7}], pa.struct([pa.field("id", pa.int64(), nullable=False)])),
+        "tags": [[span]],
+        "parts": [[{"id": 7, "sizes": [span]}]],
+        "meta": [{"id": span}],
+        "strict": pa.array([{"id": span}], pa.struct([pa.field("id", pa.duration("s"), nullable=False)])),
+        "time": pa.array([1], pa.time32("ms")),
         "kind": pa.array(["k"]).dictionary_encode(),
     }
     lance.write_dataset(pa.table(columns).select(names), f"{root}/t.lance", data_storage_version=version)

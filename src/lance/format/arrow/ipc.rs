@@ -24,8 +24,8 @@ pub struct Ipc<'a> {
 pub struct IpcBatch<'a> {
     /// Set when the batch holds a dictionary's values: its id, and whether they add to earlier ones.
     pub dictionary: Option<(u64, bool)>,
-    header: Table<'a>,
-    body: &'a [u8],
+    pub rows: u64,
+    pub buffers: Buffers<'a>,
 }
 
 /// The case, header and body of the next message. `None` at the end of a stream.
@@ -45,10 +45,10 @@ fn next_message<'a>(cursor: &mut Cursor<'a>) -> Result<Option<(u64, Table<'a>, &
 fn next_batch<'a>(cursor: &mut Cursor<'a>) -> Result<Option<IpcBatch<'a>>> {
     match next_message(cursor)? {
         None => Ok(None),
-        Some((RECORD_BATCH, header, body)) => Ok(Some(IpcBatch { dictionary: None, header, body })),
+        Some((RECORD_BATCH, header, body)) => IpcBatch::new(None, header, body).map(Some),
         Some((DICTIONARY_BATCH, header, body)) => {
             let dictionary = Some((header.uint(0, 8)?, header.uint(2, 1)? != 0));
-            Ok(Some(IpcBatch { dictionary, header: header.table(1)?, body }))
+            IpcBatch::new(dictionary, header.table(1)?, body).map(Some)
         }
         Some(_) => Err(corrupt("an Arrow message is not a batch")),
     }
@@ -95,23 +95,30 @@ impl<'a> Ipc<'a> {
 }
 
 impl<'a> IpcBatch<'a> {
-    pub fn rows(&self) -> Result<u64> {
-        self.header.uint(0, 8)
-    }
-
-    pub fn buffers(&self) -> Result<Buffers<'a>> {
-        let header = self.header;
-        Ok(Buffers {
+    fn new(dictionary: Option<(u64, bool)>, header: Table<'a>, body: &'a [u8]) -> Result<Self> {
+        let buffers = Buffers {
             nodes: Cursor(header.vector(1, 16)?),
             places: Cursor(header.vector(2, 16)?),
             codec: header.has(3).then_some(header.table(3)?.uint(0, 1)?),
             variadic_counts: Cursor(header.vector(4, 8)?),
-            body: self.body,
-        })
+            body,
+        };
+        Ok(Self { dictionary, rows: header.uint(0, 8)?, buffers })
+    }
+
+    /// A batch without FlatBuffers: a byte that is 0 for rows, 1 for a dictionary and 2 for an addition to one,
+    /// that dictionary's id and the row count in 32 bits each, then each part after its length.
+    pub fn unframed(cursor: &mut Cursor<'a>) -> Result<Self> {
+        let (case, id, rows) = (cursor.uint(1)?, cursor.uint(4)?, cursor.uint(4)?);
+        let mut part = || cursor.sized(4).map(Cursor);
+        let buffers =
+            Buffers { nodes: part()?, places: part()?, variadic_counts: part()?, codec: None, body: part()?.0 };
+        Ok(Self { dictionary: (case > 0).then_some((id, case == 2)), rows, buffers })
     }
 }
 
 /// A batch's arrays and buffers, handed out in schema order.
+#[derive(Clone)]
 pub struct Buffers<'a> {
     nodes: Cursor<'a>,
     places: Cursor<'a>,

@@ -18,6 +18,7 @@ pub mod kind {
     pub const DATE: u64 = 8;
     pub const TIMESTAMP: u64 = 10;
     pub const LIST: u64 = 12;
+    pub const STRUCT: u64 = 13;
     pub const FIXED_SIZE_LIST: u64 = 16;
     pub const LARGE_BINARY: u64 = 19;
     pub const LARGE_UTF8: u64 = 20;

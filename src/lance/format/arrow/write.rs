@@ -4,7 +4,8 @@ use super::flatbuffer::Item::{self, Absent, Pairs, Scalar, Table, Tables, Text};
 use super::ipc::{CONTINUATION, RECORD_BATCH, SCHEMA};
 use super::kind::*;
 use crate::lance::format::bytes::{pack_bits, pad, put};
-use crate::lance::format::column::View;
+use crate::lance::format::array::{Array, Kind};
+use crate::lance::format::schema::Tree;
 use crate::lance::format::data_type::Shape;
 use crate::lance::format::{DataType, Field, Metadata, Schema};
 
@@ -16,12 +17,11 @@ fn metadata(metadata: &Metadata) -> Item {
     Tables(metadata.iter().map(|(key, value)| Table(vec![text(key), Text(value.clone())])).collect())
 }
 
-fn field(field: &Field, data_type: &DataType) -> Item {
-    let mut children = Vec::new();
-    let (kind, details) = match *data_type {
+fn scalar_type(data_type: &DataType) -> (u64, Vec<Item>) {
+    match *data_type {
         DataType::Bool => (BOOL, vec![]),
         DataType::Int { width, signed } => (INT, vec![Scalar(width as u64 * 8), Scalar(signed.into())]),
-        DataType::Float { width } => (FLOAT, vec![Scalar(width as u64 / 4)]),
+        DataType::Float { width } | DataType::Vector { width, .. } => (FLOAT, vec![Scalar(width as u64 / 4)]),
         DataType::Text { large } => (if large { LARGE_UTF8 } else { UTF8 }, vec![]),
         DataType::Binary { large } => (if large { LARGE_BINARY } else { BINARY }, vec![]),
         DataType::Date32 => (DATE, vec![Scalar(0)]),
@@ -29,21 +29,33 @@ fn field(field: &Field, data_type: &DataType) -> Item {
         DataType::Timestamp { unit, ref zone } => {
             (TIMESTAMP, vec![Scalar(unit as u64), zone.as_deref().map_or(Absent, text)])
         }
-        DataType::Vector { width, dimension } => {
-            children.push(self::field(&Field::new("item", "", true), &DataType::Float { width }));
-            (FIXED_SIZE_LIST, vec![Scalar(dimension as u64)])
-        }
-    };
-    let nullable = Scalar(field.nullable.into());
+    }
+}
+
+fn field(field: &Field, (kind, details): (u64, Vec<Item>), children: Vec<Item>) -> Item {
     Table(vec![
         text(&field.name),
-        nullable,
+        Scalar(field.nullable.into()),
         Scalar(kind),
         Table(details),
         Absent,
         Tables(children),
         metadata(&field.metadata),
     ])
+}
+
+fn column((tree, array): (Tree, &Array)) -> Item {
+    let mut children: Vec<_> = tree.children().zip(&array.children).map(column).collect();
+    let data_type = match array.kind {
+        Kind::Scalar(ref data_type) => scalar_type(data_type),
+        Kind::Vector { ref item, dimension } => {
+            children.push(field(&Field::new("item", "", true), scalar_type(item), Vec::new()));
+            (FIXED_SIZE_LIST, vec![Scalar(dimension as u64)])
+        }
+        Kind::List { large } => (if large { LARGE_LIST } else { LIST }, vec![]),
+        Kind::Struct => (STRUCT, vec![]),
+    };
+    field(tree.field, data_type, children)
 }
 
 fn write_message(out: &mut Vec<u8>, case: u64, header: Item, body: &[u8]) {
@@ -71,32 +83,39 @@ impl Body {
         pad(&mut self.bytes, 8);
     }
 
-    fn column(&mut self, shape: Shape, values: View) {
+    fn offsets(&mut self, array: &Array, width: usize) {
+        let mut offsets = Vec::new();
+        (0..array.len() + 1).for_each(|row| put(&mut offsets, array.view().start(row), width));
+        self.buffer(&offsets);
+    }
+
+    fn array(&mut self, array: &Array) {
+        let values = array.view();
         self.nodes.push([values.rows() as u64, values.nulls.iter().filter(|&&null| null).count() as u64]);
         self.buffer(&values.validity());
-        match shape {
-            Shape::Bit => return self.buffer(&pack_bits(&mut values.bytes.iter().map(|&byte| byte != 0))),
-            Shape::Scalar { .. } => {}
-            Shape::Vector { dimension, .. } => {
+        match (array.kind.shape(), &array.kind) {
+            (Some(Shape::Bit), _) => self.buffer(&pack_bits(&mut values.bytes.iter().map(|&byte| byte != 0))),
+            (Some(Shape::Scalar { .. }), _) => self.buffer(values.bytes),
+            (Some(Shape::Vector { dimension, .. }), _) => {
                 self.nodes.push([(values.rows() * dimension) as u64, 0]);
                 self.buffer(&[]);
+                self.buffer(values.bytes);
             }
-            Shape::Variable { offset_width } => {
-                let mut offsets = Vec::new();
-                (0..values.rows() + 1).for_each(|row| put(&mut offsets, values.start(row), offset_width));
-                self.buffer(&offsets);
+            (Some(Shape::Variable { offset_width }), _) => {
+                self.offsets(array, offset_width);
+                self.buffer(values.bytes);
             }
+            (None, &Kind::List { large }) => self.offsets(array, if large { 8 } else { 4 }),
+            (None, _) => {}
         }
-        self.buffer(values.bytes);
+        array.children.iter().for_each(|child| self.array(child));
     }
 }
 
-pub fn write_stream(schema: &Schema, rows: usize, columns: &[(&DataType, View)]) -> Vec<u8> {
-    let (mut out, mut fields, mut body) = (Vec::new(), Vec::new(), Body::default());
-    for (lance, &(data_type, values)) in schema.fields.iter().zip(columns) {
-        fields.push(field(lance, data_type));
-        body.column(data_type.shape(), values);
-    }
+pub fn write_stream(schema: &Schema, rows: &Array) -> Vec<u8> {
+    let (mut out, mut body) = (Vec::new(), Body::default());
+    rows.children.iter().for_each(|array| body.array(array));
+    let (fields, rows) = (schema.trees().zip(&rows.children).map(column).collect(), rows.len());
     write_message(&mut out, SCHEMA, Table(vec![Absent, Tables(fields), metadata(&schema.metadata)]), &[]);
     if rows > 0 {
         let header = Table(vec![Scalar(rows as u64), Pairs(body.nodes), Pairs(body.buffers)]);

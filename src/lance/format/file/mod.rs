@@ -49,6 +49,7 @@ mod array {
     pub const NULLABLE: u64 = 2;
     pub const FIXED_SIZE_LIST: u64 = 3;
     pub const LIST: u64 = 4;
+    pub const STRUCT: u64 = 5;
     pub const BINARY: u64 = 6;
     pub const DICTIONARY: u64 = 7;
 
@@ -68,6 +69,7 @@ mod layout {
     pub const VALID_ITEM: u64 = 1;
     pub const NULLABLE_ITEM: u64 = 3;
     pub const NULLABLE_LIST: u64 = 4;
+    pub const NULL_AND_EMPTY_LIST: u64 = 6;
 }
 
 /// The cases of `CompressiveEncoding`, from format 2.1.

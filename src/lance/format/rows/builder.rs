@@ -1,230 +1,236 @@
-//! Which values fit which column, and the bytes they become.
+//! Adding values to a column.
 
-use super::cell::{Cell, DOUBLE};
-use super::{refusal, unwritable};
-use crate::base::time::Written;
-use crate::lance::format::column::{Budget, Column, ROW_OVERHEAD, View};
-use crate::lance::format::schema_json::type_name;
-use crate::lance::format::{DataType, Field, FileFormat, Schema, TimeUnit};
-use crate::{Result, error};
-use half::f16;
+use super::cell::{Cell, DOUBLE, Key, Values};
+use super::scalar::{Misfit, encode, encode_item, first_nan};
+use super::{find_name, refusal};
+use crate::Error;
+use crate::lance::format::DataType;
+use crate::lance::format::array::{Array, Kind, field_path};
+use crate::lance::format::column::{Budget, ROW_OVERHEAD};
 
-/// Names under which Lance returns columns of its own.
-const RESERVED: [&str; 5] =
-    ["_rowid", "_rowaddr", "_rowoffset", "_row_last_updated_at_version", "_row_created_at_version"];
-/// Above this a double may already be a rounded integer.
-const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
-
-/// Why a value does not fit.
-enum Misfit {
-    Kind,
-    Value(&'static str),
-    Length(usize),
-    NotANumber,
+pub enum Fault {
+    /// `position` is among the values of the array that returns it, so at the top it is the row.
+    Refused { path: String, position: usize, problem: String },
+    Unreadable(Error),
 }
 
-const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
+pub type Pushed<T = ()> = Result<T, Box<Fault>>;
 
-type Fit<T = ()> = std::result::Result<T, Misfit>;
-
-pub struct ColumnBuilder {
-    pub data_type: DataType,
-    name: String,
-    nullable: bool,
-    values: Column,
+impl From<Error> for Box<Fault> {
+    fn from(error: Error) -> Self {
+        Box::new(Fault::Unreadable(error))
+    }
 }
 
-/// The name of a type that metadata lays over a plain one, and that Lance stores in its own way.
-fn special_type(field: &Field) -> Option<&'static str> {
-    field.metadata.iter().find_map(|(key, value)| match (key.as_str(), &value[..]) {
-        ("lance-encoding:blob", _) | ("ARROW:extension:name", b"lance.blob.v2") => Some("blob"),
-        ("ARROW:extension:name", b"arrow.json" | b"lance.json") => Some("json"),
-        _ => None,
-    })
-}
-
-pub fn writable_type(field: &Field) -> Result<DataType> {
-    let special = special_type(field);
-    let data_type = DataType::parse(&field.logical_type).filter(|_| special.is_none());
-    data_type.ok_or_else(|| unwritable(&field.name, special.unwrap_or(&field.logical_type)))
-}
-
-/// Refuses the columns that lakepath can neither write nor leave out of a fragment, since LanceDB's
-/// compaction would then fail, or turn their nulls into values.
-pub fn check_may_leave_out(table: &Schema, format: FileFormat) -> Result<()> {
-    let mut column = None;
-    for field in &table.fields {
-        column = if field.is_column() { Some(field) } else { column };
-        let owner = column.unwrap_or(field);
-        if field.logical_type.starts_with("dict:")
-            || special_type(field) == Some("blob")
-            || owner.logical_type == "struct" && (format == FileFormat::V2_0 || !field.nullable)
-        {
-            writable_type(owner)?;
+impl From<Box<Fault>> for Error {
+    fn from(fault: Box<Fault>) -> Self {
+        match *fault {
+            Fault::Refused { path, position, problem } => refusal(&path, position, &problem),
+            Fault::Unreadable(error) => error,
         }
     }
-    Ok(())
 }
 
-impl ColumnBuilder {
-    pub fn new(field: &Field) -> Result<Self> {
-        let name = field.name.clone();
-        let data_type = writable_type(field)?;
-        if name.is_empty() || name.contains(['.', '`', '\0']) || RESERVED.contains(&name.as_str()) {
-            return Err(error!(
-                Schema,
-                "column \"{name}\": LanceDB cannot read a column whose name is empty, has a dot, a backtick or a NUL, or is one of its own, such as _rowid"
-            ));
+pub const NULL_IN_VECTOR: &str = "a vector may not hold a null";
+
+pub struct Builder<'a> {
+    pub budget: &'a mut Budget,
+    /// The table's columns that lakepath cannot write, and in which the rows may only be null.
+    pub left_out: &'a [String],
+}
+
+impl Array {
+    /// Refuses the value that would come next.
+    pub(super) fn refuse(&self, problem: &str) -> Box<Fault> {
+        Box::new(Fault::Refused { path: self.path.clone(), position: self.len(), problem: problem.into() })
+    }
+
+    pub(super) fn refuse_field(&self, name: &str, problem: &str) -> Box<Fault> {
+        let path = field_path(&self.path, name);
+        Box::new(Fault::Refused { path, position: self.len(), problem: problem.into() })
+    }
+
+    pub(super) fn misfit(&self, misfit: Misfit, found: &str) -> Box<Fault> {
+        self.refuse(&match misfit {
+            Misfit::Kind => format!("expected {}, found {found}", self.kind.name()),
+            Misfit::Value(problem) => format!("{problem} {}", self.kind.name()),
+        })
+    }
+
+    pub(super) fn wrong_length(&self, length: usize) -> Box<Fault> {
+        self.misfit(Misfit::Kind, &format!("a vector of length {length}"))
+    }
+
+    /// Makes a fault of a list's item that of the list.
+    pub(super) fn lift(&self, mut fault: Box<Fault>) -> Box<Fault> {
+        if let Fault::Refused { position, .. } = &mut *fault {
+            *position = self.holder_of(*position);
         }
-        Ok(Self { data_type, name, nullable: field.nullable, values: Column::default() })
+        fault
     }
 
-    pub fn values(&self) -> View<'_> {
-        self.values.view()
+    /// Ends a list with the items added so far, or a struct.
+    fn end_nested(&mut self, null: bool) {
+        self.values.ends.push(self.children.first().map_or(0, Self::len) as u32);
+        self.values.nulls.push(null);
     }
 
-    /// A row of a scalar column, if there is one.
-    pub fn cell(&self, row: usize) -> Option<Cell<'_>> {
-        let null = *self.values.nulls.get(row)?;
-        Some(if null { Cell::Null } else { Cell::stored(&self.data_type, self.values().value(row)) })
+    /// Makes a vector of each `stride` bytes added since the last one.
+    pub(super) fn end_vectors(&mut self, item: &DataType) -> Pushed {
+        let start = self.len() * self.stride;
+        let nan = first_nan(item, &self.values.bytes[start..]);
+        let size = nan.map_or(self.values.bytes.len() - start, |at| at * item.shape().stride());
+        self.values.end_rows(size / self.stride, self.stride);
+        nan.map_or(Ok(()), |_| Err(self.refuse("the vector holds NaN, which LanceDB refuses")))
+    }
+}
+
+impl Builder<'_> {
+    /// Adds the next of `values`.
+    pub fn read(&mut self, array: &mut Array, values: &mut dyn Values) -> Pushed {
+        match (values.value()?, &array.kind) {
+            (Cell::Object, Kind::Struct) => self.read_entries(array, values),
+            (Cell::List, Kind::List { .. }) => {
+                self.budget.spend(1, ROW_OVERHEAD)?;
+                while values.has_item()? {
+                    self.read(&mut array.children[0], values).map_err(|fault| array.lift(fault))?;
+                }
+                array.end_nested(false);
+                Ok(())
+            }
+            (Cell::List, &Kind::Vector { ref item, dimension }) => {
+                let (item, mut length) = (item.clone(), 0);
+                self.budget.spend(1, array.stride as u64 + ROW_OVERHEAD)?;
+                while values.has_item()? {
+                    let (cell, end) = (values.value()?, array.values.bytes.len());
+                    Self::push_item(array, &item, cell)?;
+                    length += 1;
+                    if length > dimension {
+                        array.values.bytes.truncate(end);
+                    }
+                }
+                if length == dimension { array.end_vectors(&item) } else { Err(array.wrong_length(length)) }
+            }
+            (cell, _) => self.push(array, cell),
+        }
     }
 
-    pub fn push(&mut self, cell: Cell, budget: &mut Budget) -> Result<()> {
-        let stride = self.data_type.shape().stride();
+    /// Adds an object whose entries come next.
+    pub fn read_entries(&mut self, array: &mut Array, values: &mut dyn Values) -> Pushed {
+        self.budget.spend(1, ROW_OVERHEAD)?;
+        let mut last = 0;
+        while let Some(key) = values.key()? {
+            let (Key::Shown(name) | Key::Hidden(name)) = key;
+            let found = find_name(&array.children, |child| &child.name, &mut last, name);
+            match (key, found) {
+                (Key::Hidden(_), None) if !self.is_left_out(array, name) => {}
+                (Key::Hidden(_), _) => {
+                    let problem = "the value is a getter or inherited; make the row a plain object";
+                    return Err(array.refuse_field(name, problem));
+                }
+                (_, Some(index)) if array.children[index].len() > array.len() => {
+                    return Err(array.refuse_field(name, "the row has this column twice"));
+                }
+                (_, Some(index)) => self.read(&mut array.children[index], values)?,
+                (_, None) => {
+                    let name = name.to_owned();
+                    self.skip_field(array, &name, matches!(values.value()?, Cell::Null))?;
+                }
+            }
+        }
+        self.end_structs(array, 1)
+    }
+
+    fn is_left_out(&self, array: &Array, name: &str) -> bool {
+        array.path.is_empty() && self.left_out.iter().any(|column| column == name)
+    }
+
+    /// Passes over a field that `array` lacks, if it may.
+    pub fn skip_field(&self, array: &Array, name: &str, is_null: bool) -> Pushed {
+        let problem = match (self.is_left_out(array, name), is_null) {
+            (true, true) => return Ok(()),
+            (true, false) => "lakepath cannot write this column's type; leave it out, or add these rows with LanceDB",
+            (false, _) => "the table has no such column",
+        };
+        Err(array.refuse_field(name, problem))
+    }
+
+    /// Ends a run of structs. Fields that got no values in it are null there.
+    pub fn end_structs(&mut self, array: &mut Array, count: usize) -> Pushed {
+        let end = array.len() + count;
+        for child in &mut array.children {
+            while child.len() < end {
+                self.push(child, Cell::Null)?;
+            }
+        }
+        array.values.end_rows(count, 0);
+        Ok(())
+    }
+
+    /// Adds a value that has no parts to follow.
+    pub fn push(&mut self, array: &mut Array, cell: Cell) -> Pushed {
         let length = match cell {
+            Cell::Null if array.nullable => return self.push_null(array),
+            Cell::Null => {
+                return Err(array.refuse("the value is null or missing, but the column is not nullable"));
+            }
             Cell::Text(text) => text.len(),
             Cell::Bytes(bytes) => bytes.len(),
             _ => 0,
         };
-        budget.spend(1, stride.max(length) as u64 + ROW_OVERHEAD)?;
-        let (out, null) = (&mut self.values.bytes, matches!(cell, Cell::Null));
-        if null && self.nullable {
-            out.resize(out.len() + stride, 0);
-        } else if let Err(misfit) = encode(&self.data_type, cell, out) {
-            return Err(refusal(&self.name, self.values.nulls.len(), &self.explain(misfit, cell)));
+        self.budget.spend(1, array.stride.max(length) as u64 + ROW_OVERHEAD)?;
+        match (&array.kind, cell) {
+            (Kind::Scalar(data_type), _) => {
+                let encoded = encode(data_type, cell, &mut array.values.bytes);
+                encoded.map_err(|misfit| array.misfit(misfit, cell.description()))?;
+                array.values.end_row(false);
+            }
+            (&Kind::Vector { ref item, dimension }, Cell::Numbers(given, bytes)) => {
+                let (item, given) = (item.clone(), given.unwrap_or(DOUBLE));
+                let mut numbers = bytes.chunks_exact(given.shape().stride());
+                if numbers.len() != dimension {
+                    return Err(array.wrong_length(numbers.len()));
+                } else if *given == item {
+                    array.values.bytes.extend_from_slice(&bytes[..array.stride]);
+                } else {
+                    numbers.try_for_each(|number| Self::push_item(array, &item, Cell::stored(given, number)))?;
+                }
+                array.end_vectors(&item)?;
+            }
+            (Kind::List { .. }, Cell::Numbers(given, bytes)) => {
+                let given = given.unwrap_or(DOUBLE);
+                for number in bytes.chunks_exact(given.shape().stride()) {
+                    let pushed = self.push(&mut array.children[0], Cell::stored(given, number));
+                    pushed.map_err(|fault| array.lift(fault))?;
+                }
+                array.end_nested(false);
+            }
+            _ => return Err(array.misfit(Misfit::Kind, cell.description())),
         }
-        self.values.end_row(null);
         Ok(())
     }
 
-    fn explain(&self, misfit: Misfit, cell: Cell) -> String {
-        let expected = type_name(&self.data_type);
-        match (misfit, cell) {
-            (_, Cell::Null) => "the value is null or missing, but the column is not nullable".to_owned(),
-            (Misfit::Kind, _) => format!("expected {expected}, found {}", cell.description()),
-            (Misfit::Value(problem), _) => format!("{problem} {expected}"),
-            (Misfit::NotANumber, _) => "the vector holds NaN, which LanceDB refuses".to_owned(),
-            (Misfit::Length(length), _) => format!("expected {expected}, found a vector of length {length}"),
-        }
+    /// Adds one of a vector's numbers.
+    pub fn push_item(array: &mut Array, item: &DataType, cell: Cell) -> Pushed {
+        encode_item(item, cell, &mut array.values.bytes).map_err(|misfit| match cell {
+            Cell::Null => array.refuse(NULL_IN_VECTOR),
+            _ => array.misfit(misfit, &format!("a list that holds {}", cell.description())),
+        })
     }
-}
 
-fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
-    match (data_type, cell) {
-        (DataType::Bool, Cell::Bool(value)) => out.push(value.into()),
-        (DataType::Text { .. } | DataType::Binary { .. }, Cell::Text(text)) => {
-            out.extend_from_slice(text.as_bytes())
-        }
-        (DataType::Binary { .. }, Cell::Bytes(bytes)) => out.extend_from_slice(bytes),
-        (&DataType::Int { width, signed }, _) => integer(whole(cell)?, width, signed, out)?,
-        (&DataType::Float { width }, Cell::Float(value)) => float(value, width, out)?,
-        (&DataType::Float { width }, Cell::Int(value)) => {
-            let start = out.len();
-            float(value as f64, width, out)?;
-            if !matches!(Cell::stored(data_type, &out[start..]), Cell::Float(stored) if stored as i128 == value)
-            {
-                return Err(Misfit::Value("the integer would lose digits as"));
+    fn push_null(&mut self, array: &mut Array) -> Pushed {
+        self.budget.spend(1, array.stride as u64 + ROW_OVERHEAD)?;
+        match array.kind {
+            Kind::List { .. } => array.end_nested(true),
+            Kind::Struct => {
+                array.children.iter_mut().try_for_each(|child| self.push_null(child))?;
+                array.end_nested(true);
+            }
+            _ => {
+                array.values.bytes.resize(array.values.bytes.len() + array.stride, 0);
+                array.values.end_row(true);
             }
         }
-        (&DataType::Vector { width, dimension }, Cell::Numbers(item, bytes)) => {
-            let start = out.len();
-            vector(item.unwrap_or(DOUBLE), bytes, width, dimension, out)?;
-            if has_nan(&out[start..], width) {
-                return Err(Misfit::NotANumber);
-            }
-        }
-        _ => integer(ticks(data_type, cell)?, data_type.shape().stride(), true, out)?,
-    }
-    Ok(())
-}
-
-fn whole(cell: Cell) -> Fit<i128> {
-    match cell {
-        Cell::Int(value) => Ok(value),
-        Cell::Float(value) if value != value.trunc() => Err(Misfit::Value("only a whole number fits")),
-        Cell::Float(value) if value.abs() <= MAX_SAFE_INTEGER => Ok((value as i64).into()),
-        Cell::Float(_) => {
-            Err(Misfit::Value("a float beyond 2^53 is not exact; give an integer or a bigint for"))
-        }
-        _ => Err(Misfit::Kind),
-    }
-}
-
-fn integer(value: i128, width: usize, signed: bool, out: &mut Vec<u8>) -> Fit {
-    let beyond = value >> (8 * width - usize::from(signed));
-    if beyond != 0 && !(signed && beyond == -1) {
-        return Err(OUT_OF_RANGE);
-    }
-    out.extend_from_slice(&value.to_le_bytes()[..width]);
-    Ok(())
-}
-
-/// Rounds to the column's precision, but never from a finite value to infinity.
-fn float(value: f64, width: usize, out: &mut Vec<u8>) -> Fit {
-    let (bits, infinite) = match width {
-        2 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_infinite()),
-        4 => ((value as f32).to_bits().into(), (value as f32).is_infinite()),
-        _ => (value.to_bits(), false),
-    };
-    out.extend_from_slice(&u64::to_le_bytes(bits)[..width]);
-    if infinite && value.is_finite() { Err(OUT_OF_RANGE) } else { Ok(()) }
-}
-
-fn vector(item: &DataType, bytes: &[u8], width: usize, dimension: usize, out: &mut Vec<u8>) -> Fit {
-    let item_width = item.shape().stride();
-    if bytes.len() != dimension * item_width {
-        return Err(Misfit::Length(bytes.len() / item_width));
-    }
-    if *item == (DataType::Float { width }) {
-        out.extend_from_slice(bytes);
-        return Ok(());
-    }
-    bytes.chunks_exact(item_width).try_for_each(|number| match Cell::stored(item, number) {
-        Cell::Float(value) => float(value, width, out),
-        Cell::Int(value) => float(value as f64, width, out),
-        _ => Err(Misfit::Kind),
-    })
-}
-
-fn has_nan(floats: &[u8], width: usize) -> bool {
-    match width {
-        2 => floats.as_chunks().0.iter().any(|&bits| f16::from_le_bytes(bits).is_nan()),
-        4 => floats.as_chunks().0.iter().any(|&bits| f32::from_le_bytes(bits).is_nan()),
-        _ => floats.as_chunks().0.iter().any(|&bits| f64::from_le_bytes(bits).is_nan()),
-    }
-}
-
-/// A date or timestamp in the column's own unit.
-fn ticks(data_type: &DataType, cell: Cell) -> Fit<i128> {
-    let tick = data_type.tick().ok_or(Misfit::Kind)?;
-    let nanoseconds = match cell {
-        Cell::Instant(nanoseconds) => nanoseconds,
-        Cell::Text(text) => Written::iso(text.as_bytes())
-            .map(Written::nanoseconds)
-            .ok_or(Misfit::Value("only an ISO 8601 date or time can be read as"))?,
-        Cell::Int(ticks) => return Ok(ticks),
-        // JavaScript counts time in milliseconds, and Arrow in the column's unit. Here they agree.
-        Cell::Float(_) if tick == TimeUnit::Millisecond.nanoseconds() => return whole(cell),
-        Cell::Float(_) => {
-            return Err(Misfit::Value(
-                "a float has no clear unit; give a date, ISO 8601 text or an integer for",
-            ));
-        }
-        _ => return Err(Misfit::Kind),
-    };
-    if nanoseconds % tick == 0 {
-        Ok(nanoseconds / tick)
-    } else {
-        Err(Misfit::Value("the time is more precise than"))
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
-//! One value of any input format.
+//! The values of rows, whatever their input format.
 
+use crate::Result;
 use crate::lance::format::DataType;
 use crate::lance::format::bytes::uint;
 
@@ -15,6 +16,10 @@ pub enum Cell<'a> {
     Instant(i128),
     /// Packed numbers of the given type. Those of a plain array have none, and are packed as doubles.
     Numbers(Option<&'a DataType>, &'a [u8]),
+    /// Its items follow.
+    List,
+    /// Its entries follow.
+    Object,
     /// Describes a value that fits no column.
     Other(&'a str),
 }
@@ -53,7 +58,27 @@ impl<'a> Cell<'a> {
             Self::Bytes(_) => "binary data",
             Self::Instant(_) => "a date",
             Self::Numbers(..) => "a list of numbers",
+            Self::List => "a list",
+            Self::Object => "an object",
             Self::Other(description) => description,
         }
     }
+}
+
+pub enum Key<'a> {
+    /// Its value follows.
+    Shown(&'a str),
+    /// A getter or an inherited value, which the object has and does not show.
+    Hidden(&'a str),
+}
+
+/// Rows as a stream of values, read from the outside in.
+pub trait Values {
+    /// Starts the next row, whose entries follow.
+    fn has_row(&mut self) -> Result<bool>;
+    /// `None` ends an object.
+    fn key(&mut self) -> Result<Option<Key<'_>>>;
+    /// False ends a list.
+    fn has_item(&mut self) -> Result<bool>;
+    fn value(&mut self) -> Result<Cell<'_>>;
 }

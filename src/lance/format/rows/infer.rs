@@ -1,125 +1,198 @@
 //! Choosing column types from values, by LanceDB's rules.
 
-use super::cell::{Cell, DOUBLE};
-use super::{
-    Input, LIST_TYPE, MAX_COLUMNS, NULL_TYPE, Sink, batch_budget, find_column, refusal, too_many_columns,
-    unwritable,
-};
+use super::cell::{Cell, DOUBLE, Key, Values};
+use super::{batch_budget, find_name, refusal};
+use crate::lance::format::array::{field_path, too_deep};
 use crate::lance::format::column::ROW_OVERHEAD;
 use crate::lance::format::data_type::MAX_DIMENSION;
+use crate::lance::format::schema::{MAX_COLUMNS, MAX_DEPTH, NO_PARENT, too_many_columns};
 use crate::lance::format::{DataType, Field, Schema, TimeUnit};
 use crate::{Result, error};
 
 const INT64: DataType = DataType::Int { width: 8, signed: true };
+pub const SINGLE: DataType = DataType::Float { width: 4 };
 
-fn is_vector_name(name: &str) -> bool {
+/// A list of numbers under such a name becomes a vector.
+pub fn is_vector_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     name.contains("vector") || name.contains("embedding")
 }
 
-/// The type that a value asks for. Null asks for none.
-fn natural_type(column: &str, cell: Cell) -> std::result::Result<Option<DataType>, String> {
-    Ok(Some(match cell {
-        Cell::Null => return Ok(None),
-        Cell::Bool(_) => DataType::Bool,
-        Cell::Int(value) => DataType::Int { width: 8, signed: value <= i64::MAX.into() },
-        Cell::Float(_) => DOUBLE.clone(),
-        Cell::Text(_) => DataType::Text { large: false },
-        Cell::Bytes(_) => DataType::Binary { large: false },
-        Cell::Instant(_) => DataType::Timestamp { unit: TimeUnit::Millisecond, zone: None },
-        Cell::Numbers(..) if !is_vector_name(column) => {
-            return Err("a list of numbers becomes a vector only in a column whose name has \"vector\" or \
-                        \"embedding\" in it; rename the column or give a schema"
-                .to_owned());
-        }
-        Cell::Numbers(item, bytes) => match bytes.len() / item.unwrap_or(DOUBLE).shape().stride() {
-            dimension @ 1..=MAX_DIMENSION => DataType::Vector { width: 4, dimension },
-            _ => return Err(format!("a vector needs from 1 to {MAX_DIMENSION} numbers")),
-        },
-        Cell::Other(description) => return Err(format!("lakepath cannot write {description}")),
-    }))
+/// `row` is where the dimension was seen.
+pub fn vector_type(item: &DataType, dimension: usize, path: &str, row: usize) -> Result<String> {
+    match dimension {
+        1..=MAX_DIMENSION => Ok(format!("fixed_size_list:{}:{dimension}", item.logical_type())),
+        _ => Err(refusal(path, row, &format!("a vector needs from 1 to {MAX_DIMENSION} numbers"))),
+    }
 }
 
-/// The first value decides a column's type, except that integers give way to wider numbers.
+/// The first value decides a type, except that integers give way to wider numbers.
 /// Values that do not fit the outcome are found when the columns are filled.
-struct Inference {
-    schema: Schema,
-    types: Vec<Option<DataType>>,
-    /// The values each column has had in the current run of rows.
-    seen: Vec<usize>,
-    rows: usize,
-    last_column: usize,
+#[derive(Default)]
+enum Seen {
+    #[default]
+    Nothing,
+    Scalar(DataType),
+    List,
+    /// A typed array, which is a vector whatever its name.
+    Packed(DataType),
+    Struct,
 }
 
-impl Sink for Inference {
-    fn cell(&mut self, column: &str, cell: Cell) -> Result<()> {
-        let index = match find_column(&self.schema.fields, &mut self.last_column, column) {
-            Some(index) => index,
-            None if self.types.len() == MAX_COLUMNS => return Err(too_many_columns()),
-            None => {
-                self.schema.fields.push(Field::new(column, NULL_TYPE, true));
-                self.types.push(None);
-                self.seen.push(0);
-                self.types.len() - 1
-            }
+#[derive(Default)]
+struct Guess {
+    name: String,
+    path: String,
+    seen: Seen,
+    /// A struct's fields, or a list's item.
+    children: Vec<Guess>,
+    /// The length and the row of the first list that is not empty.
+    first_list: Option<(usize, usize)>,
+}
+
+impl Guess {
+    fn see_scalar(&mut self, cell: Cell) {
+        let natural = match cell {
+            Cell::Bool(_) => DataType::Bool,
+            Cell::Int(value) => DataType::Int { width: 8, signed: value <= i64::MAX.into() },
+            Cell::Float(_) => DOUBLE.clone(),
+            Cell::Text(_) => DataType::Text { large: false },
+            Cell::Bytes(_) => DataType::Binary { large: false },
+            Cell::Instant(_) => DataType::Timestamp { unit: TimeUnit::Millisecond, zone: None },
+            _ => return,
         };
-        let row = self.rows + self.seen[index];
-        self.seen[index] += 1;
-        let known = &mut self.types[index];
-        let widens = matches!(
-            (&known, cell),
-            (Some(DataType::Int { .. }), Cell::Float(_)) | (Some(INT64), Cell::Int(_))
-        );
-        if is_open(&self.schema.fields[index]) && (known.is_none() || widens) {
-            *known = natural_type(column, cell).map_err(|problem| refusal(column, row, &problem))?;
+        if let (Seen::Nothing, _)
+        | (Seen::Scalar(DataType::Int { .. }), Cell::Float(_))
+        | (Seen::Scalar(INT64), Cell::Int(_)) = (&self.seen, cell)
+        {
+            self.seen = Seen::Scalar(natural);
+        }
+    }
+
+    fn see_length(&mut self, length: usize, row: usize) {
+        self.first_list = self.first_list.or((length > 0).then_some((length, row)));
+    }
+
+    fn add_to(&self, schema: &mut Schema, parent: i32) -> Result<()> {
+        let (length, row) = self.first_list.unwrap_or_default();
+        let vector = |item| vector_type(item, length, &self.path, row);
+        let unknown = |what| {
+            error!(Schema, "column \"{}\" is {what} in every row, so its type is unknown; give a schema", self.path)
+        };
+        let (logical_type, children) = match (&self.seen, &self.children[..]) {
+            (Seen::Nothing, _) => return Err(unknown("null")),
+            (Seen::Scalar(data_type), _) => (data_type.logical_type(), &[][..]),
+            (Seen::Packed(item), _) => {
+                (vector(if is_vector_name(&self.name) { &SINGLE } else { item })?, &[][..])
+            }
+            (Seen::List, [Guess { seen: Seen::Scalar(DataType::Int { .. } | DataType::Float { .. }), .. }])
+                if is_vector_name(&self.name) =>
+            {
+                (vector(&SINGLE)?, &[][..])
+            }
+            (Seen::List, _) if length == 0 => return Err(unknown("empty or null")),
+            (Seen::Struct, []) => return Err(unknown("empty or null")),
+            (Seen::List, item) => ("list".into(), item),
+            (Seen::Struct, fields) => ("struct".into(), fields),
+        };
+        let id = schema.push(parent, Field::new(&self.name, &logical_type, true))?;
+        children.iter().try_for_each(|child| child.add_to(schema, id))
+    }
+}
+
+struct Inference<'a> {
+    values: &'a mut dyn Values,
+    row: usize,
+    fields: usize,
+}
+
+impl Inference<'_> {
+    fn value(&mut self, guess: &mut Guess, depth: usize) -> Result<()> {
+        let cell = self.values.value()?;
+        if depth > MAX_DEPTH {
+            return Err(too_deep(guess.path.split(['.', '[']).next().unwrap_or_default()));
+        }
+        if let Seen::Nothing = guess.seen {
+            match cell {
+                Cell::Other(what) => {
+                    return Err(refusal(&guess.path, self.row, &format!("lakepath cannot write {what}")));
+                }
+                Cell::Numbers(Some(item), _) => guess.seen = Seen::Packed(item.clone()),
+                Cell::Numbers(..) | Cell::List => {
+                    guess.seen = Seen::List;
+                    let path = format!("{}[]", guess.path);
+                    guess.children.push(Guess { name: "item".into(), path, ..Guess::default() });
+                }
+                Cell::Object => guess.seen = Seen::Struct,
+                _ => {}
+            }
+        }
+        // The parts of a value that does not fit are read into a guess that is thrown away.
+        let spare = |guess: &Guess| Guess { path: guess.path.clone(), ..Guess::default() };
+        match (cell, &guess.seen) {
+            (Cell::Object, Seen::Struct) => self.entries(guess, depth + 1)?,
+            (Cell::Object, _) => self.misfit(|inference| inference.entries(&mut spare(guess), depth + 1))?,
+            (Cell::List, Seen::List) => {
+                let length = self.items(&mut guess.children[0], depth + 1)?;
+                guess.see_length(length, self.row);
+            }
+            (Cell::List, _) => self.misfit(|inference| inference.items(&mut spare(guess), depth + 1))?,
+            (Cell::Numbers(item, bytes), seen) => {
+                let item = item.unwrap_or(DOUBLE);
+                let width = item.shape().stride();
+                if let (Seen::List, Some(first)) = (seen, bytes.get(..width)) {
+                    guess.children[0].see_scalar(Cell::stored(item, first));
+                }
+                guess.see_length(bytes.len() / width, self.row);
+            }
+            _ => guess.see_scalar(cell),
         }
         Ok(())
     }
 
-    fn end_rows(&mut self, count: usize) -> Result<()> {
-        self.rows = self.rows.saturating_add(count);
-        self.seen.fill(0);
-        // Sparse rows are small as input, but every column has a place for each.
-        batch_budget().spend(self.rows as u64, self.seen.len() as u64 * ROW_OVERHEAD).map(drop)
+    fn misfit<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<()> {
+        let fields = self.fields;
+        read(self).map(|_| self.fields = fields)
     }
-}
 
-fn is_open(field: &Field) -> bool {
-    matches!(field.logical_type.as_str(), NULL_TYPE | LIST_TYPE)
-}
-
-pub fn schema(input: &Input) -> Result<Schema> {
-    let declared = input.declared().cloned().unwrap_or_default();
-    let columns = declared.fields.len();
-    if let Some(field) = declared.fields.iter().find(|field| is_open(field) && !is_vector_name(&field.name)) {
-        return Err(unwritable(&field.name, &field.logical_type));
-    }
-    if columns > 0 && !declared.fields.iter().any(is_open) {
-        return Ok(declared);
-    }
-    let mut inference = Inference {
-        schema: declared,
-        types: vec![None; columns],
-        seen: vec![0; columns],
-        rows: 0,
-        last_column: 0,
-    };
-    input.scan(&mut inference)?;
-    let mut schema = Schema { fields: Vec::new(), metadata: inference.schema.metadata };
-    for (mut field, data_type) in inference.schema.fields.into_iter().zip(inference.types) {
-        if is_open(&field) {
-            let no_values = || {
-                error!(
-                    Schema,
-                    "column \"{}\" is null in every row, so its type is unknown; give a schema", field.name
-                )
-            };
-            let mut typed =
-                Field::new(&field.name, &data_type.ok_or_else(no_values)?.logical_type(), field.nullable);
-            typed.metadata = field.metadata;
-            field = typed;
+    fn items(&mut self, item: &mut Guess, depth: usize) -> Result<usize> {
+        let mut length = 0;
+        while self.values.has_item()? {
+            self.value(item, depth)?;
+            length += 1;
         }
-        schema = schema.with(field);
+        Ok(length)
     }
+
+    fn entries(&mut self, guess: &mut Guess, depth: usize) -> Result<()> {
+        let mut last = 0;
+        while let Some(key) = self.values.key()? {
+            let Key::Shown(name) = key else { continue };
+            let index = match find_name(&guess.children, |child| &child.name, &mut last, name) {
+                Some(index) => index,
+                None if self.fields == MAX_COLUMNS => return Err(too_many_columns()),
+                None => {
+                    let path = field_path(&guess.path, name);
+                    guess.children.push(Guess { name: name.into(), path, ..Guess::default() });
+                    self.fields += 1;
+                    guess.children.len() - 1
+                }
+            };
+            self.value(&mut guess.children[index], depth)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn schema(values: &mut dyn Values) -> Result<Schema> {
+    let (mut inference, mut rows) = (Inference { values, row: 0, fields: 0 }, Guess::default());
+    while inference.values.has_row()? {
+        inference.entries(&mut rows, 0)?;
+        inference.row += 1;
+        // Sparse rows are small as input, but every column has a place for each.
+        batch_budget().spend(inference.row as u64, rows.children.len() as u64 * ROW_OVERHEAD)?;
+    }
+    let mut schema = Schema::default();
+    rows.children.iter().try_for_each(|column| column.add_to(&mut schema, NO_PARENT))?;
     Ok(schema)
 }

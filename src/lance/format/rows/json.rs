@@ -1,9 +1,9 @@
 //! Rows as JSON Lines or a JSON array.
 //!
-//! Rows are flat, may be many, and are stored as they are read. So this reader builds no tree, keeps
+//! Rows may be many, and are stored as they are read. So this reader builds no tree, keeps
 //! every digit, and forgives nothing but the `NaN` and `Infinity` that Python writes.
 
-use super::{Cell, Sink};
+use super::cell::{Cell, Key, Values};
 use crate::base::input::Source;
 use crate::{Error, Result, error};
 use std::borrow::Cow;
@@ -22,25 +22,62 @@ impl<'a> Rows<'a> {
         }))
     }
 
-    pub fn scan(&self, sink: &mut dyn Sink) -> Result<()> {
+    pub fn values(&self) -> impl Values {
         let text = self.0.trim_start_matches('\u{feff}');
-        let mut reader = RowParser { text, rest: text, numbers: Vec::new() };
-        if !reader.skip('[') {
-            while !reader.at_end() {
-                reader.row(sink)?;
-            }
-        } else if !reader.skip(']') {
-            while reader.row(sink).and_then(|()| reader.continues(']'))? {}
-        }
-        if reader.at_end() { Ok(()) } else { Err(reader.expected("the end of the rows")) }
+        let mut parser = RowParser { text, rest: text, is_array: false, is_first: true, string: "".into() };
+        parser.is_array = parser.skip('[');
+        parser
     }
 }
 
 struct RowParser<'a> {
     text: &'a str,
     rest: &'a str,
-    /// The last array read, as packed doubles.
-    numbers: Vec<u8>,
+    /// Whether the rows are the items of one array.
+    is_array: bool,
+    /// Whether a bracket has just opened, so that no comma is due.
+    is_first: bool,
+    /// The last string read.
+    string: Cow<'a, str>,
+}
+
+impl Values for RowParser<'_> {
+    fn has_row(&mut self) -> Result<bool> {
+        if !(if self.is_array { self.continues(']')? } else { !self.at_end() }) {
+            return if self.at_end() { Ok(false) } else { Err(self.expected("the end of the rows")) };
+        }
+        self.is_first = self.skip('{');
+        self.is_first.then_some(true).ok_or_else(|| {
+            self.expected("a row as a JSON object; rows are read from JSON Lines, a JSON array or Arrow IPC")
+        })
+    }
+
+    fn key(&mut self) -> Result<Option<Key<'_>>> {
+        if !self.continues('}')? {
+            return Ok(None);
+        }
+        self.string = self.string()?;
+        if self.skip(':') { Ok(Some(Key::Shown(&self.string))) } else { Err(self.expected("a colon")) }
+    }
+
+    fn has_item(&mut self) -> Result<bool> {
+        self.continues(']')
+    }
+
+    fn value(&mut self) -> Result<Cell<'_>> {
+        self.at_end();
+        let opened = match self.rest.bytes().next() {
+            Some(b'"') => {
+                self.string = self.string()?;
+                return Ok(Cell::Text(&self.string));
+            }
+            Some(b'[') => Cell::List,
+            Some(b'{') => Cell::Object,
+            _ => return self.word(),
+        };
+        (self.rest, self.is_first) = (&self.rest[1..], true);
+        Ok(opened)
+    }
 }
 
 impl<'a> RowParser<'a> {
@@ -60,78 +97,11 @@ impl<'a> RowParser<'a> {
         !self.at_end() && self.rest.strip_prefix(mark).inspect(|rest| self.rest = rest).is_some()
     }
 
-    /// True after a comma, false after `close`.
+    /// Whether another part follows, rather than `close`.
     fn continues(&mut self, close: char) -> Result<bool> {
-        match self.skip(',') {
-            false if !self.skip(close) => Err(self.expected(&format!("a comma or {close}"))),
-            comma => Ok(comma),
-        }
-    }
-
-    fn row(&mut self, sink: &mut dyn Sink) -> Result<()> {
-        if !self.skip('{') {
-            return Err(self.expected(
-                "a row as a JSON object; rows are read from JSON Lines, a JSON array or Arrow IPC",
-            ));
-        }
-        let mut more = !self.skip('}');
-        while more {
-            let name = self.string()?;
-            if !self.skip(':') {
-                return Err(self.expected("a colon"));
-            }
-            self.value(&name, sink)?;
-            more = self.continues('}')?;
-        }
-        sink.end_rows(1)
-    }
-
-    fn value(&mut self, column: &str, sink: &mut dyn Sink) -> Result<()> {
-        if self.skip('[') {
-            return self.array().and_then(|cell| sink.cell(column, cell));
-        }
-        match self.rest.bytes().next() {
-            Some(b'"') => sink.cell(column, Cell::Text(&self.string()?)),
-            Some(b'{') => self.skip_nested(0).and_then(|()| sink.cell(column, Cell::Other("an object"))),
-            _ => sink.cell(column, self.word()?),
-        }
-    }
-
-    fn array(&mut self) -> Result<Cell<'_>> {
-        self.numbers.clear();
-        let mut more = !self.skip(']');
-        while more {
-            self.at_end();
-            let cell = if self.rest.starts_with(['"', '[', '{']) { Cell::Text("") } else { self.word()? };
-            let number = match cell {
-                Cell::Float(number) => number,
-                Cell::Int(number) => number as f64,
-                Cell::Null => return self.skip_nested(1).map(|()| Cell::Other("a list that holds a null")),
-                _ => return self.skip_nested(1).map(|()| Cell::Other("a list of other things than numbers")),
-            };
-            self.numbers.extend_from_slice(&number.to_le_bytes());
-            more = self.continues(']')?;
-        }
-        Ok(Cell::Numbers(None, &self.numbers))
-    }
-
-    /// Passes over a value that no column can take, from `depth` brackets inside it.
-    fn skip_nested(&mut self, mut depth: usize) -> Result<()> {
-        loop {
-            let Some(mark) = self.rest.bytes().position(|byte| b"\"[]{}".contains(&byte)) else {
-                return Err(self.expected("a value that ends"));
-            };
-            self.rest = &self.rest[mark..];
-            if self.skip('[') || self.skip('{') {
-                depth += 1;
-            } else if self.skip(']') || self.skip('}') {
-                depth -= 1;
-            } else {
-                self.string()?;
-            }
-            if depth == 0 {
-                return Ok(());
-            }
+        match (std::mem::take(&mut self.is_first), self.skip(close)) {
+            (false, false) if !self.skip(',') => Err(self.expected(&format!("a comma or {close}"))),
+            (_, closed) => Ok(!closed),
         }
     }
 

@@ -1,34 +1,33 @@
 //! From rows as users hold them to typed columns.
 //!
-//! Every input format hands its values to a [`Sink`] as [`Cell`]s: once to infer a schema if there
-//! is none, and once to fill the columns. So each rule about values exists once, whatever the format.
+//! Objects and JSON are read as [`cell::Values`]: once to infer a schema if there is none, and once to fill the
+//! columns. Arrow is copied column by column. Each rule about values exists once, in the [`Builder`].
 
 mod arrow;
 mod builder;
 mod cell;
 mod infer;
 mod json;
+mod scalar;
 mod wire;
 
-pub(super) use builder::ColumnBuilder;
-use builder::{check_may_leave_out, writable_type};
-pub(super) use cell::Cell;
-
+use super::array::{Array, special_type};
 use super::arrow::{Ipc, write_stream};
-use super::column::{Budget, ROW_OVERHEAD};
-use super::data_type::MAX_DIMENSION;
+use super::column::Budget;
 use super::file::FileWriter;
-use super::schema::{MAX_COLUMNS, too_many_columns};
-use super::{Field, FileFormat, NewFragment, Schema};
+use super::schema::{MAX_COLUMNS, Tree, too_many_columns};
+use super::{FileFormat, NewFragment, Schema};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Source;
 use crate::{Code, Error, Result, error};
 use arrow::ArrowRows;
+use builder::Builder;
+use cell::Values;
 use uuid::Uuid;
 
-/// Declared types that only the values can turn into a writable one.
-pub(super) const LIST_TYPE: &str = "list";
-pub(super) const NULL_TYPE: &str = "null";
+/// Names under which Lance returns columns of its own.
+const RESERVED: [&str; 5] =
+    ["_rowid", "_rowaddr", "_rowoffset", "_row_last_updated_at_version", "_row_created_at_version"];
 
 /// The input, its columns and their file must fit WebAssembly's 4 GiB together.
 const MAX_INPUT: usize = 1 << 30;
@@ -37,17 +36,18 @@ pub(super) fn batch_budget() -> Budget {
     Budget::new(512)
 }
 
-pub(super) fn unwritable(column: &str, type_name: &str) -> Error {
-    error!(
-        Schema,
-        "column \"{column}\" has type {type_name}; lakepath writes booleans, integers, floats, strings, binary, \
-         dates, timestamps and fixed-size vectors of up to {MAX_DIMENSION} floats"
-    )
+/// Whether every fragment that lakepath writes must hold the column. Lance reads an absent one as null.
+pub(super) fn is_required(column: Tree) -> bool {
+    !column.field.nullable || Array::column(column).is_ok()
 }
 
-/// Whether every fragment that lakepath writes must hold the column. Lance reads an absent one as null.
-pub(super) fn is_required(column: &Field) -> bool {
-    !column.nullable || writable_type(column).is_ok()
+/// Whether LanceDB's compaction would fail without the column, or turn its nulls into values.
+fn may_not_be_left_out(column: Tree, format: FileFormat) -> bool {
+    [column.field].into_iter().chain(column.descendants).any(|field| {
+        field.logical_type.starts_with("dict:")
+            || special_type(field) == Some("blob")
+            || column.field.logical_type == "struct" && (format == FileFormat::V2_0 || !field.nullable)
+    })
 }
 
 /// `row` counts from zero, and is shown counting from one.
@@ -55,27 +55,9 @@ fn refusal(column: &str, row: usize, problem: &str) -> Error {
     error!(Schema, "column \"{column}\", row {}: {problem}", row + 1)
 }
 
-/// Receives values row by row, or column by column within a run of rows.
-pub(super) trait Sink {
-    /// Refuses at once a run of rows that could never fit.
-    fn expect_rows(&mut self, count: u64) -> Result<()> {
-        batch_budget().spend(count, ROW_OVERHEAD).map(drop)
-    }
-
-    fn cell(&mut self, column: &str, cell: Cell) -> Result<()>;
-
-    /// The row has a value under this name that it does not show.
-    fn hidden(&mut self, _column: &str) -> Result<()> {
-        Ok(())
-    }
-
-    /// Ends a run of rows. Columns that got no values in it are null there.
-    fn end_rows(&mut self, count: usize) -> Result<()>;
-}
-
-/// The position of a column, looking first where the last one was found.
-fn find_column(fields: &[Field], last: &mut usize, name: &str) -> Option<usize> {
-    *last = (*last..fields.len()).chain(0..*last).find(|&index| fields[index].name == name)?;
+/// The position of a field, looking first where the last one was found.
+fn find_name<T>(fields: &[T], name_of: fn(&T) -> &str, last: &mut usize, name: &str) -> Option<usize> {
+    *last = (*last..fields.len()).chain(0..*last).find(|&index| name_of(&fields[index]) == name)?;
     Some(*last)
 }
 
@@ -89,7 +71,7 @@ pub fn guessed_encoding(bytes: &[u8]) -> Result<Option<Diagnostic>> {
 
 enum Input<'a> {
     Arrow(ArrowRows<'a>),
-    Wire(wire::Rows<'a>),
+    Wire(&'a [u8]),
     Json(json::Rows<'a>),
 }
 
@@ -97,29 +79,34 @@ impl<'a> Input<'a> {
     fn sniff(bytes: &'a [u8]) -> Result<Self> {
         if bytes.len() > MAX_INPUT {
             Err(error!(InvalidInput, "the rows are larger than the limit of 1 GiB; add them in parts"))
-        } else if Ipc::recognises(bytes) {
+        } else if ArrowRows::recognises(bytes) {
             ArrowRows::parse(bytes).map(Self::Arrow)
         } else if let Some(rest) = bytes.strip_prefix(wire::MAGIC) {
-            wire::Rows::parse(rest).map(Self::Wire)
+            Ok(Self::Wire(rest))
         } else {
             json::Rows::new(bytes).map(Self::Json)
         }
     }
 
-    fn declared(&self) -> Option<&Schema> {
+    fn schema(&self) -> Result<Schema> {
         match self {
-            Self::Arrow(rows) => Some(&rows.schema),
-            Self::Wire(rows) => rows.schema.as_ref(),
-            Self::Json(_) => None,
+            Self::Arrow(rows) => rows.inferred(),
+            Self::Wire(bytes) => infer::schema(&mut wire::Rows::new(bytes)),
+            Self::Json(rows) => infer::schema(&mut rows.values()),
         }
     }
 
-    fn scan(&self, sink: &mut dyn Sink) -> Result<()> {
-        match self {
-            Self::Arrow(rows) => rows.scan(sink),
-            Self::Wire(rows) => rows.scan(sink),
-            Self::Json(rows) => rows.scan(sink),
+    fn fill(&self, batch: &mut Batch, left_out: &[String]) -> Result<()> {
+        let (mut builder, rows) = (Builder { budget: &mut batch_budget(), left_out }, &mut batch.rows);
+        let values: &mut dyn Values = match self {
+            Self::Arrow(arrow) => return arrow.copy_to(rows, &mut builder),
+            Self::Wire(bytes) => &mut wire::Rows::new(bytes),
+            Self::Json(json) => &mut json.values(),
+        };
+        while values.has_row()? {
+            builder.read_entries(rows, values)?;
         }
+        Ok(())
     }
 }
 
@@ -136,8 +123,8 @@ fn as_input_error(error: Error) -> Error {
 impl Schema {
     /// Reads a writable schema from Arrow IPC bytes, or from JSON.
     pub fn decode(input: &[u8]) -> Result<Self> {
-        let schema = match Ipc::recognises(input) {
-            true => ArrowRows::parse(input).map_err(as_input_error)?.schema,
+        let schema = match ArrowRows::recognises(input) {
+            true => ArrowRows::parse(input).and_then(|rows| rows.declared()).map_err(as_input_error)?,
             false => Self::from_json(input)?,
         };
         Ok(Batch::empty(&schema)?.schema)
@@ -156,12 +143,7 @@ impl Schema {
 /// ```
 pub struct Batch {
     schema: Schema,
-    columns: Vec<ColumnBuilder>,
-    /// The table's columns that lakepath cannot write, and in which the rows may only be null.
-    left_out: Schema,
-    rows: usize,
-    last_column: usize,
-    budget: Budget,
+    rows: Array,
 }
 
 impl Batch {
@@ -170,12 +152,13 @@ impl Batch {
         if schema.fields.len() > MAX_COLUMNS {
             return Err(too_many_columns());
         }
-        let mut columns = Vec::new();
-        for (position, field) in schema.fields.iter().enumerate() {
-            if schema.fields[..position].iter().any(|earlier| earlier.name == field.name) {
-                return Err(error!(Schema, "there are two columns named \"{}\"", field.name));
-            }
-            columns.push(ColumnBuilder::new(field)?);
+        let columns = schema.trees().map(Array::column).collect::<Result<Vec<_>>>()?;
+        let is_unreadable = |name: &str| name.is_empty() || name.contains(['.', '`', '\0']) || RESERVED.contains(&name);
+        if let Some(Array { name, .. }) = columns.iter().find(|column| is_unreadable(&column.name)) {
+            return Err(error!(
+                Schema,
+                "column \"{name}\": LanceDB cannot read a column whose name is empty, has a dot, a backtick or a NUL, or is one of its own, such as _rowid"
+            ));
         }
         if columns.is_empty() {
             return Err(error!(
@@ -183,14 +166,7 @@ impl Batch {
                 "a table needs at least one column; give rows with values, or a schema"
             ));
         }
-        Ok(Self {
-            schema: schema.clone(),
-            columns,
-            left_out: Schema::default(),
-            rows: 0,
-            last_column: 0,
-            budget: batch_budget(),
-        })
+        Ok(Self { schema: schema.clone(), rows: Array::rows(columns)? })
     }
 
     /// Reads JSON Lines, a JSON array, an Arrow IPC stream or file, or the package's encoded rows.
@@ -200,9 +176,9 @@ impl Batch {
             let input = Input::sniff(input)?;
             let mut batch = match schema {
                 Some(schema) => Self::empty(schema)?,
-                None => Self::empty(&infer::schema(&input)?)?,
+                None => Self::empty(&input.schema()?)?,
             };
-            input.scan(&mut batch)?;
+            input.fill(&mut batch, &[])?;
             Ok(batch)
         };
         decode().map_err(as_input_error)
@@ -211,13 +187,26 @@ impl Batch {
     /// Reads rows for a table that exists. Its nullable columns of types that lakepath cannot write are
     /// left out of the batch, as long as the rows have no value for them.
     pub fn decode_for_table(input: &[u8], table: &Schema, format: FileFormat) -> Result<Self> {
-        check_may_leave_out(table, format)?;
-        let stored = table.select(&is_required);
+        let is_stored = |column: Tree| is_required(column) || may_not_be_left_out(column, format);
+        let stored = table.select(&is_stored);
         // A fragment needs a column, so without any the whole schema is refused.
         let mut batch = Self::empty(if stored.fields.is_empty() { table } else { &stored })?;
-        batch.left_out = table.select(&|column| !is_required(column));
-        Input::sniff(input).and_then(|input| input.scan(&mut batch)).map_err(as_input_error)?;
-        Ok(batch)
+        let left_out = table.trees().filter(|&column| !is_stored(column));
+        let left_out: Vec<_> = left_out.map(|column| column.field.name.clone()).collect();
+        Input::sniff(input).and_then(|input| input.fill(&mut batch, &left_out)).map_err(as_input_error)?;
+        batch.check_format(format).map(|()| batch)
+    }
+
+    /// Refuses rows that a file of this format cannot hold.
+    pub fn check_format(&self, format: FileFormat) -> Result<()> {
+        match (format == FileFormat::V2_0).then(|| self.rows.first_null_struct()).flatten() {
+            Some((path, row)) => Err(refusal(
+                path,
+                row,
+                "the struct is null or missing, which file format 2.0 cannot store; give an object of nulls, or use format 2.1 or later",
+            )),
+            None => Ok(()),
+        }
     }
 
     pub fn schema(&self) -> &Schema {
@@ -225,73 +214,20 @@ impl Batch {
     }
 
     pub fn rows(&self) -> u64 {
-        self.rows as u64
+        self.rows.len() as u64
     }
 
-    /// A data file with every row, unless there are none.
+    /// A data file with every row, unless there are none. The rows must have passed [`Self::check_format`].
     pub fn to_data_file(&self, format: FileFormat, name: Uuid) -> Option<(NewFragment, Vec<u8>)> {
-        if self.rows == 0 {
+        if self.rows() == 0 {
             return None;
         }
-        let size = self.columns.iter().map(|column| column.values().bytes.len() + self.rows * 8).sum();
-        let mut file = FileWriter::new(format, self.rows, size);
-        for column in &self.columns {
-            file.column(column.data_type.shape(), column.values());
-        }
+        let mut file = FileWriter::new(format, self.rows.len(), self.rows.size());
+        self.rows.children.iter().for_each(|column| file.column(column));
         Some(file.finish(&self.schema, name))
     }
 
     pub fn to_ipc_stream(&self) -> Vec<u8> {
-        let columns: Vec<_> =
-            self.columns.iter().map(|column| (&column.data_type, column.values())).collect();
-        write_stream(&self.schema, self.rows, &columns)
-    }
-}
-
-impl Sink for Batch {
-    fn expect_rows(&mut self, count: u64) -> Result<()> {
-        let row_size =
-            self.columns.iter().map(|column| column.data_type.shape().stride() as u64 + ROW_OVERHEAD);
-        self.budget.clone().spend(count, row_size.sum()).map(drop)
-    }
-
-    fn cell(&mut self, column: &str, cell: Cell) -> Result<()> {
-        if let Some(index) = find_column(&self.schema.fields, &mut self.last_column, column) {
-            return self.columns[index].push(cell, &mut self.budget);
-        }
-        match (self.left_out.columns().find(|field| field.name == column), cell) {
-            (Some(_), Cell::Null) => Ok(()),
-            (Some(_), _) => Err(refusal(
-                column,
-                self.rows,
-                "lakepath cannot write this column's type; leave it out, or add these rows with LanceDB",
-            )),
-            (None, _) => Err(refusal(column, self.rows, "the table has no such column")),
-        }
-    }
-
-    fn hidden(&mut self, column: &str) -> Result<()> {
-        match self.schema.columns().chain(self.left_out.columns()).any(|field| field.name == column) {
-            true => Err(refusal(
-                column,
-                self.rows,
-                "the value is a getter or inherited; make the row a plain object",
-            )),
-            false => Ok(()),
-        }
-    }
-
-    fn end_rows(&mut self, count: usize) -> Result<()> {
-        let first = self.rows;
-        self.rows += count;
-        for (column, field) in self.columns.iter_mut().zip(&self.schema.fields) {
-            if column.values().rows() > self.rows {
-                return Err(refusal(&field.name, first, "the row has this column twice"));
-            }
-            while column.values().rows() < self.rows {
-                column.push(Cell::Null, &mut self.budget)?;
-            }
-        }
-        Ok(())
+        write_stream(&self.schema, &self.rows)
     }
 }

@@ -147,7 +147,7 @@ impl Manifest {
     fn add(&mut self, new: &NewFragment) -> Result<Builder> {
         let stored = self
             .schema
-            .select(&|old| is_required(old) || new.schema.columns().any(|new| new.name == old.name));
+            .select(&|old| is_required(old) || new.schema.columns().any(|new| new.name == old.field.name));
         let nulls_fit =
             new.schema.fields.iter().zip(&stored.fields).all(|(new, old)| old.nullable || !new.nullable);
         if !new.schema.same_columns(&stored) || !nulls_fit || new.format != self.file_format()? {

@@ -116,9 +116,15 @@ impl NewFragment {
         ["data/", &self.path()].concat()
     }
 
-    /// The fragment without an id. The file holds one column for each field of `schema`.
+    /// The fragment without an id. After format 2.0, only fields without children have a column.
     pub(super) fn encode(&self, schema: &Schema) -> Builder {
-        let fields: Vec<u64> = schema.fields.iter().map(|field| field.id as u64).collect();
+        let mut fields = Vec::new();
+        for (position, field) in schema.fields.iter().enumerate() {
+            let has_children = schema.fields.get(position + 1).is_some_and(|next| next.parent == field.id);
+            if !has_children || self.format == FileFormat::V2_0 {
+                fields.push(field.id as u64);
+            }
+        }
         let columns: Vec<u64> = (0..fields.len() as u64).collect();
         let file = message()
             .text(1, &self.path())

@@ -131,7 +131,7 @@ impl DirectoryNamespace {
             managed_versioning: self.settings.managed_versioning.then_some(true),
             is_only_declared,
             version: manifest.as_ref().map(|manifest| manifest.version),
-            schema: manifest.map(|manifest| manifest.schema.to_json()),
+            schema: manifest.map(|manifest| manifest.schema.to_spec_json()),
         })
     }
 }

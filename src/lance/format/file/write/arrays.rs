@@ -27,19 +27,31 @@ fn offset_slots(out: &mut Vec<u8>, rows: usize) -> &mut [[u8; 8]] {
     out[start..].as_chunks_mut().0
 }
 
-/// End offsets, then the bytes. A null's offset is pushed past any real one.
-fn binary(file: &mut FileWriter, values: View) -> Builder {
-    let null_adjustment = values.bytes.len() as u64 + 1;
+/// Each row's end. A null's is pushed past any real one, by the amount that is returned too.
+fn end_offsets(file: &mut FileWriter, values: View) -> (Builder, u64) {
+    let null_adjustment = values.start(values.rows()) as u64 + 1;
     let offsets = file.buffer(&mut |out| {
         for (row, slot) in offset_slots(out, values.rows()).iter_mut().enumerate() {
             *slot = (u64::from(values.ends[row]) + if values.nulls[row] { null_adjustment } else { 0 })
                 .to_le_bytes();
         }
     });
-    let bytes = file.copy_buffer(values.bytes);
-    let binary =
-        message().child(1, no_nulls(flat(64, offsets))).child(2, flat(8, bytes)).int(3, null_adjustment);
-    message().child(BINARY, binary)
+    (no_nulls(flat(64, offsets)), null_adjustment)
+}
+
+fn binary(file: &mut FileWriter, values: View) -> Builder {
+    let (offsets, null_adjustment) = end_offsets(file, values);
+    let bytes = flat(8, file.copy_buffer(values.bytes));
+    message().child(BINARY, message().child(1, offsets).child(2, bytes).int(3, null_adjustment))
+}
+
+pub fn lists(file: &mut FileWriter, values: View) -> Builder {
+    let (offsets, null_adjustment) = end_offsets(file, values);
+    message().child(LIST, message().child(1, offsets).int(2, null_adjustment).int(3, null_adjustment - 1))
+}
+
+pub fn structs() -> Builder {
+    message().child(STRUCT, message())
 }
 
 /// For a few bytes, a loop in place is several times faster than a call to `memcmp`.

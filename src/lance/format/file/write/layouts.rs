@@ -1,6 +1,7 @@
 //! Format 2.1 and 2.2 pages: mini-blocks for narrow values, full-zip for wide ones.
 
 use super::FileWriter;
+use super::levels::{Entry, Levels, Part};
 use crate::lance::format::FileFormat;
 use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::column::View;
@@ -15,6 +16,8 @@ const NARROW: usize = 256;
 /// With these, a chunk's values, offsets and levels stay well inside format 2.1's 32 KiB.
 const CHUNK_ROWS: usize = 1024;
 const CHUNK_BYTES: usize = 8192;
+/// The null and empty lists that a chunk has room for beside its values.
+const CHUNK_GAPS: usize = 2048;
 
 fn flat(bits: usize) -> Builder {
     message().child(FLAT, message().int(1, bits as u64))
@@ -33,21 +36,29 @@ fn value_encoding(shape: Shape) -> Builder {
     }
 }
 
-pub fn page(file: &mut FileWriter, shape: Shape, values: View) -> Builder {
-    let nullable = values.has_nulls();
-    let layers = [if nullable { NULLABLE_ITEM } else { VALID_ITEM }];
-    if (0..values.rows()).all(|row| values.value(row).len() < NARROW) {
-        message().child(MINI_BLOCK, mini_block(file, shape, values, nullable).ints(6, &layers))
-    } else {
-        message().child(FULL_ZIP, full_zip(file, shape, values, nullable).ints(8, &layers))
+pub fn pages(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels) {
+    let is_narrow = (0..values.rows()).all(|row| values.value(row).len() < NARROW);
+    for part in levels.parts(if is_narrow { CHUNK_GAPS / 2 } else { usize::MAX }) {
+        let (case, layout) = match part.entries.len() - part.values.len() {
+            _ if part.values.is_empty() => (CONSTANT, only_gaps(file, levels, &part)),
+            ..=CHUNK_GAPS if is_narrow => (MINI_BLOCK, mini_block(file, shape, values, levels, &part)),
+            _ => (FULL_ZIP, full_zip(file, shape, values, levels, &part)),
+        };
+        file.end_page(message().child(case, layout), part.rows);
     }
 }
 
+fn only_gaps(file: &mut FileWriter, levels: &Levels, part: &Part) -> Builder {
+    file.buffer(&mut |out| part.entries.iter().for_each(|entry| put(out, entry.repetition.into(), 2)));
+    file.buffer(&mut |out| part.entries.iter().for_each(|entry| put(out, entry.definition.into(), 2)));
+    message().ints(5, &levels.layers)
+}
+
 /// The rows of the chunk that starts at `first`: a power of two, unless they are the last.
-fn chunk_rows(values: View, first: usize) -> Range<usize> {
+fn chunk_rows(values: View, first: usize, last_end: usize) -> Range<usize> {
     let mut count = CHUNK_ROWS;
     loop {
-        let end = values.rows().min(first + count);
+        let end = last_end.min(first + count);
         if values.start(end) - values.start(first) <= CHUNK_BYTES {
             return first..end;
         }
@@ -73,62 +84,85 @@ fn chunk_values(shape: Shape, values: View, rows: Range<usize>) -> Vec<u8> {
     }
 }
 
-fn mini_block(file: &mut FileWriter, shape: Shape, values: View, nullable: bool) -> Builder {
+fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, part: &Part) -> Builder {
     let large_chunks = file.format == FileFormat::V2_2;
     let word = if large_chunks { 4 } else { 2 };
-    let (mut words, mut chunks, mut first) = (Vec::new(), Vec::new(), 0);
-    while first < values.rows() {
-        let (rows, start) = (chunk_rows(values, first), chunks.len());
+    let kinds: [(bool, fn(&Entry) -> u8); 2] =
+        [(levels.lists > 0, |entry| entry.repetition), (levels.max_definition > 0, |entry| entry.definition)];
+    let stored = || kinds.iter().filter(|(is_stored, _)| *is_stored).map(|(_, level)| level);
+    let (mut words, mut chunks, mut row_index) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut first, mut rest) = (part.values.start, part.entries);
+    while first < part.values.end {
+        let (rows, start) = (chunk_rows(values, first, part.values.end), chunks.len());
+        let is_last = rows.end == part.values.end;
+        let entries;
+        (entries, rest) = rest.split_at(if is_last { rest.len() } else { levels.entries_of(rest, rows.len()) });
         let encoded = chunk_values(shape, values, rows.clone());
-        let levels = if nullable { &values.nulls[rows.clone()] } else { &[] };
-        put(&mut chunks, levels.len(), 2);
-        if nullable {
-            put(&mut chunks, levels.len() * 2, 2);
-        }
+        put(&mut chunks, if levels.max_definition > 0 { entries.len() } else { 0 }, 2);
+        stored().for_each(|_| put(&mut chunks, entries.len() * 2, 2));
         put(&mut chunks, encoded.len(), word);
-        pad(&mut chunks, 8);
-        levels.iter().for_each(|&null| put(&mut chunks, null.into(), 2));
+        for level in stored() {
+            pad(&mut chunks, 8);
+            entries.iter().for_each(|entry| put(&mut chunks, level(entry).into(), 2));
+        }
         pad(&mut chunks, 8);
         chunks.extend_from_slice(&encoded);
         pad(&mut chunks, 8);
-        let log_rows = if rows.end == values.rows() { 0 } else { rows.len().ilog2() as usize };
+        let log_rows = if is_last { 0 } else { rows.len().ilog2() as usize };
         put(&mut words, ((chunks.len() - start) / 8 - 1) << 4 | log_rows, word);
+        if levels.lists > 0 {
+            levels.ending_rows(entries, rest).into_iter().for_each(|count| put(&mut row_index, count, 8));
+        }
         first = rows.end;
     }
     file.copy_buffer(&words);
     file.copy_buffer(&chunks);
-    let layout = if nullable { message().child(2, flat(16)) } else { message() };
-    layout.child(3, value_encoding(shape)).int(7, 1).int(9, values.rows() as u64).int(10, large_chunks.into())
+    let mut layout = if levels.max_definition > 0 { message().child(2, flat(16)) } else { message() };
+    if levels.lists > 0 {
+        file.copy_buffer(&row_index);
+        layout = layout.child(1, flat(16)).int(8, 1);
+    }
+    let layout = layout.child(3, value_encoding(shape)).int(7, 1).int(9, part.values.len() as u64);
+    layout.int(10, large_chunks.into()).ints(6, &levels.layers)
 }
 
-fn full_zip(file: &mut FileWriter, shape: Shape, values: View, nullable: bool) -> Builder {
-    /// Variable-width rows are found through a second buffer, of their positions.
+fn full_zip(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, part: &Part) -> Builder {
+    /// Rows of differing size are found through a second buffer, of their positions.
     const POSITION_WIDTH: usize = 4;
-    let length_width = match shape {
-        Shape::Variable { offset_width } => Some(offset_width),
-        _ => None,
+    let (shape, length_width) = match shape {
+        Shape::Variable { offset_width } => (shape, Some(offset_width)),
+        Shape::Bit => (Shape::Scalar { width: 1 }, None),
+        _ => (shape, None),
     };
-    let mut positions = vec![0; POSITION_WIDTH];
+    let [repetition_bits, definition_bits] =
+        [levels.lists, levels.max_definition].map(|most| u8::BITS - most.leading_zeros());
+    let word = (repetition_bits + definition_bits).div_ceil(8) as usize;
+    let mut positions = Vec::new();
     file.buffer(&mut |out| {
-        let start = out.len();
-        for (row, &null) in values.nulls.iter().enumerate() {
-            if nullable {
-                out.push(null.into());
+        let (start, mut next) = (out.len(), part.values.start);
+        for &Entry { repetition, definition } in part.entries {
+            if repetition == levels.lists {
+                put(&mut positions, out.len() - start, POSITION_WIDTH);
             }
-            if let (Some(width), false) = (length_width, null) {
-                put(out, values.value(row).len(), width);
+            put(out, usize::from(repetition) << definition_bits | usize::from(definition), word);
+            if definition <= levels.max_visible {
+                if let (Some(width), 0) = (length_width, definition) {
+                    put(out, values.value(next).len(), width);
+                }
+                out.extend_from_slice(values.value(next));
+                next += 1;
             }
-            out.extend_from_slice(values.value(row));
-            put(&mut positions, out.len() - start, POSITION_WIDTH);
         }
+        put(&mut positions, out.len() - start, POSITION_WIDTH);
     });
+    if length_width.is_some() || levels.lists > 0 {
+        file.copy_buffer(&positions);
+    }
     let layout = match length_width {
-        Some(width) => {
-            file.copy_buffer(&positions);
-            message().int(4, width as u64 * 8)
-        }
+        Some(width) => message().int(4, width as u64 * 8),
         None => message().int(3, shape.stride() as u64 * 8),
     };
-    let rows = values.rows() as u64;
-    layout.int(2, nullable.into()).int(5, rows).int(6, rows).child(7, value_encoding(shape))
+    let layout = layout.int(1, repetition_bits.into()).int(2, definition_bits.into());
+    let layout = layout.int(5, part.entries.len() as u64).int(6, part.values.len() as u64);
+    layout.child(7, value_encoding(shape)).ints(8, &levels.layers)
 }

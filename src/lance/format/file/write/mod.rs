@@ -1,14 +1,17 @@
-//! Writing a data file: one uncompressed page for each column.
+//! Writing a data file: uncompressed pages, nearly always one for each column.
 
 mod arrays;
 mod layouts;
+mod levels;
 
 use super::{FileFormat, MAGIC};
 use crate::lance::format::bytes::pad;
 use crate::lance::format::column::View;
-use crate::lance::format::data_type::Shape;
+use crate::lance::format::array::{Array, Kind};
+use levels::Levels;
 use crate::lance::format::protobuf::{Builder, message};
 use crate::lance::format::{NewFragment, Schema};
+use std::ops::Range;
 use uuid::Uuid;
 
 const BUFFER_ALIGNMENT: usize = 64;
@@ -20,6 +23,8 @@ pub struct FileWriter {
     /// Where the buffers of the page being written start, and their sizes.
     positions: Vec<u64>,
     sizes: Vec<u64>,
+    /// The pages of the column being written.
+    pages: Builder,
     columns: Vec<Builder>,
 }
 
@@ -32,28 +37,56 @@ impl FileWriter {
     /// `data_size` is a guess at the size of the pages.
     pub fn new(format: FileFormat, rows: usize, data_size: usize) -> Self {
         let bytes = Vec::with_capacity(data_size + 4096);
-        Self { format, rows, bytes, positions: Vec::new(), sizes: Vec::new(), columns: Vec::new() }
+        let (positions, sizes, pages, columns) = Default::default();
+        Self { format, rows, bytes, positions, sizes, pages, columns }
     }
 
-    pub fn column(&mut self, shape: Shape, values: View) {
-        let encoding = match self.format {
-            FileFormat::V2_0 => arrays::page(self, shape, values),
-            _ => layouts::page(self, shape, values),
+    pub fn column(&mut self, array: &Array) {
+        match self.format {
+            FileFormat::V2_0 => self.each_level(array),
+            _ => self.each_leaf(&mut vec![array]),
+        }
+    }
+
+    /// Format 2.0 has a column for every field.
+    fn each_level(&mut self, array: &Array) {
+        let encoding = match (array.kind.shape(), &array.kind) {
+            (Some(shape), _) => arrays::page(self, shape, array.view()),
+            (None, Kind::Struct) => arrays::structs(),
+            (None, _) => arrays::lists(self, array.view()),
         };
-        self.end_column(Some(encoding));
+        self.end_page(encoding, 0..array.len());
+        self.end_column();
+        array.children.iter().for_each(|child| self.each_level(child));
+    }
+
+    /// Later formats have one for every field without children. `path` leads from a column down to a field.
+    fn each_leaf(&mut self, path: &mut Vec<&Array>) {
+        let Some(&array) = path.last() else { return };
+        if let Some(shape) = array.kind.shape() {
+            layouts::pages(self, shape, array.view(), &Levels::of(path));
+            self.end_column();
+        }
+        for child in &array.children {
+            path.push(child);
+            self.each_leaf(path);
+            path.pop();
+        }
     }
 
     /// A string column that may use a dictionary. Format 2.0 only.
     pub fn compact_strings(&mut self, values: View) {
         let encoding = arrays::compact_strings(self, values);
-        self.end_column(Some(encoding));
+        self.end_page(encoding, 0..self.rows);
+        self.end_column();
     }
 
     /// The two columns of a list field whose every row is null. Format 2.0 only.
     pub fn null_lists(&mut self) {
         let encoding = arrays::null_lists(self);
-        self.end_column(Some(encoding));
-        self.end_column(None);
+        self.end_page(encoding, 0..self.rows);
+        self.end_column();
+        self.end_column();
     }
 
     /// Adds a buffer to the current page, and returns its index there.
@@ -70,20 +103,23 @@ impl FileWriter {
         self.buffer(&mut |out| out.extend_from_slice(bytes))
     }
 
-    fn end_column(&mut self, page_encoding: Option<Builder>) {
-        let plain_values = direct("/lance.encodings.ColumnEncoding", message().child(1, message()));
-        let mut column = message().child(1, plain_values);
-        if let Some(encoding) = page_encoding {
-            let type_name = match self.format {
-                FileFormat::V2_0 => "/lance.encodings.ArrayEncoding",
-                _ => "/lance.encodings21.PageLayout",
-            };
-            let page = message().ints(1, &self.positions).ints(2, &self.sizes).int(3, self.rows as u64);
-            column = column.child(2, page.child(4, direct(type_name, encoding)));
-        }
-        self.columns.push(column);
+    fn end_page(&mut self, encoding: Builder, rows: Range<usize>) {
+        let type_name = match self.format {
+            FileFormat::V2_0 => "/lance.encodings.ArrayEncoding",
+            _ => "/lance.encodings21.PageLayout",
+        };
+        let page = message().ints(1, &self.positions).ints(2, &self.sizes).int(3, rows.len() as u64);
+        let page = page.child(4, direct(type_name, encoding)).int(5, rows.start as u64);
+        self.pages = std::mem::take(&mut self.pages).child(2, page);
         self.positions.clear();
         self.sizes.clear();
+    }
+
+    fn end_column(&mut self) {
+        let plain_values = direct("/lance.encodings.ColumnEncoding", message().child(1, message()));
+        let mut column = message().child(1, plain_values);
+        column.0.append(&mut self.pages.0);
+        self.columns.push(column);
     }
 
     pub fn finish(self, schema: &Schema, name: Uuid) -> (NewFragment, Vec<u8>) {

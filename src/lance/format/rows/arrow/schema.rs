@@ -1,111 +1,182 @@
 //! Arrow fields, and what each becomes in a Lance table.
 
 use crate::Result;
+use crate::lance::format::array::{field_path, too_deep, unwritable};
 use crate::lance::format::arrow::flatbuffer::Table;
 use crate::lance::format::arrow::kind::*;
 use crate::lance::format::column::Budget;
-use crate::lance::format::rows::{LIST_TYPE, MAX_COLUMNS, NULL_TYPE, too_many_columns, unwritable};
+use crate::lance::format::schema::{MAX_COLUMNS, MAX_DEPTH, too_many_columns};
 use crate::lance::format::{DataType, Field, Metadata, Schema, TimeUnit};
+use serde::Deserialize;
 
-/// How a column's values lie in a batch.
+/// A field as IPC has it, or as the package describes one of apache-arrow's. The schema is a struct.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ArrowField {
+    pub name: String,
+    nullable: bool,
+    kind: u64,
+    /// An integer's bits, a float's precision, a time's unit or a fixed-size list's length.
+    pub size: u64,
+    signed: bool,
+    zone: String,
+    pub metadata: Metadata,
+    pub children: Vec<ArrowField>,
+    /// With one, the rest describes the dictionary's values.
+    pub dictionary: Option<Dictionary>,
+}
+
+#[derive(Deserialize)]
+pub struct Dictionary {
+    pub id: u64,
+    bits: u64,
+    signed: bool,
+}
+
+/// How values lie in a batch.
+#[derive(Clone)]
 pub enum Layout {
     Null,
     Plain(DataType),
     /// Strings or bytes behind 16-byte views.
     Views(DataType),
-    FixedLists {
-        item: DataType,
-        length: u64,
-    },
-    Lists {
-        item: DataType,
-        offset_width: u64,
-    },
+    FixedLists { length: u64 },
+    Lists { offset_width: u64 },
+    Structs,
 }
 
-pub struct Dictionary {
-    pub id: u64,
-    pub index: DataType,
+fn integer(bits: u64, signed: bool) -> Option<DataType> {
+    matches!(bits, 8 | 16 | 32 | 64).then_some(DataType::Int { width: bits as usize / 8, signed })
 }
 
-pub struct ArrowColumn {
-    /// With a dictionary, the layout of its values.
-    pub layout: Layout,
-    pub dictionary: Option<Dictionary>,
+impl Dictionary {
+    pub fn index_type(&self) -> Option<DataType> {
+        integer(self.bits, self.signed)
+    }
 }
 
-impl Layout {
-    pub fn scalar_type(&self) -> Option<&DataType> {
-        match self {
-            Self::Plain(data_type) | Self::Views(data_type) => Some(data_type),
+/// Many entries may point at one long string or one child, so copies are paid for.
+struct Reader {
+    budget: Budget,
+    fields: usize,
+}
+
+impl Reader {
+    fn bytes(&mut self, owner: Table, slot: u64) -> Result<Vec<u8>> {
+        let bytes = owner.vector(slot, 1)?;
+        self.budget.spend(1, (size_of::<String>() + bytes.len()) as u64).map(|_| bytes.to_vec())
+    }
+
+    fn text(&mut self, owner: Table, slot: u64) -> Result<String> {
+        self.bytes(owner, slot).and_then(|_| owner.text(slot)).map(str::to_owned)
+    }
+
+    fn metadata(&mut self, owner: Table, slot: u64) -> Result<Metadata> {
+        owner.tables(slot)?.into_iter().map(|pair| Ok((self.text(pair, 0)?, self.bytes(pair, 1)?))).collect()
+    }
+
+    fn fields(&mut self, owner: Table, slot: u64, depth: usize) -> Result<Vec<ArrowField>> {
+        let fields = owner.tables(slot)?;
+        self.fields += fields.len();
+        // A vector's item is a field here, and none in Lance.
+        if self.fields > 2 * MAX_COLUMNS {
+            return Err(too_many_columns());
+        }
+        fields.into_iter().map(|field| self.field(field, depth)).collect()
+    }
+
+    fn field(&mut self, field: Table, depth: usize) -> Result<ArrowField> {
+        let (name, kind, details) = (self.text(field, 0)?, field.uint(2, 1)?, field.table(3)?);
+        if depth > MAX_DEPTH + 1 {
+            return Err(too_deep(&name));
+        }
+        let (encoding, index) = (field.table(4)?, field.table(4)?.table(1)?);
+        let (id, bits) = (encoding.uint(0, 8)?, index.uint_or(0, 4, 32)?);
+        let signed = !encoding.has(1) || index.uint(1, 1)? != 0;
+        Ok(ArrowField {
+            name,
+            nullable: field.uint(1, 1)? != 0,
+            kind,
+            size: match kind {
+                INT | FIXED_SIZE_LIST => details.uint(0, 4)?,
+                FLOAT | DATE | TIMESTAMP => details.uint_or(0, 2, (kind == DATE).into())?,
+                _ => 0,
+            },
+            signed: kind == INT && details.uint(1, 1)? != 0,
+            zone: if kind == TIMESTAMP { self.text(details, 1)? } else { String::new() },
+            metadata: self.metadata(field, 6)?,
+            children: self.fields(field, 5, depth + 1)?,
+            dictionary: field.has(4).then_some(Dictionary { id, bits, signed }),
+        })
+    }
+}
+
+impl ArrowField {
+    pub fn of_schema(schema: Table) -> Result<Self> {
+        const SCHEMA_LIMIT: u64 = 64;
+        let mut reader = Reader { budget: Budget::new(SCHEMA_LIMIT), fields: 0 };
+        let (metadata, children) = (reader.metadata(schema, 2)?, reader.fields(schema, 1, 0)?);
+        Ok(Self { kind: STRUCT, metadata, children, ..Self::default() })
+    }
+
+    pub fn scalar_type(&self) -> Option<DataType> {
+        let (kind, size) = (self.kind, self.size as usize);
+        match kind {
+            BOOL => Some(DataType::Bool),
+            INT => integer(self.size, self.signed),
+            FLOAT => [2, 4, 8].get(size).map(|&width| DataType::Float { width }),
+            UTF8 | LARGE_UTF8 | UTF8_VIEW => Some(DataType::Text { large: kind == LARGE_UTF8 }),
+            BINARY | LARGE_BINARY | BINARY_VIEW => Some(DataType::Binary { large: kind == LARGE_BINARY }),
+            DATE => Some(if size == 0 { DataType::Date32 } else { DataType::Date64 }),
+            TIMESTAMP => {
+                let zone = Some(self.zone.clone()).filter(|zone| !zone.is_empty());
+                TimeUnit::ALL.get(size).map(|&unit| DataType::Timestamp { unit, zone })
+            }
             _ => None,
         }
     }
 
-    fn logical_type(&self) -> String {
-        match self {
-            Self::Null => NULL_TYPE.to_owned(),
-            Self::Plain(data_type) | Self::Views(data_type) => data_type.logical_type(),
-            Self::FixedLists { item, length } => format!("fixed_size_list:{}:{length}", item.logical_type()),
-            Self::Lists { .. } => LIST_TYPE.to_owned(),
-        }
+    /// `path` is how a refusal names the field.
+    pub fn layout(&self, path: &str) -> Result<Layout> {
+        let layout = match (self.kind, self.children.len()) {
+            (NULL, 0) => Some(Layout::Null),
+            (UTF8_VIEW | BINARY_VIEW, 0) => self.scalar_type().map(Layout::Views),
+            (_, 0) if self.kind != STRUCT => self.scalar_type().map(Layout::Plain),
+            _ if self.dictionary.is_some() => None,
+            (FIXED_SIZE_LIST, 1) => Some(Layout::FixedLists { length: self.size }),
+            (LIST, 1) => Some(Layout::Lists { offset_width: 4 }),
+            (LARGE_LIST, 1) => Some(Layout::Lists { offset_width: 8 }),
+            (STRUCT, _) => Some(Layout::Structs),
+            _ => None,
+        };
+        layout.ok_or_else(|| unwritable(path, kind_name(self.kind)))
     }
-}
 
-fn integer(details: Table) -> Result<Option<DataType>> {
-    let (bits, signed) = (details.uint(0, 4)?, details.uint(1, 1)? != 0);
-    Ok(matches!(bits, 8 | 16 | 32 | 64).then_some(DataType::Int { width: bits as usize / 8, signed }))
-}
-
-fn scalar(field: Table) -> Result<Option<DataType>> {
-    let (kind, details) = (field.uint(2, 1)?, field.table(3)?);
-    Ok(match kind {
-        BOOL => Some(DataType::Bool),
-        INT => integer(details)?,
-        FLOAT => [2, 4, 8].get(details.uint(0, 2)? as usize).map(|&width| DataType::Float { width }),
-        UTF8 | LARGE_UTF8 | UTF8_VIEW => Some(DataType::Text { large: kind == LARGE_UTF8 }),
-        BINARY | LARGE_BINARY | BINARY_VIEW => Some(DataType::Binary { large: kind == LARGE_BINARY }),
-        DATE => Some(if details.uint_or(0, 2, 1)? == 0 { DataType::Date32 } else { DataType::Date64 }),
-        TIMESTAMP => {
-            let zone = Some(details.text(1)?.to_owned()).filter(|zone| !zone.is_empty());
-            TimeUnit::ALL.get(details.uint(0, 2)? as usize).map(|&unit| DataType::Timestamp { unit, zone })
-        }
-        _ => None,
-    })
-}
-
-fn layout(field: Table) -> Result<Option<Layout>> {
-    let item = match field.tables(5)?[..] {
-        [item] if !item.has(4) => {
-            scalar(item)?.filter(|item| matches!(item, DataType::Float { .. } | DataType::Int { .. }))
-        }
-        _ => None,
-    };
-    Ok(match (field.uint(2, 1)?, item) {
-        (NULL, _) => Some(Layout::Null),
-        (UTF8_VIEW | BINARY_VIEW, _) => scalar(field)?.map(Layout::Views),
-        (FIXED_SIZE_LIST, Some(item)) => {
-            Some(Layout::FixedLists { item, length: field.table(3)?.uint(0, 4)? })
-        }
-        (LIST, Some(item)) => Some(Layout::Lists { item, offset_width: 4 }),
-        (LARGE_LIST, Some(item)) => Some(Layout::Lists { item, offset_width: 8 }),
-        _ => scalar(field)?.map(Layout::Plain),
-    })
-}
-
-fn column(field: Table) -> Result<Option<ArrowColumn>> {
-    let Some(layout) = layout(field)? else { return Ok(None) };
-    if !field.has(4) {
-        return Ok(Some(ArrowColumn { layout, dictionary: None }));
+    pub fn path_of(&self, own: &str, child: &Self) -> String {
+        if self.kind == STRUCT { field_path(own, &child.name) } else { format!("{own}[]") }
     }
-    let encoding = field.table(4)?;
-    let index = if encoding.has(1) {
-        integer(encoding.table(1)?)?
-    } else {
-        Some(DataType::Int { width: 4, signed: true })
-    };
-    let (id, index) = (encoding.uint(0, 8)?, index.filter(|_| layout.scalar_type().is_some()));
-    Ok(index.map(|index| ArrowColumn { layout, dictionary: Some(Dictionary { id, index }) }))
+
+    pub fn to_field(&self, logical_type: &str) -> Field {
+        let mut field = Field::new(&self.name, logical_type, self.nullable);
+        field.metadata = self.metadata.clone();
+        field
+    }
+
+    pub fn add_to(&self, schema: &mut Schema, parent: i32, path: &str) -> Result<()> {
+        let (logical_type, children) = match self.layout(path)? {
+            Layout::Null => ("null".into(), &[][..]),
+            Layout::Plain(data_type) | Layout::Views(data_type) => (data_type.logical_type(), &[][..]),
+            Layout::FixedLists { length } => {
+                let item = &self.children[0];
+                let item = item.scalar_type().map_or(kind_name(item.kind).into(), |item| item.logical_type());
+                (format!("fixed_size_list:{item}:{length}"), &[][..])
+            }
+            Layout::Lists { offset_width: 8 } => ("large_list".into(), &self.children[..]),
+            _ => (kind_name(self.kind).into(), &self.children[..]),
+        };
+        let id = schema.push(parent, self.to_field(&logical_type))?;
+        children.iter().try_for_each(|child| child.add_to(schema, id, &self.path_of(path, child)))
+    }
 }
 
 fn kind_name(kind: u64) -> &'static str {
@@ -113,45 +184,15 @@ fn kind_name(kind: u64) -> &'static str {
         7 => "decimal",
         9 => "time",
         11 => "interval",
-        LIST | LARGE_LIST | 25 | 26 => "list",
-        13 => "struct",
+        LIST | LARGE_LIST => "list",
+        STRUCT => "struct",
         14 => "union",
         15 => "fixed_size_binary",
         FIXED_SIZE_LIST => "fixed_size_list",
         17 => "map",
         18 => "duration",
         22 => "run_end_encoded",
+        25 | 26 => "list_view",
         _ => "unknown",
     }
-}
-
-/// Many entries may point at one long string, so copies are paid for.
-fn metadata(owner: Table, slot: u64, budget: &mut Budget) -> Result<Metadata> {
-    let mut metadata = Metadata::new();
-    for pair in owner.tables(slot)? {
-        let (key, value) = (pair.text(0)?, pair.vector(1, 1)?);
-        budget.spend(1, (size_of::<(String, Vec<u8>)>() + key.len() + value.len()) as u64)?;
-        metadata.push((key.to_owned(), value.to_vec()));
-    }
-    Ok(metadata)
-}
-
-pub fn decode(arrow: Table) -> Result<(Schema, Vec<ArrowColumn>)> {
-    const SCHEMA_LIMIT: u64 = 64;
-    let mut budget = Budget::new(SCHEMA_LIMIT);
-    let mut schema = Schema { fields: Vec::new(), metadata: metadata(arrow, 2, &mut budget)? };
-    let (fields, mut columns) = (arrow.tables(1)?, Vec::new());
-    if fields.len() > MAX_COLUMNS {
-        return Err(too_many_columns());
-    }
-    for field in fields {
-        let name = field.text(0)?;
-        let Some(column) = column(field)? else { return Err(unwritable(name, kind_name(field.uint(2, 1)?))) };
-        let mut lance = Field::new(name, &column.layout.logical_type(), field.uint(1, 1)? != 0);
-        budget.spend(1, (name.len() + lance.logical_type.len()) as u64)?;
-        lance.metadata = metadata(field, 6, &mut budget)?;
-        schema = schema.with(lance);
-        columns.push(column);
-    }
-    Ok((schema, columns))
 }

@@ -1,0 +1,171 @@
+//! A column of any writable type, as a tree of values.
+
+use super::column::{Column, View};
+use super::data_type::{MAX_DIMENSION, Shape};
+use super::schema::{MAX_DEPTH, Tree};
+use super::schema_json::type_name;
+use super::{DataType, Field};
+use crate::{Error, Result, error};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Scalar(DataType),
+    /// A fixed-size list of numbers, dates or timestamps, none of them null.
+    Vector { item: DataType, dimension: usize },
+    /// `large` means 64-bit offsets.
+    List { large: bool },
+    Struct,
+}
+
+impl Kind {
+    fn parse(logical_type: &str) -> Option<Self> {
+        if let Some(rest) = logical_type.strip_prefix("fixed_size_list:") {
+            let (item, dimension) = rest.rsplit_once(':')?;
+            let item = DataType::parse(item).filter(|item| matches!(item.shape(), Shape::Scalar { .. }))?;
+            let dimension = dimension.parse().ok().filter(|size| (1..=MAX_DIMENSION).contains(size))?;
+            return Some(Self::Vector { item, dimension });
+        }
+        match logical_type {
+            "list" | "list.struct" => Some(Self::List { large: false }),
+            "large_list" | "large_list.struct" => Some(Self::List { large: true }),
+            "struct" => Some(Self::Struct),
+            _ => DataType::parse(logical_type).map(Self::Scalar),
+        }
+    }
+
+    /// `None` for a type whose values are in its children.
+    pub fn shape(&self) -> Option<Shape> {
+        match self {
+            Self::Scalar(data_type) => Some(data_type.shape()),
+            &Self::Vector { ref item, dimension } => {
+                Some(Shape::Vector { width: item.shape().stride(), dimension })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Scalar(data_type) => type_name(data_type),
+            Self::Vector { item, dimension } => format!("{}[{dimension}]", type_name(item)),
+            Self::List { .. } => "a list".into(),
+            Self::Struct => "an object".into(),
+        }
+    }
+}
+
+pub struct Array {
+    pub kind: Kind,
+    pub name: String,
+    /// How messages name it: `meta.page`, `tags[]`.
+    pub path: String,
+    pub nullable: bool,
+    /// The bytes that each value takes, null or not.
+    pub stride: usize,
+    /// A list's `ends` count its child's values. A null struct has a null in each child, even a required one.
+    pub values: Column,
+    pub children: Vec<Array>,
+}
+
+pub fn unwritable(path: &str, type_name: &str) -> Error {
+    error!(
+        Schema,
+        "column \"{path}\" has type {type_name}; lakepath writes booleans, integers, floats, strings, binary, \
+         dates, timestamps, fixed-size vectors of up to {MAX_DIMENSION} numbers, and lists and structs of these"
+    )
+}
+
+pub fn too_deep(path: &str) -> Error {
+    error!(Schema, "column \"{path}\" is nested more than {MAX_DEPTH} deep, which is lakepath's limit")
+}
+
+/// The path of a struct's field, or of a column if `parent` is empty.
+pub fn field_path(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.to_owned() } else { [parent, ".", name].concat() }
+}
+
+/// The name of a type that metadata lays over a plain one, and that Lance stores in its own way.
+pub fn special_type(field: &Field) -> Option<&'static str> {
+    field.metadata.iter().find_map(|(key, value)| match (key.as_str(), &value[..]) {
+        ("lance-encoding:blob", _) | ("ARROW:extension:name", b"lance.blob.v2") => Some("blob"),
+        ("ARROW:extension:name", b"arrow.json" | b"lance.json") => Some("json"),
+        ("lance-encoding:packed" | "packed", _) if field.logical_type == "struct" => Some("packed struct"),
+        _ => None,
+    })
+}
+
+impl Array {
+    /// An empty column. Refuses a type that lakepath cannot write.
+    pub fn column(tree: Tree) -> Result<Self> {
+        Self::new(tree, tree.field.name.clone(), 0)
+    }
+
+    /// The struct whose values are whole rows.
+    pub fn rows(columns: Vec<Self>) -> Result<Self> {
+        let (name, path, values) = Default::default();
+        Self { kind: Kind::Struct, name, path, nullable: false, stride: 0, values, children: columns }
+            .with_distinct_children()
+    }
+
+    fn new(tree: Tree, path: String, depth: usize) -> Result<Self> {
+        let Field { name, logical_type, nullable, .. } = tree.field;
+        let special = special_type(tree.field);
+        let kind = Kind::parse(logical_type).filter(|_| special.is_none());
+        let kind = kind.ok_or_else(|| unwritable(&path, special.unwrap_or(logical_type)))?;
+        if depth > MAX_DEPTH {
+            return Err(too_deep(&path));
+        }
+        let child = |child: Tree| match kind {
+            Kind::Struct => Self::new(child, field_path(&path, &child.field.name), depth + 1),
+            _ => Self::new(child, format!("{path}[]"), depth + 1),
+        };
+        let children = tree.children().map(child).collect::<Result<Vec<_>>>()?;
+        match (&kind, children.len()) {
+            (Kind::Struct, 0) => return Err(unwritable(&path, "struct, without any field")),
+            (Kind::List { .. }, 0 | 2..) => return Err(unwritable(&path, "list, without one type of item")),
+            (Kind::Scalar(_) | Kind::Vector { .. }, 1..) => return Err(unwritable(&path, logical_type)),
+            _ => {}
+        }
+        let (stride, values) = (kind.shape().map_or(0, Shape::stride), Column::default());
+        Self { kind, name: name.clone(), path, nullable: *nullable, stride, values, children }
+            .with_distinct_children()
+    }
+
+    fn with_distinct_children(self) -> Result<Self> {
+        let mut names = std::collections::BTreeSet::new();
+        match self.children.iter().find(|child| !names.insert(child.name.as_str())) {
+            Some(twin) => Err(error!(Schema, "there are two columns named \"{}\"", twin.path)),
+            None => Ok(self),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.nulls.len()
+    }
+
+    pub fn view(&self) -> View<'_> {
+        self.values.view()
+    }
+
+    /// About what it takes in a file.
+    pub fn size(&self) -> usize {
+        self.values.bytes.len() + self.len() * 8 + self.children.iter().map(Self::size).sum::<usize>()
+    }
+
+    /// Which of its own values holds the child's value at `position`.
+    pub fn holder_of(&self, position: usize) -> usize {
+        match self.kind {
+            Kind::List { .. } => self.values.ends.partition_point(|&end| end as usize <= position),
+            _ => position,
+        }
+    }
+
+    /// The path and position of a null struct, here or below.
+    pub fn first_null_struct(&self) -> Option<(&str, usize)> {
+        let own = self.values.nulls.iter().position(|&null| null).filter(|_| self.kind == Kind::Struct);
+        own.map(|position| (self.path.as_str(), position)).or_else(|| {
+            let (path, position) = self.children.iter().find_map(Self::first_null_struct)?;
+            Some((path, self.holder_of(position)))
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Which single values fit which type, and the bytes they become.
+
+use super::cell::Cell;
+use crate::base::time::Written;
+use crate::lance::format::{DataType, TimeUnit};
+use half::f16;
+
+/// Above this a double may already be a rounded integer.
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+
+/// Why a value does not fit.
+pub enum Misfit {
+    Kind,
+    /// The words before the type's name.
+    Value(&'static str),
+}
+
+const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
+
+type Fit<T = ()> = Result<T, Misfit>;
+
+pub fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
+    match (data_type, cell) {
+        (DataType::Bool, Cell::Bool(value)) => out.push(value.into()),
+        (DataType::Text { .. } | DataType::Binary { .. }, Cell::Text(text)) => {
+            out.extend_from_slice(text.as_bytes())
+        }
+        (DataType::Binary { .. }, Cell::Bytes(bytes)) => out.extend_from_slice(bytes),
+        (&DataType::Int { width, signed }, _) => integer(whole(cell)?, width, signed, out)?,
+        (&DataType::Float { width }, Cell::Float(value)) => float(value, width, out)?,
+        (&DataType::Float { width }, Cell::Int(value)) => {
+            let start = out.len();
+            float(value as f64, width, out)?;
+            if !matches!(Cell::stored(data_type, &out[start..]), Cell::Float(stored) if stored as i128 == value)
+            {
+                return Err(Misfit::Value("the integer would lose digits as"));
+            }
+        }
+        _ => integer(ticks(data_type, cell)?, data_type.shape().stride(), true, out)?,
+    }
+    Ok(())
+}
+
+fn whole(cell: Cell) -> Fit<i128> {
+    match cell {
+        Cell::Int(value) => Ok(value),
+        Cell::Float(value) if value != value.trunc() => Err(Misfit::Value("only a whole number fits")),
+        Cell::Float(value) if value.abs() <= MAX_SAFE_INTEGER => Ok((value as i64).into()),
+        Cell::Float(_) => {
+            Err(Misfit::Value("a float beyond 2^53 is not exact; give an integer or a bigint for"))
+        }
+        _ => Err(Misfit::Kind),
+    }
+}
+
+fn integer(value: i128, width: usize, signed: bool, out: &mut Vec<u8>) -> Fit {
+    let beyond = value >> (8 * width - usize::from(signed));
+    if beyond != 0 && !(signed && beyond == -1) {
+        return Err(OUT_OF_RANGE);
+    }
+    out.extend_from_slice(&value.to_le_bytes()[..width]);
+    Ok(())
+}
+
+/// Rounds to the column's precision, but never from a finite value to infinity.
+fn float(value: f64, width: usize, out: &mut Vec<u8>) -> Fit {
+    let (bits, infinite) = match width {
+        2 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_infinite()),
+        4 => ((value as f32).to_bits().into(), (value as f32).is_infinite()),
+        _ => (value.to_bits(), false),
+    };
+    out.extend_from_slice(&u64::to_le_bytes(bits)[..width]);
+    if infinite && value.is_finite() { Err(OUT_OF_RANGE) } else { Ok(()) }
+}
+
+/// A number in a vector. Unlike a float column, it rounds an integer.
+pub fn encode_item(item: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
+    match (item, cell) {
+        (&DataType::Float { width }, Cell::Int(value)) => float(value as f64, width, out),
+        _ => encode(item, cell, out),
+    }
+}
+
+/// The position of the first NaN among packed values.
+pub fn first_nan(item: &DataType, values: &[u8]) -> Option<usize> {
+    /// Folding a block needs no branch for each value.
+    fn find<const N: usize>(values: &[u8], is_nan: impl Fn([u8; N]) -> bool) -> Option<usize> {
+        let values = values.as_chunks().0;
+        let found = values.iter().fold(false, |found, &bits| found | is_nan(bits));
+        found.then(|| values.iter().position(|&bits| is_nan(bits)))?
+    }
+    match item {
+        DataType::Float { width: 2 } => find(values, |bits| f16::from_le_bytes(bits).is_nan()),
+        DataType::Float { width: 4 } => find(values, |bits| f32::from_le_bytes(bits).is_nan()),
+        DataType::Float { .. } => find(values, |bits| f64::from_le_bytes(bits).is_nan()),
+        _ => None,
+    }
+}
+
+/// A date or timestamp in the column's own unit.
+fn ticks(data_type: &DataType, cell: Cell) -> Fit<i128> {
+    let tick = data_type.tick().ok_or(Misfit::Kind)?;
+    let nanoseconds = match cell {
+        Cell::Instant(nanoseconds) => nanoseconds,
+        Cell::Text(text) => Written::iso(text.as_bytes())
+            .map(Written::nanoseconds)
+            .ok_or(Misfit::Value("only an ISO 8601 date or time can be read as"))?,
+        Cell::Int(ticks) => return Ok(ticks),
+        // JavaScript counts time in milliseconds, and Arrow in the column's unit. Here they agree.
+        Cell::Float(_) if tick == TimeUnit::Millisecond.nanoseconds() => return whole(cell),
+        Cell::Float(_) => {
+            return Err(Misfit::Value(
+                "a float has no clear unit; give a date, ISO 8601 text or an integer for",
+            ));
+        }
+        _ => return Err(Misfit::Kind),
+    };
+    if nanoseconds % tick == 0 {
+        Ok(nanoseconds / tick)
+    } else {
+        Err(Misfit::Value("the time is more precise than"))
+    }
+}
