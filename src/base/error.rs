@@ -7,7 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The Lance Namespace spec's error codes, by number, then lakepath's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ErrorCode"))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CoreErrorCode"))]
 pub enum Code {
     Unsupported = 0,
     NamespaceNotFound = 1,
@@ -33,6 +33,21 @@ pub enum Code {
     Corrupt,
     /// A storage or network request that failed.
     Storage,
+}
+
+/// The spec's codes for tags. To Rust's callers they are the nearest [`Code`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TagErrorCode"))]
+pub(crate) enum TagCode {
+    TableTagNotFound = 8,
+    TableTagAlreadyExists = 9,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+enum AnyCode {
+    Plain(Code),
+    Tag(TagCode),
 }
 
 /// Who can put an error right. The CLI's exit status follows from it.
@@ -63,7 +78,7 @@ pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 struct Details {
-    code: Code,
+    code: AnyCode,
     kind: Kind,
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,11 +87,23 @@ struct Details {
 
 impl Error {
     pub fn new(code: Code, message: String) -> Self {
-        Self(Box::new(Details { code, kind: code.kind(), message, diagnostic: None }))
+        Self(Box::new(Details { code: AnyCode::Plain(code), kind: code.kind(), message, diagnostic: None }))
     }
 
     pub fn code(&self) -> Code {
-        self.0.code
+        match self.0.code {
+            AnyCode::Plain(code) => code,
+            AnyCode::Tag(TagCode::TableTagNotFound) => Code::TableVersionNotFound,
+            AnyCode::Tag(TagCode::TableTagAlreadyExists) => Code::InvalidTableState,
+        }
+    }
+
+    pub(crate) fn about_tag(code: TagCode, message: String) -> Self {
+        Self(Box::new(Details { code: AnyCode::Tag(code), kind: Kind::Refused, message, diagnostic: None }))
+    }
+
+    pub(crate) fn tag_code(&self) -> Option<TagCode> {
+        if let AnyCode::Tag(code) = self.0.code { Some(code) } else { None }
     }
 
     pub fn message(&self) -> &str {

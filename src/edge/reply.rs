@@ -84,7 +84,8 @@ struct ErrorBody<'a> {
 }
 
 fn error_response(status: u16, error: &Error) -> HttpResponse {
-    let (code, diagnostic) = (code_number(error.code()), error.diagnostic());
+    let code = error.tag_code().map_or(code_number(error.code()), |code| code as u32);
+    let diagnostic = error.diagnostic();
     json(status, &ErrorBody { code, error: error.message(), diagnostic })
 }
 

@@ -9,6 +9,9 @@ use crate::lance::routing::Fields;
 use crate::{Error, Result, error};
 use serde_json::{Value, json};
 
+/// As in LanceDB, a cleanup leaves the last week alone unless told otherwise.
+const DEFAULT_AGE_MS: i64 = 7 * 86_400_000;
+
 pub enum Answer {
     Json(Value),
     Bytes(Vec<u8>),
@@ -44,6 +47,11 @@ impl Connection {
             None if name == "queryTable" => {
                 json::check_known(&arguments, &QUERY_KEYS.split(' ').map(|key| (key, true)).collect())?;
                 self.ask_query(io, &arguments).await.map(Answer::Bytes)
+            }
+            None if name == "removeFolder" => {
+                let location = Fields::new(&arguments, "location")?.required_text("location")?;
+                let directory = self.directory().ok_or_else(|| error!(Unsupported, "only a directory has folders to remove"))?;
+                Ok(Answer::Json(json::to_value(&directory.remove_leftover(io, location).await?)))
             }
             None => Err(unknown(name)),
         }
@@ -103,6 +111,8 @@ impl Connection {
         argument: &Value,
         rows: &[u8],
     ) -> Result<Answer> {
+        let tag = || Fields::any(argument).required_text("tag");
+        let version = || Fields::any(argument).count("version")?.ok_or_else(|| error!(InvalidInput, "a tag needs a version"));
         let value = match method {
             "refresh" => self.refresh(io, table).await.map(Value::from),
             "checkout" => self.checkout(io, table, argument).await.map(Value::from),
@@ -110,7 +120,23 @@ impl Connection {
             "countRows" => {
                 self.count_rows(io, table, Fields::any(argument).text("filter")?).await.map(Value::from)
             }
-            "listVersions" => self.list_versions(io, table).await.map(Value::from),
+            "listVersions" => {
+                let limit = Fields::new(argument, "limit")?.count("limit")?;
+                let limit = limit.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
+                self.last_versions(io, table, limit).await.map(Value::from)
+            }
+            "listTags" => self.list_tags(io, table).await.map(|tags| json::to_value(&tags)),
+            "getTag" => self.tag(io, table, tag()?).await.map(|tag| tag.version.into()),
+            "createTag" => self.create_tag(io, table, tag()?, version()?).await.map(Value::from),
+            "updateTag" => self.update_tag(io, table, tag()?, version()?).await.map(Value::from),
+            "deleteTag" => self.delete_tag(io, table, tag()?).await.map(Value::from),
+            "restore" => self.restore(io, table).await.map(Value::from),
+            "cleanup" => {
+                let options = Fields::new(argument, "olderThan dryRun")?;
+                let older_than = options.get("olderThan").as_i64().unwrap_or(io.now() - DEFAULT_AGE_MS);
+                let dry_run = options.flag("dryRun")? == Some(true);
+                self.cleanup(io, table, older_than, dry_run).await.map(|cleaned| json::to_value(&cleaned))
+            }
             "queryTable" => return self.query_table(io, table, argument).await.map(Answer::Bytes),
             _ => Err(unknown(method)),
         }?;

@@ -79,7 +79,7 @@ fn the_packages_types_are_current() {
             all.compare($by_hand);
         };
     }
-    folder!("base", "", [Diagnostic, error::Code, error::Kind, io::Request]);
+    folder!("base", "", [Diagnostic, error::Code, error::TagCode, error::Kind, io::Request]);
     folder!("iceberg", "", [iceberg::snapshot::Snapshot]);
     folder!(
         "lakekeeper",

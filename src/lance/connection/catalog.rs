@@ -167,12 +167,16 @@ impl Connection {
     }
 
     /// Drops every table of one namespace that can be dropped, then reports the first that could not.
+    /// In a directory that is one commit.
     pub async fn drop_all_tables(&self, io: &Io, namespace: &[String]) -> Result<()> {
         self.check_writable()?;
         if self.remote().is_some() {
             return Err(error!(NotSupported, "a remote database drops its tables one by one"));
         }
         let mut pending = self.table_names(io, namespace, &Value::Null).await?;
+        if let Some(directory) = self.directory() {
+            return directory.drop_tables(io, namespace.into(), pending, self.listed(namespace).is_some()).await;
+        }
         // A clone's source can go only once the clone has, hence the rounds.
         loop {
             let (before, mut first_error) = (pending.len(), None);

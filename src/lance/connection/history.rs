@@ -11,14 +11,13 @@ use crate::lance::namespace::Action;
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::reply::{TableVersion, VersionDescription, VersionPage, listed};
 use crate::lance::namespace::request::{AboutVersion, CreateTableVersion, ListTableVersions, Request};
-use crate::lance::namespace::rest::parse_reply;
 use crate::lance::routing::Address;
 use crate::{Code, Result, error};
 use serde_json::Value;
 
 pub(super) struct History<'a> {
-    connection: &'a Connection,
-    io: &'a Io,
+    pub connection: &'a Connection,
+    pub io: &'a Io,
     pub place: &'a Place,
     pub address: Address,
     pub store: Store,
@@ -30,6 +29,16 @@ impl<'a> History<'a> {
         let address = Address::parse(&connection.context.absolute(&place.location))?;
         let store = address.open(io, &place.storage_options).await?;
         Ok(Self { connection, io, place, address, store })
+    }
+
+    /// [`Self::open`] for a change.
+    pub async fn open_to_write(connection: &'a Connection, io: &'a Io, place: &'a mut Place) -> Result<Self> {
+        connection.check_writable()?;
+        let history = Self::open(connection, io, place).await?;
+        match history.address.has_commit_engine() {
+            true => Err(error!(NotSupported, "cannot write: {}", Address::NEEDS_COMMIT_ENGINE)),
+            false => Ok(history),
+        }
     }
 
     /// `None` if nothing was ever committed.
@@ -66,7 +75,7 @@ impl<'a> History<'a> {
         self.connection.send(self.io, Request::ListTableVersions(request)).await
     }
 
-    fn id(&self) -> Id {
+    pub fn id(&self) -> Id {
         self.place.id[..].into()
     }
 
@@ -121,45 +130,32 @@ impl<'a> History<'a> {
         directory.clear_remains(self.io, folder).await.map(|()| true)
     }
 
-    /// The number of the version that a tag names.
-    pub async fn tagged(&self, tag: &str) -> Result<u64> {
-        let missing = || error!(TableVersionNotFound, "{} has no tag \"{tag}\"", self.place.name());
-        if tag.contains(['/', '\\']) {
-            return Err(missing());
-        }
-        let key = format!("_refs/tags/{tag}.json");
-        let bytes = self.store.get(self.io, &key, None).await?.ok_or_else(missing)?;
-        let tagged = parse_reply(&bytes).unwrap_or_default();
-        if !tagged["branch"].is_null() {
-            return Err(error!(NotSupported, "the tag \"{tag}\" is on a branch, which lakepath cannot open"));
-        }
-        tagged["version"]
-            .as_u64()
-            .ok_or_else(|| error!(Corrupt, "{} names no version", self.store.full_key(&key)))
+    /// `summarise` of the last `count` versions, oldest first.
+    pub async fn last(&self, count: usize, summarise: fn(&Manifest) -> Value) -> Result<Vec<Value>> {
+        let files = self.files(count).await?;
+        format::each_manifest(self.io, &self.store, &files, |_, manifest| summarise(&manifest)).await
     }
 
-    /// `summarise` of every version, oldest first.
-    pub async fn all(&self, summarise: fn(&Manifest) -> Value) -> Result<Vec<Value>> {
-        format::each_manifest(self.io, &self.store, &self.files().await?, |_, manifest| summarise(&manifest))
-            .await
-    }
-
-    async fn files(&self) -> Result<Vec<VersionFile>> {
-        if !self.place.managed_versioning {
-            return format::list_versions(self.io, &self.store).await;
+    /// The last `count`, oldest first.
+    pub async fn files(&self, count: usize) -> Result<Vec<VersionFile>> {
+        match count {
+            _ if self.place.managed_versioning => {}
+            usize::MAX => return format::list_versions(self.io, &self.store).await,
+            _ => return format::last_versions(self.io, &self.store, count).await,
         }
         let (mut files, mut pager) = (Vec::new(), Pager::default());
-        loop {
-            let page = self.page(None, pager.token.clone()).await?;
+        while files.len() < count {
+            let wanted = (count < usize::MAX).then(|| (count - files.len()).min(i32::MAX as usize) as i64);
+            let page = self.page(wanted, pager.token.clone()).await?;
             for version in listed("versions", page.versions)? {
                 pager.size.add(&version.manifest_path)?;
                 files.push(version_file(&version)?);
             }
             if !pager.advance(page.page_token)? {
-                files.reverse();
-                return Ok(files);
+                break;
             }
         }
+        Ok(files.into_iter().take(count).rev().collect())
     }
 
     /// Fails if the table was dropped since it was located, after which its empty folder looks like a new one.
@@ -217,8 +213,8 @@ impl<'a> History<'a> {
                     return Ok(Outcome::Committed);
                 }
                 Ok(Some(_)) => return Ok(Outcome::Lost),
-                // The winner's version has been pruned already.
-                Ok(None) if is_first && is_conflict => return Ok(Outcome::Lost),
+                // The winner's version has been pruned already, perhaps before ours took its number.
+                Ok(None) if is_first && is_conflict => return Ok(Outcome::Withdrawn),
                 _ if error.code() == Code::TableNotFound => return Ok(Outcome::Dropped),
                 _ => is_first = false,
             }
@@ -269,10 +265,12 @@ impl<'a> History<'a> {
 }
 
 /// The file, inside the table's folder, of a version that a namespace has described.
-fn version_file(TableVersion { version, manifest_path, .. }: &TableVersion) -> Result<VersionFile> {
+fn version_file(TableVersion { version, manifest_path, manifest_size, .. }: &TableVersion) -> Result<VersionFile> {
     match manifest_path.rsplit_once("_versions/") {
         Some((_, name)) if !name.contains(['/', '\\']) => {
-            Ok(VersionFile::unlisted(format!("_versions/{name}"), *version))
+            let mut file = VersionFile::unlisted(format!("_versions/{name}"), *version);
+            file.object.size = manifest_size.unwrap_or(0);
+            Ok(file)
         }
         _ => Err(error!(
             Storage,

@@ -19,6 +19,7 @@
 //! ```
 
 mod catalog;
+mod cleanup;
 mod clone;
 mod connect;
 mod create;
@@ -27,10 +28,15 @@ mod mode;
 mod pager;
 mod place;
 mod remote;
+mod restore;
+mod served;
 mod state;
 mod table;
+mod tags;
 mod write;
 
+pub use crate::lance::format::tags::Tag;
+pub use cleanup::Cleaned;
 pub use connect::Context;
 pub use place::Place;
 pub use state::Table;
@@ -112,7 +118,7 @@ impl Connection {
         directory.answer(io, request).await
     }
 
-    fn directory(&self) -> Option<&DirectoryNamespace> {
+    pub(crate) fn directory(&self) -> Option<&DirectoryNamespace> {
         match &self.backend {
             Backend::Listing(directory, _) | Backend::Directory(directory) => Some(directory),
             _ => None,

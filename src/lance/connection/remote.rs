@@ -2,7 +2,7 @@
 
 use super::mode::{Mode, check_same_columns};
 use super::pager::Pager;
-use super::{Table, object, split};
+use super::{Table, Tag, object, split};
 use crate::base::io::{Io, Task};
 use crate::lance::format::{Batch, Schema};
 use crate::lance::namespace::reply::listed;
@@ -11,6 +11,7 @@ use crate::lance::namespace::{Action, json};
 use crate::lance::routing::{Fields, names};
 use crate::{Code, Result, error};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 const ARROW_STREAM: &str = "application/vnd.apache.arrow.stream";
 
@@ -139,6 +140,11 @@ impl<'a> Remote<'a> {
 
     pub async fn tagged(self, io: &'a Io, table: &Table, tag: &str) -> Result<u64> {
         number(&self.ask(io, table, "tags/version/", vec![("tag", tag.into())]).await?["version"], "version")
+    }
+
+    pub async fn list_tags(self, io: &'a Io, table: &Table) -> Result<BTreeMap<String, Tag>> {
+        serde_json::from_value(self.send(io, self.read(io, table, "tags/list/", None)).await?)
+            .map_err(|_| error!(Storage, "the server's answer is no list of tags"))
     }
 
     pub async fn count_rows(self, io: &'a Io, table: &Table, filter: Option<&str>) -> Result<u64> {

@@ -39,7 +39,7 @@ impl Connection {
         Ok(table)
     }
 
-    async fn load(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<()> {
+    pub(super) async fn load(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<()> {
         if let Some(remote) = self.remote() {
             remote.describe(io, table, version).await?;
         } else {
@@ -98,10 +98,17 @@ impl Connection {
     /// `{version, timestamp_millis, metadata}` for each version, oldest first. A remote database may give
     /// `timestamp` as text instead.
     pub async fn list_versions(&self, io: &Io, table: &mut Table) -> Result<Vec<Value>> {
-        match self.remote() {
-            Some(remote) => remote.list_versions(io, table).await,
-            None => History::open(self, io, &mut table.place).await?.all(summary).await,
-        }
+        self.last_versions(io, table, usize::MAX).await
+    }
+
+    /// The last `count` of [`Self::list_versions`], which are all that is read.
+    pub async fn last_versions(&self, io: &Io, table: &mut Table, count: usize) -> Result<Vec<Value>> {
+        let Some(remote) = self.remote() else {
+            return History::open(self, io, &mut table.place).await?.last(count, summary).await;
+        };
+        let mut versions = remote.list_versions(io, table).await?;
+        versions.sort_by_key(|version| version["version"].as_u64());
+        Ok(versions.split_off(versions.len().saturating_sub(count)))
     }
 
     /// Gives the new version. `rows` is JSON Lines or Arrow IPC; the option `mode` is `append` or `overwrite`.

@@ -2,16 +2,21 @@
 
 use super::history::History;
 use super::mode::{Mode, check_same_columns};
-use super::{Connection, Table};
+use super::{Connection, Place, Table};
 use crate::base::io::{Io, Retry};
 use crate::lance::format::publish::Outcome;
 use crate::lance::format::{
     Batch, FileFormat, Manifest, Naming, NewFragment, Schema, Stamp, Version, removal,
 };
-use crate::lance::routing::{Address, NewTable};
-use crate::{Code, Result, error};
+use crate::lance::routing::NewTable;
+use crate::{Code, Error, Result, error};
 
 const COMMIT_ATTEMPTS: u64 = 50;
+pub(super) const COMMIT_RETRY: Retry = Retry::new(COMMIT_ATTEMPTS - 1, 20).at_most(640);
+
+pub(super) fn outrun(place: &Place) -> Error {
+    error!(ConcurrentModification, "other writers got to {} first {COMMIT_ATTEMPTS} times; try again", place.name())
+}
 
 /// New-table settings that lakepath can write.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +60,8 @@ pub(super) struct Write<'a> {
     pub compares_schema: bool,
     /// Whether a first version waits for the catalog to confirm that the folder is still the table's.
     pub confirms_place: bool,
+    /// How many rows it brings, once they are decoded.
+    pub count: u64,
     /// In storage, and named by no version yet.
     uploaded: Option<DataFile>,
 }
@@ -62,10 +69,7 @@ pub(super) struct Write<'a> {
 impl Connection {
     /// Commits the write and shows the table at the resulting version.
     pub(super) async fn write(&self, io: &Io, table: &mut Table, write: &mut Write<'_>) -> Result<()> {
-        let history = History::open(self, io, &mut table.place).await?;
-        if history.address.has_commit_engine() {
-            return Err(error!(NotSupported, "cannot write: {}", Address::NEEDS_COMMIT_ENGINE));
-        }
+        let history = History::open_to_write(self, io, &mut table.place).await?;
         let outcome = write.commit(io, &history).await;
         let is_gone = outcome.as_ref().is_err_and(|error| error.code() == Code::TableNotFound);
         write.discard(io, &history, is_gone).await;
@@ -80,30 +84,20 @@ impl Connection {
 }
 
 impl<'a> Write<'a> {
+    fn new(mode: Mode, settings: Settings, rows: Rows<'a>) -> Self {
+        Self { mode, settings, rows, compares_schema: false, confirms_place: false, count: 0, uploaded: None }
+    }
+
     pub fn of_new_table(mode: Mode, settings: Settings, batch: &'a Batch) -> Self {
-        Self {
-            mode,
-            settings,
-            rows: Rows::Decoded(batch),
-            compares_schema: false,
-            confirms_place: false,
-            uploaded: None,
-        }
+        Self::new(mode, settings, Rows::Decoded(batch))
     }
 
     pub fn to_existing_table(mode: Mode, rows: &'a [u8]) -> Self {
-        Self {
-            mode,
-            settings: Settings::default(),
-            rows: Rows::Raw(rows),
-            compares_schema: false,
-            confirms_place: false,
-            uploaded: None,
-        }
+        Self::new(mode, Settings::default(), Rows::Raw(rows))
     }
 
     async fn commit(&mut self, io: &Io, history: &History<'_>) -> Result<Box<Version>> {
-        let (mut retry, mut had_table) = (Retry::new(COMMIT_ATTEMPTS - 1, 20).at_most(640), false);
+        let (mut retry, mut had_table) = (COMMIT_RETRY, false);
         loop {
             let base = history.latest().await?;
             if std::mem::replace(&mut had_table, base.is_some()) && base.is_none() {
@@ -133,19 +127,16 @@ impl<'a> Write<'a> {
                     return Ok(next);
                 }
                 self.uploaded = uploaded;
-                if outcome == Outcome::Dropped {
-                    return Err(history.place.dropped());
+                match outcome {
+                    Outcome::Dropped => return Err(history.place.dropped()),
+                    Outcome::Withdrawn => self.discard(io, history, false).await,
+                    _ => {}
                 }
             }
             if !retry.wait(io).await? {
-                break;
+                return Err(outrun(history.place));
             }
         }
-        let name = history.place.name();
-        Err(error!(
-            ConcurrentModification,
-            "other writers got to {name} first {COMMIT_ATTEMPTS} times; try again"
-        ))
     }
 
     /// The format to write in, or `None` if the table stays as it is.
@@ -199,6 +190,7 @@ impl<'a> Write<'a> {
             (Rows::Raw(rows), Some(schema)) => (&Batch::decode_for_table(rows, schema, format)?, schema),
             (Rows::Raw(_), None) => return Ok(None),
         };
+        self.count = batch.rows();
         let (fragment, bytes) = batch.to_data_file(format, io.uuid()).unzip();
         let file = self.uploaded.insert(DataFile { schema: schema.clone(), format, fragment });
         Ok(file.fragment.as_ref().map(NewFragment::key).zip(bytes))

@@ -276,3 +276,10 @@ pub fn choice(name: &str, field: &Option<String>, choices: &[&'static str]) -> R
     };
     choices.iter().copied().find(matches).ok_or_else(|| json::must_be(name, &choices.join(" or ")))
 }
+
+pub fn require_main(branch: &Option<String>) -> Result<()> {
+    match branch.as_deref() {
+        None | Some("" | "main") => Ok(()),
+        _ => Err(error!(Unsupported, "lakepath serves a table's main branch, and takes no branch")),
+    }
+}

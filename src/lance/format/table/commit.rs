@@ -1,4 +1,4 @@
-//! From one version of a table to the next: create, overwrite, append and clone.
+//! From one version of a table to the next: create, overwrite, append, restore and clone.
 
 use super::{BasePath, Fragment, Manifest, NewFragment, features};
 use crate::base::io::Io;
@@ -12,6 +12,7 @@ use uuid::Uuid;
 /// The cases of a transaction's operation.
 const APPEND: u64 = 100;
 const OVERWRITE: u64 = 102;
+const RESTORE: u64 = 106;
 const CLONE: u64 = 113;
 
 /// When a commit is made, and the id of its transaction.
@@ -100,6 +101,25 @@ impl Manifest {
         Ok(next.stamped(self.version, APPEND, operation, stamp))
     }
 
+    /// The next version, which is `old` again. Numbers that were given out since are not given out twice.
+    pub fn restore(&self, old: &Self, stamp: Stamp) -> Result<Self> {
+        let (present, mut next) = (self.next()?, old.next()?);
+        if self.has_stable_row_ids() && !old.has_stable_row_ids()
+            || self.max_field_id.is_some() && old.max_field_id.is_none()
+        {
+            return Err(error!(
+                InvalidTableState,
+                "version {} cannot be restored: the table has since taken up stable row or field ids", old.version
+            ));
+        }
+        next.version = present.version;
+        next.max_fragment_id = next.max_fragment_id.max(present.max_fragment_id);
+        next.max_field_id = next.max_field_id.max(present.max_field_id);
+        next.next_row_id = next.next_row_id.max(present.next_row_id);
+        next.set_flag(self.writer_flags & features::MIXED_FILE_VERSIONS);
+        Ok(next.stamped(self.version, RESTORE, message().int(1, old.version), stamp))
+    }
+
     /// This version as the first of a new table, which reads its files from the table at `source`.
     pub fn shallow_clone(&self, source: &str, stamp: Stamp) -> Result<Self> {
         features::check_writable(self.writer_flags)?;
@@ -176,6 +196,7 @@ impl Manifest {
 
     fn stamped(mut self, read_version: u64, case: u64, operation: Builder, stamp: Stamp) -> Self {
         self.timestamp = stamp.now;
+        self.transaction_file.clear();
         self.transaction =
             message().int(1, read_version).text(2, &stamp.uuid.to_string()).child(case, operation).0;
         self

@@ -82,6 +82,8 @@ pub struct Manifest {
     pub(super) indices: Vec<u8>,
     /// The encoded `Transaction` that made this version, empty if it is not embedded.
     pub(super) transaction: Vec<u8>,
+    /// The name of its file in `_transactions`, which lakepath's own versions lack.
+    pub(crate) transaction_file: String,
     uninterpreted: Builder,
 }
 
@@ -160,6 +162,7 @@ impl Manifest {
             indices: read_section(file, manifest.optional_int(INDEX_POSITION))?.to_vec(),
             // Lance opens a version whose transaction it cannot find, so a bad position is no error.
             transaction: read_section(file, transaction).unwrap_or_default().to_vec(),
+            transaction_file: manifest.text(TRANSACTION_FILE).unwrap_or_default().to_owned(),
             uninterpreted: manifest.without(INTERPRETED),
         };
         let mut files = 0;

@@ -162,6 +162,8 @@ pub enum Outcome {
     Committed,
     /// Another writer had the number.
     Lost,
+    /// The number had been used and pruned. A cleanup may have seen the version, and may yet delete its new file.
+    Withdrawn,
     Dropped,
 }
 
@@ -177,11 +179,18 @@ pub async fn confirm(io: &Io, table: &Store, base: Option<&Version>, ours: &Vers
         let new = ours.manifest.fragments.last().filter(is_new);
         let later = read_manifest(io, table, &next.object.key).await?.map(|manifest| manifest.fragments);
         let namesake = later.iter().flatten().find(|fragment| Some(fragment.id) == new.map(|new| new.id));
+        // A restore need not bring a fragment. Then those that it removed tell whether later versions build on it.
+        let is_removed = |old: &Fragment| {
+            base.is_some_and(|base| base.manifest.fragments.contains(old)) && !ours.manifest.fragments.contains(old)
+        };
+        if new.is_none() && later.iter().flatten().any(is_removed) {
+            return withdraw(io, table, ours).await.map(|()| Outcome::Withdrawn);
+        }
         match new.zip(namesake) {
             Some((new, namesake)) if new.keys().iter().any(|key| namesake.keys().contains(key)) => {
                 Ok(Outcome::Committed)
             }
-            Some(_) => withdraw(io, table, ours).await.map(|()| Outcome::Lost),
+            Some(_) => withdraw(io, table, ours).await.map(|()| Outcome::Withdrawn),
             None if has_base || base.is_none() && ours.file.version + 1 == next.version => {
                 Ok(Outcome::Committed)
             }

@@ -140,6 +140,17 @@ pub async fn list_versions(io: &Io, table: &Store) -> Result<Vec<VersionFile>> {
     Ok(Newest::of(table.list_all(io, VERSIONS, false).await?.objects).files)
 }
 
+/// The last `count` versions, oldest first. Under V2 naming one page usually holds them.
+pub(crate) async fn last_versions(io: &Io, table: &Store, count: usize) -> Result<Vec<VersionFile>> {
+    let size = u32::try_from(count).ok().and_then(|count| count.checked_add(FIRST_PAGE));
+    let page = table.list(io, VERSIONS, false, None, size).await?;
+    let mut files = Newest::of(page.objects).files;
+    if page.more && (files.len() < count || files.iter().any(|file| file.naming == Naming::V1)) {
+        files = list_versions(io, table).await?;
+    }
+    Ok(files.split_off(files.len().saturating_sub(count)))
+}
+
 /// What `take` makes of each of these versions. One that was pruned since it was listed is left out.
 pub(crate) async fn each_manifest<T>(
     io: &Io,

@@ -10,7 +10,7 @@ use crate::{Error, Result, error};
 use std::collections::BTreeSet;
 
 /// In a source's folder: one file for each clone, which holds the clone's folder.
-const CLONES: &str = "_lakepath_clones/";
+pub(crate) const CLONES: &str = "_lakepath_clones/";
 
 pub fn has_clone(source: &Id, clone: &str) -> Error {
     error!(
@@ -66,7 +66,18 @@ impl DirectoryNamespace {
             .collect())
     }
 
-    /// The folders of the recorded clones, and of theirs, that read files of `source` in any of their versions.
+    /// The folders of the recorded clones, and of theirs.
+    pub(crate) async fn known_clones(&self, io: &Io, source: &str) -> Result<BTreeSet<String>> {
+        let (mut pending, mut known) = (self.recorded_clones(io, source).await?, BTreeSet::new());
+        while let Some(clone) = pending.pop_first() {
+            if clone != source && known.insert(clone.clone()) {
+                pending.extend(self.recorded_clones(io, &clone).await?);
+            }
+        }
+        Ok(known)
+    }
+
+    /// Those of them that read files of `source` in any of their versions.
     pub(super) async fn clones_of(&self, io: &Io, source: &str) -> Result<Vec<String>> {
         // A base is matched by its end: the root may have been reached by another path or scheme.
         let is_source = |path: &str| {
@@ -76,13 +87,8 @@ impl DirectoryNamespace {
             let mut bases = manifest.base_paths.iter().filter(|base| is_source(&base.path));
             bases.any(|base| !manifest.keys_under(Some(base.id)).is_empty())
         };
-        let mut pending = self.recorded_clones(io, source).await?;
-        let (mut seen, mut clones) = (BTreeSet::from([source.to_owned()]), Vec::new());
-        while let Some(clone) = pending.pop_first() {
-            if !seen.insert(clone.clone()) {
-                continue;
-            }
-            pending.extend(self.recorded_clones(io, &clone).await?);
+        let mut clones = Vec::new();
+        for clone in self.known_clones(io, source).await? {
             let table = self.store.folder(&clone);
             for files in list_versions(io, &table).await?.chunks(crate::base::io::PARALLEL) {
                 if each_manifest(io, &table, files, reads_source).await?.contains(&true) {

@@ -6,6 +6,7 @@ use super::drops::Unfinished;
 use super::path::{CATALOG, DROPS, confine, listed_name};
 use super::placement::frozen_location;
 use super::storage::{Contents, DEREGISTERED, RESERVED};
+use crate::base::input::mask_secrets;
 use crate::base::io::{Io, Store, each};
 use crate::base::order::sort_by;
 use crate::lance::format::{Manifest, VERSIONS, newest_versions, read_manifest};
@@ -27,7 +28,7 @@ const SHARED_FOLDER: Kind =
     Kind("shared-folder", "error", "Deregister one: dropping either in LanceDB destroys both.");
 const ROW_WITHOUT_FOLDER: Kind =
     Kind("row-without-folder", "error", "Restore the folder, or drop the table to free its name.");
-const FOLDER_WITHOUT_ROW: Kind = Kind("folder-without-row", "warning", "Register it to use or drop it.");
+const FOLDER_WITHOUT_ROW: Kind = Kind("folder-without-row", "warning", "Register it to use it.");
 const NOT_MIGRATED: Kind =
     Kind("not-migrated", "note", "It is served by its folder; migrate gives it a row.");
 const NOT_A_TABLE: Kind = Kind("unknown-folder", "note", "lakepath leaves it alone.");
@@ -35,7 +36,7 @@ const RESERVED_ONLY: Kind = Kind("reserved", "note", "Create the table to fill i
 const HALF_WRITTEN: Kind =
     Kind("no-committed-version", "warning", "Unless a writer is at work, create the table again or drop it.");
 const HIDDEN: Kind =
-    Kind("deregistered", "note", "Register it to use or drop it. LanceDB's listing route still shows it.");
+    Kind("deregistered", "note", "Register it to use it. LanceDB's listing route still shows it.");
 const LOOSE_FILE: Kind =
     Kind("loose-file", "warning", "Move the file: it is listed as a table that cannot be opened.");
 const BACKSLASH: Kind =
@@ -55,6 +56,24 @@ const UNFINISHED_OF_NAMESAKE: Kind = Kind(
 );
 
 const STRANDED: &str = "a writer on Windows put a backslash into these keys, so no table is found under them";
+
+fn is_leftover(code: &str) -> bool {
+    [FOLDER_WITHOUT_ROW.0, HIDDEN.0].contains(&code)
+}
+
+/// As one word for a shell.
+fn quoted(text: &str) -> String {
+    match text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._:-".contains(&byte)) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
+impl Diagnosis {
+    pub(super) fn has_leftover(&self, folder: &str) -> bool {
+        self.findings.iter().any(|found| is_leftover(&found.code) && found.location.as_deref() == Some(folder))
+    }
+}
 
 /// A folder to look into, and the table it is, if any.
 struct Subject {
@@ -99,8 +118,20 @@ impl Examination<'_> {
             id: id.cloned(),
             location: location.map(Into::into),
             message: message.into(),
-            help: kind.2.into(),
+            help: self.command(kind, id, location).map_or(kind.2.into(), |command| format!("{} {command}", kind.2)),
         });
+    }
+
+    /// The command that deletes the folder, where that is one way out.
+    fn command(&self, kind: &Kind, id: Option<&Id>, location: Option<&str>) -> Option<String> {
+        let (name, subject) = match id {
+            _ if is_leftover(kind.0) => ("remove-folder", location?.to_owned()),
+            Some(id) if kind.2 == UNFINISHED_DROP.2 => ("drop", id.names().join("/")),
+            _ => return None,
+        };
+        let root = mask_secrets(self.namespace.root_path.as_ref().unwrap_or(&self.namespace.url));
+        let end_of_options = if subject.starts_with('-') { "-- " } else { "" };
+        Some(format!("To delete it: lakepath lance {name} {end_of_options}{} {}", quoted(&root), quoted(&subject)))
     }
 
     /// What the rows alone show. Returns their folders, slash-ended and sorted.
@@ -272,7 +303,7 @@ impl Examination<'_> {
                 continue;
             }
             let Some(source) = self.namespace.key_of(&base.path) else {
-                let source = crate::base::input::mask_secrets(&base.path);
+                let source = mask_secrets(&base.path);
                 report(
                     &CLONE,
                     &format!("it reads files of {source}, which is outside the root and was not checked"),

@@ -5,11 +5,12 @@ use super::catalog::{Catalog, Row};
 use super::path;
 use super::storage::{Folder, is_written};
 use crate::base::io::{Io, Task};
-use crate::lance::format::read_manifest;
+use crate::base::error::TagCode;
+use crate::lance::format::{read_manifest, tags};
 use crate::lance::namespace::id::{DELIMITER, Id};
 use crate::lance::namespace::json::Object;
 use crate::lance::namespace::reply::{Done, NamespaceDescription, TableDescription, unless_empty};
-use crate::lance::namespace::request::{AboutVersion, DescribeTable};
+use crate::lance::namespace::request::{AboutVersion, DescribeTable, require_main};
 use crate::{Code, Error, Result, error};
 use std::rc::Rc;
 
@@ -72,9 +73,7 @@ impl DirectoryNamespace {
     ) -> Task<'a, Result<Table>> {
         Box::pin(async move {
             let id = id.table()?.clone();
-            if !matches!(branch.as_deref(), None | Some("" | "main")) {
-                return Err(only_main("branch"));
-            }
+            require_main(branch)?;
             let mut listed = self.listed_folder(&id);
             if self.has_rows_in(&id.parent()) {
                 let catalog = self.catalog_for(io, &id.parent()).await?;
@@ -105,18 +104,23 @@ impl DirectoryNamespace {
     }
 
     pub(super) async fn describe_table(&self, io: &Io, request: &DescribeTable) -> Result<TableDescription> {
-        if request.tag.as_ref().is_some_and(|tag| !tag.is_empty()) {
-            return Err(only_main("tag"));
-        }
         let table = self.find_table(io, &request.id, &request.branch).await?;
+        let mut version = request.version;
+        if let Some(name) = request.tag.as_deref().filter(|tag| !tag.is_empty()) {
+            let missing = || Error::about_tag(TagCode::TableTagNotFound, format!("table {} has no tag \"{name}\"", table.id));
+            let tag = tags::read(io, &self.store.folder(&table.folder), name).await?.ok_or_else(missing)?;
+            if version.replace(tag.main_version(name)?).is_some() {
+                return Err(error!(InvalidInput, "give a version or a tag, not both"));
+            }
+        }
         let detailed = request.load_detailed_metadata == Some(true);
         let mut is_only_declared = None;
         if detailed || request.check_declared == Some(true) {
             is_only_declared = Some(!is_written(io, &self.store, &table.folder).await?);
         }
         let mut manifest = None;
-        if request.version.is_some() || detailed && is_only_declared == Some(false) {
-            let file = self.find_version(io, &table, request.version).await?;
+        if version.is_some() || detailed && is_only_declared == Some(false) {
+            let file = self.find_version(io, &table, version).await?;
             if detailed {
                 manifest = read_manifest(io, &self.store.folder(&table.folder), &file.object.key).await?;
             }
@@ -134,8 +138,4 @@ impl DirectoryNamespace {
             schema: manifest.map(|manifest| manifest.schema.to_spec_json()),
         })
     }
-}
-
-fn only_main(reference: &str) -> Error {
-    error!(Unsupported, "lakepath serves a table's main branch, and takes no {reference}")
 }

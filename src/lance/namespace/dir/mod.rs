@@ -35,6 +35,7 @@ mod versions;
 mod write;
 
 pub use cache::CatalogCache;
+pub(crate) use clones::CLONES;
 
 use super::reply::{Done, Reply};
 use super::request::Request;

@@ -12,11 +12,19 @@ use crate::lance::namespace::request::{
     AboutVersion, CreateTableVersion, DeleteTableVersions, ListTableVersions, VersionRange, choice, limit,
     required,
 };
-use crate::{Result, error};
+use crate::{Error, Result, error};
 use std::collections::BTreeSet;
 
 /// Far above any manifest, and small enough to hold twice in a Worker's memory.
 const MAX_MANIFEST_BYTES: u64 = 32 << 20;
+
+fn not_next(version: u64, table: &Table) -> Error {
+    error!(ConcurrentModification, "{version} is not the next version of table {}", table.id)
+}
+
+fn nothing_staged() -> Error {
+    error!(InvalidInput, "nothing is staged at the manifest_path")
+}
 
 impl DirectoryNamespace {
     /// The spec's paths start at the top of the bucket or file system.
@@ -117,6 +125,18 @@ impl DirectoryNamespace {
         Ok([VERSIONS, name].concat())
     }
 
+    /// Refuses a version that could not be created now, after `earlier` others of its table.
+    pub(crate) async fn check_table_version(&self, io: &Io, request: &CreateTableVersion, earlier: u64) -> Result<()> {
+        let table = self.find_table(io, &request.id, &request.branch).await?;
+        let staged = self.staged_key(&table, required("manifest_path", &request.manifest_path)?)?;
+        let (store, version) = (self.store.folder(&table.folder), *required("version", &request.version)?);
+        let latest = latest_version(io, &store).await?.map_or(0, |file| file.version);
+        if version != latest.saturating_add(earlier + 1) {
+            return Err(not_next(version, &table));
+        }
+        store.head(io, &staged).await?.map(drop).ok_or_else(nothing_staged)
+    }
+
     pub(super) async fn create_table_version(
         &self,
         io: &Io,
@@ -149,15 +169,12 @@ impl DirectoryNamespace {
             // A retry of a request that has succeeded.
             Some(bytes) => version < next && store.get(io, &key, None).await? == Some(bytes),
             None if version == next => {
-                return Err(error!(InvalidInput, "nothing is staged at the manifest_path"));
+                return Err(nothing_staged());
             }
             None => false,
         };
         if !is_ours {
-            return Err(error!(
-                ConcurrentModification,
-                "{version} is not the next version of table {}", table.id
-            ));
+            return Err(not_next(version, &table));
         }
         // The version stands from here on. A failure below must not make its writer try again.
         store.delete(io, &[staged]).await.ok();

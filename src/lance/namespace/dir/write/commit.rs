@@ -106,12 +106,15 @@ impl Plan<'_> {
             let request = match intent {
                 Intent::Request(request) => request,
                 Intent::DropFolder { id, force } => return self.drop_folder(id, *force, *uuid).await,
+                Intent::DropTables { namespace, names, by_folder } => {
+                    return self.drop_tables(namespace, names, *by_folder).await;
+                }
                 Intent::Forget { id, even_if_empty } => return self.forget(id, *even_if_empty).await,
                 Intent::Refused(error) => return Err(error.clone()),
             };
             match request {
                 Request::CreateNamespace(request) => self.create_namespace(request, *uuid).await,
-                Request::DropNamespace(request) => self.drop_namespace(request),
+                Request::DropNamespace(request) => self.drop_namespace(request).await,
                 Request::MoveNamespace(request) => self.move_namespace(request).await,
                 Request::DeclareTable(request) => self.declare_table(request, *uuid).await,
                 Request::RegisterTable(request) => self.register_table(request).await,

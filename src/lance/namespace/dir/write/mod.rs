@@ -15,7 +15,7 @@ use super::DirectoryNamespace;
 use crate::base::io::Io;
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::reply::{BatchResult, BatchResults, Reply};
-use crate::lance::namespace::request::{Batch, Request};
+use crate::lance::namespace::request::{Batch, DropTable, RegisterTable, Request};
 use crate::lance::namespace::{Action, json};
 use crate::{Result, error};
 use plan::{Change, Intent};
@@ -42,6 +42,31 @@ impl DirectoryNamespace {
     pub async fn drop_listed(&self, io: &Io, name: &str, force: bool) -> Result<()> {
         let change = Change::new(io, Intent::DropFolder { id: Id::ROOT.child(name), force });
         self.commit(io, &[change], false).await?.remove(0).map(drop)
+    }
+
+    /// `by_folder` is as for [`Self::drop_listed`].
+    pub(crate) async fn drop_tables(&self, io: &Io, namespace: Id, names: Vec<String>, by_folder: bool) -> Result<()> {
+        let change = Change::new(io, Intent::DropTables { namespace, names, by_folder });
+        self.commit(io, &[change], false).await?.remove(0).map(drop)
+    }
+
+    /// Deletes a table's folder that `doctor` finds without a row. It gets one and loses it in a single commit, so
+    /// that all the guards of registering and dropping apply.
+    pub(crate) async fn remove_leftover(&self, io: &Io, folder: &str) -> Result<Reply> {
+        let folder = super::path::confine(folder)?;
+        if !self.doctor(io).await?.has_leftover(&folder) {
+            return Err(error!(InvalidInput, "\"{folder}\" is not a folder that doctor reports as left over"));
+        }
+        let id = Id::ROOT.child(&format!("leftover-{}", io.uuid().simple()));
+        let register = RegisterTable { id: id.clone(), location: Some(folder), ..Default::default() };
+        let requests = [Request::RegisterTable(register), Request::DropTable(DropTable { id, force: None })];
+        self.commit(io, &requests.map(|request| Change::new(io, Intent::Request(request))), true).await?.remove(1)
+    }
+
+    /// Applies all of the requests in one commit, or none.
+    pub(crate) async fn commit_all(&self, io: &Io, requests: Vec<Request>) -> Result<Vec<Reply>> {
+        let changes: Vec<_> = requests.into_iter().map(|request| Change::new(io, Intent::Request(request))).collect();
+        self.commit(io, &changes, true).await?.into_iter().collect()
     }
 
     pub(super) async fn commit_one(&self, io: &Io, request: &Request) -> Result<Reply> {

@@ -2,6 +2,7 @@
 
 use super::draft::Entry;
 use super::plan::{Plan, Step, settable, timed_uuid};
+use crate::base::order::sort_by;
 use crate::lance::namespace::dir::catalog::NAMESPACE;
 use crate::lance::namespace::dir::lookup::no_namespace;
 use crate::lance::namespace::dir::path::{self, segments};
@@ -121,7 +122,7 @@ impl Plan<'_> {
         self.draft.namespaces_near(folder).any(|(_, location)| is_covered(location))
     }
 
-    pub fn drop_namespace(&mut self, request: &DropNamespace) -> Result<Reply> {
+    pub async fn drop_namespace(&mut self, request: &DropNamespace) -> Result<Reply> {
         let id = request.id.clone();
         let mode = choice("mode", &request.mode, &["fail", "skip"])?;
         let behavior = choice("behavior", &request.behavior, &["restrict", "cascade"])?;
@@ -129,28 +130,31 @@ impl Plan<'_> {
             return Err(error!(InvalidInput, "the root namespace cannot be dropped"));
         }
         self.namespace.require_manifest("a child namespace")?;
-        let Some(row) = self.draft.get(&id.key()).filter(|row| row.is_namespace()) else {
-            return if mode == "skip" { Ok(with_properties(Object::new())) } else { Err(no_namespace(&id)) };
-        };
-        let folder = frozen_location(&row.properties().unwrap_or_default())
-            .and_then(|location| path::confine(location).ok());
-        match (self.draft.under(&id.prefix()).count(), behavior) {
-            (0, _) => self.draft.set(id.key(), None),
-            (_, "cascade") => {
-                return Err(error!(
-                    Unsupported,
-                    "cascade is not supported: first drop what namespace {id} holds"
-                ));
-            }
-            (count, _) => {
+        let (prefix, cascades) = (id.prefix(), behavior == "cascade");
+        if !self.draft.get(&id.key()).is_some_and(|row| row.is_namespace()) {
+            let is_below = |dropped: &Id| dropped.key().starts_with(&prefix);
+            let is_resumed = cascades && self.resume_drops(is_below, false).await?.is_some();
+            return if is_resumed || mode == "skip" { Ok(with_properties(Object::new())) } else { Err(no_namespace(&id)) };
+        }
+        match self.draft.under(&prefix).count() {
+            _ if cascades => self.drop_tables_below(&id).await?,
+            0 => {}
+            count => {
                 return Err(error!(
                     NamespaceNotEmpty,
                     "namespace {id} is not empty: its tables and namespaces number {count}"
                 ));
             }
         }
-        if let Some(folder) = folder {
-            self.afterwards(Step::Prune, &folder);
+        let rows = self.draft.get(&id.key()).into_iter().chain(self.draft.under(&prefix));
+        let mut rows: Vec<_> = rows.map(|row| (row.key.to_owned(), row.properties().unwrap_or_default())).collect();
+        // Children first, so that each folder is empty when its turn comes.
+        sort_by(&mut rows, |left, right| right.0.cmp(&left.0));
+        for (key, properties) in rows {
+            self.draft.set(key, None);
+            if let Some(folder) = frozen_location(&properties).and_then(|location| path::confine(location).ok()) {
+                self.afterwards(Step::Prune, &folder);
+            }
         }
         Ok(with_properties(Object::new()))
     }

@@ -28,6 +28,12 @@ pub enum Intent {
         id: Id,
         force: bool,
     },
+    /// Drops those of a namespace's tables that can be dropped.
+    DropTables {
+        namespace: Id,
+        names: Vec<String>,
+        by_folder: bool,
+    },
     /// Takes the row from a root table that was dropped while it was being migrated.
     Forget {
         id: Id,

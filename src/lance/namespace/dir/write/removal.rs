@@ -7,9 +7,11 @@ use crate::lance::namespace::dir::lookup::no_table;
 use crate::lance::namespace::dir::path::{self, overlaps};
 use crate::lance::namespace::dir::storage::Folder;
 use crate::lance::namespace::id::Id;
-use crate::lance::namespace::reply::{Reply, TableLocation};
+use crate::lance::namespace::reply::{Done, Reply, TableLocation};
 use crate::lance::namespace::request::DropTable;
-use crate::{Result, error};
+use crate::base::io::each;
+use crate::{Code, Result, error};
+use std::collections::BTreeMap;
 use uuid::Uuid;
 
 /// The table that a change is about to take away.
@@ -62,6 +64,52 @@ impl Plan<'_> {
         }
     }
 
+    /// Gives the first refusal, while the other drops stand.
+    pub async fn drop_tables(&mut self, namespace: &Id, names: &[String], by_folder: bool) -> Result<Reply> {
+        self.resume_drops(|dropped| dropped.parent() == *namespace, false).await?;
+        let mut pending: Vec<_> = names.iter().map(|name| namespace.child(name)).collect();
+        // A clone's source can go only once the clone is going, hence the rounds.
+        loop {
+            let (before, mut first_error) = (pending.len(), None);
+            for id in std::mem::take(&mut pending) {
+                let (request, uuid) = (DropTable { id, force: None }, self.io.uuid());
+                let dropped = match by_folder {
+                    true => self.drop_folder(&request.id, false, uuid).await,
+                    false => self.drop_table(&request, uuid).await,
+                };
+                if let Some(error) = dropped.err().filter(|error| error.code() != Code::TableNotFound) {
+                    first_error.get_or_insert(error);
+                    pending.push(request.id);
+                }
+            }
+            if pending.is_empty() || pending.len() == before {
+                return first_error.map_or(Ok(Done {}.into()), Err);
+            }
+        }
+    }
+
+    /// Drops every table below a namespace, or none.
+    pub async fn drop_tables_below(&mut self, namespace: &Id) -> Result<()> {
+        let ids: Vec<_> = self.draft.under(&namespace.prefix()).filter(|row| row.is_table()).map(|row| row.id()).collect();
+        let mut tables = BTreeMap::new();
+        for id in ids {
+            let target = self.target(&id, false)?.ok_or_else(|| no_table(&id))?;
+            tables.insert(self.own_folder(&target).await?, target);
+        }
+        let check = async |(folder, target): (&String, &Target)| {
+            let clones = self.namespace.clones_of(self.io, folder).await?;
+            let outside = clones.iter().find(|clone| !tables.contains_key(*clone) && !self.is_removed(clone));
+            outside.map_or(Ok(()), |clone| Err(has_clone(&target.id, clone)))
+        };
+        each(&tables, check).await?;
+        self.resume_drops(|dropped| dropped.key().starts_with(&namespace.prefix()), false).await?;
+        for (folder, target) in tables {
+            self.remove_afterwards(Removal::new(target.id.clone(), folder, false, false, self.io.uuid()));
+            self.remove_row(target);
+        }
+        Ok(())
+    }
+
     /// With `by_folder`, a row counts only if it points at the root folder of this name.
     fn target(&self, id: &Id, by_folder: bool) -> Result<Option<Target>> {
         if id.table()?.depth() > 1 {
@@ -88,9 +136,10 @@ impl Plan<'_> {
         Ok(if found == Folder::Empty { Folder::Table } else { found })
     }
 
-    async fn drop_target(&mut self, target: Target, force: bool, uuid: Uuid) -> Result<Reply> {
+    /// The table's folder, unless deleting that could take another's files.
+    async fn own_folder(&mut self, target: &Target) -> Result<String> {
         let id = &target.id;
-        let folder = match path::confine(&target.location) {
+        Ok(match path::confine(&target.location) {
             Ok(folder) if !self.is_shared(&folder, target.has_row.then(|| id.key())).await? => folder,
             _ if target.has_row => {
                 return Err(error!(
@@ -104,7 +153,11 @@ impl Plan<'_> {
                     "the folder of table {id} belongs to another table in the catalog, so it was kept"
                 ));
             }
-        };
+        })
+    }
+
+    async fn drop_target(&mut self, target: Target, force: bool, uuid: Uuid) -> Result<Reply> {
+        let (id, folder) = (&target.id, self.own_folder(&target).await?);
         if !force {
             let clones = self.namespace.clones_of(self.io, &folder).await?;
             if let Some(clone) = clones.iter().find(|clone| !self.is_removed(clone)) {

@@ -1,0 +1,77 @@
+//! What a server does to tables for its clients, on the directory that it serves.
+
+use super::history::History;
+use super::mode::Mode;
+use super::write::{Settings, Write};
+use super::{Backend, Connection, Context, Table};
+use crate::Result;
+use crate::base::io::{Io, Properties};
+use crate::lance::format::Batch;
+use crate::lance::namespace::Action;
+use crate::lance::namespace::dir::DirectoryNamespace;
+use crate::lance::namespace::json::to_value;
+use crate::lance::routing::NewTable;
+use serde_json::Value;
+
+impl Connection {
+    pub(crate) fn serving(directory: DirectoryNamespace, mut storage_options: Properties) -> Result<Self> {
+        Ok(Self {
+            backend: Backend::Directory(directory),
+            context: Context::default(),
+            new_table: NewTable::default().take_from(&mut storage_options)?,
+            storage_options,
+            interval: None,
+            read_only: None,
+            pushes_down_queries: false,
+        })
+    }
+
+    /// A table of which only the place is known.
+    pub(crate) async fn located(&self, io: &Io, id: &[String]) -> Result<Table> {
+        let mut table = self.unplaced(id, Properties::new())?;
+        self.locate(io, Action::DescribeTable, &mut table.place).await?;
+        // The server is the namespace, so it commits to storage itself.
+        table.place.managed_versioning = false;
+        Ok(table)
+    }
+
+    /// Of a client's storage options only those for new tables count: the rest could send the server elsewhere.
+    pub(crate) fn check_new_table(&self, batch: &Batch, options: &Properties) -> Result<()> {
+        self.settings_for(batch, options).map(drop)
+    }
+
+    fn settings_for(&self, batch: &Batch, options: &Properties) -> Result<Settings> {
+        let settings = Settings::new(&self.new_table.take_from(&mut options.clone())?)?;
+        batch.check_format(settings.format.unwrap_or_default()).map(|()| settings)
+    }
+
+    /// Creates a table that has been declared. `mode` is `create`, `exist_ok` or `overwrite`.
+    pub(crate) async fn fill(&self, io: &Io, table: &mut Table, batch: &Batch, mode: &str, options: &Properties) -> Result<()> {
+        let mode = [Mode::ExistOk, Mode::Overwrite].into_iter().find(|known| known.name() == mode);
+        let mut write = Write::of_new_table(mode.unwrap_or(Mode::Create), self.settings_for(batch, options)?, batch);
+        write.confirms_place = true;
+        self.write(io, table, &mut write).await
+    }
+
+    /// Adds rows, or creates a table that is only declared. Gives their number.
+    pub(crate) async fn insert(&self, io: &Io, table: &mut Table, rows: &[u8], overwrites: bool) -> Result<u64> {
+        if History::open(self, io, &mut table.place).await?.files(1).await?.is_empty() {
+            let batch = Batch::decode(rows, None)?;
+            let created = self.fill(io, table, &batch, Mode::Create.name(), &Properties::new()).await;
+            if super::unless(crate::Code::TableAlreadyExists, created)?.is_some() {
+                return Ok(batch.rows());
+            }
+        }
+        let mut write = Write::to_existing_table(if overwrites { Mode::Replace } else { Mode::Append }, rows);
+        self.write(io, table, &mut write).await.map(|()| write.count)
+    }
+
+    pub(crate) async fn rows_at(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<u64> {
+        self.load(io, table, version).await.map(|()| table.rows)
+    }
+
+    pub(crate) async fn stats(&self, io: &Io, table: &mut Table) -> Result<Value> {
+        let history = History::open(self, io, &mut table.place).await?;
+        Ok(to_value(&history.require(None).await?.manifest.stats(io, &history.store).await?))
+    }
+}

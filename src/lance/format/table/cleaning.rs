@@ -1,0 +1,84 @@
+//! How a cleanup and those who need an old version keep out of each other's way.
+//!
+//! A cleanup leaves a note of what it will delete, and then looks for holds. Whoever tags or restores a version
+//! takes a hold, and then looks for notes. So at least one of the two sees the other.
+
+use crate::base::io::{Io, Object, Store, each};
+use crate::{Result, error};
+use serde::{Deserialize, Serialize};
+
+const FOLDER: &str = "_lakepath_cleanup/";
+const NOTE_VERSION: u32 = 1;
+/// After this, a note or a hold is taken to be that of a client which has died.
+const LIFETIME_MS: i64 = 3_600_000;
+/// How long a client may act on its own note or hold. The rest allows for clocks that differ.
+pub const LEASE_MS: i64 = LIFETIME_MS / 2;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Note {
+    version: u32,
+    pub versions: Vec<u64>,
+    /// Once those versions are gone, nothing else tells these from a writer's new files.
+    pub files: Vec<String>,
+}
+
+impl Note {
+    pub fn new(versions: Vec<u64>, files: Vec<String>) -> Self {
+        Self { version: NOTE_VERSION, versions, files }
+    }
+
+    /// Gives its key.
+    pub async fn write(&self, io: &Io, table: &Store) -> Result<String> {
+        let key = format!("{FOLDER}{}.json", io.uuid());
+        table.put_with_retries(io, &key, &crate::base::json::to_bytes(self)).await.map(|()| key)
+    }
+}
+
+/// The notes and holds of a table.
+pub struct Board {
+    pub live: Vec<Object>,
+    pub expired: Vec<Object>,
+}
+
+impl Board {
+    pub async fn read(io: &Io, table: &Store) -> Result<Self> {
+        let files = table.list_all(io, FOLDER, false).await?.objects.into_iter();
+        let (expired, live) = files.partition(|file| file.modified.is_some_and(|at| at < io.now() - LIFETIME_MS));
+        Ok(Self { live, expired })
+    }
+
+    pub fn held_versions(&self) -> impl Iterator<Item = u64> {
+        self.live.iter().filter_map(|file| file.key.strip_suffix(".hold")?.rsplit('.').next()?.parse().ok())
+    }
+}
+
+pub async fn notes(io: &Io, table: &Store, files: &[Object]) -> Result<Vec<Note>> {
+    let read = async |file: &Object| {
+        let Some(bytes) = table.get(io, &file.key, None).await? else { return Ok(Note::default()) };
+        let note = serde_json::from_slice::<Note>(&bytes).ok().filter(|note| note.version == NOTE_VERSION);
+        note.ok_or_else(|| error!(Unsupported, "{} is no note that lakepath knows", table.full_key(&file.key)))
+    };
+    each(files.iter().filter(|file| file.key.ends_with(".json")), read).await
+}
+
+/// Keeps cleanups off `version`, unless one has it in hand already. Gives the key to [`remove`] afterwards.
+pub async fn hold(io: &Io, table: &Store, version: u64) -> Result<String> {
+    let key = format!("{FOLDER}{}.{version}.hold", io.uuid());
+    let check = async || {
+        table.put_with_retries(io, &key, b"").await?;
+        let notes = notes(io, table, &Board::read(io, table).await?.live).await?;
+        match notes.iter().any(|note| note.versions.contains(&version)) {
+            true => Err(error!(ConcurrentModification, "a cleanup is removing version {version}")),
+            false => Ok(()),
+        }
+    };
+    if let Err(error) = check().await {
+        remove(io, table, [key]).await.ok();
+        return Err(error);
+    }
+    Ok(key)
+}
+
+pub async fn remove(io: &Io, table: &Store, keys: impl IntoIterator<Item = String>) -> Result<()> {
+    table.delete(io, &keys.into_iter().chain([FOLDER.into()]).collect::<Vec<_>>()).await
+}

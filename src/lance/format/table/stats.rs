@@ -1,0 +1,56 @@
+//! A version's figures, as the spec's `GetTableStatsResponse`.
+
+use super::Manifest;
+use crate::Result;
+use crate::base::io::{Io, Store, each};
+use crate::lance::format::protobuf::Message;
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// LanceDB's bound for a fragment that compaction would merge.
+const SMALL_FRAGMENT_ROWS: u64 = 100_000;
+
+#[derive(Serialize)]
+pub(crate) struct Stats {
+    /// Of the data files.
+    total_bytes: u64,
+    num_rows: u64,
+    num_indices: usize,
+    fragment_stats: FragmentStats,
+}
+
+#[derive(Serialize)]
+struct FragmentStats {
+    num_fragments: usize,
+    num_small_fragments: usize,
+    lengths: BTreeMap<&'static str, u64>,
+}
+
+impl Manifest {
+    /// Asks `table` only for the sizes that an old writer did not record.
+    pub(crate) async fn stats(&self, io: &Io, table: &Store) -> Result<Stats> {
+        let size = async |file: &super::DataFile| match (file.size, file.base_id) {
+            (0, None) => Ok(table.head(io, &file.key()).await?.map_or(0, |found| found.size)),
+            (size, _) => Ok(size),
+        };
+        let sizes = each(self.fragments.iter().flat_map(|fragment| &fragment.files), size).await?;
+        let indices = Message::parse(&self.indices)?.messages(1)?;
+        let names: BTreeSet<_> = indices.iter().map(|index| index.bytes(3)).collect();
+        let mut rows: Vec<_> = self.fragments.iter().map(|fragment| fragment.physical_rows).collect();
+        rows.sort_unstable();
+        let sum = |numbers: &[u64]| numbers.iter().fold(0, |sum: u64, &number| sum.saturating_add(number));
+        let at = |percent: usize| rows.get(rows.len() * percent / 100).or(rows.last()).copied().unwrap_or(0);
+        let shares = [("min", 0), ("p25", 25), ("p50", 50), ("p75", 75), ("p99", 99), ("max", 100)];
+        let mean = ("mean", sum(&rows) / rows.len().max(1) as u64);
+        Ok(Stats {
+            total_bytes: sum(&sizes),
+            num_rows: self.rows(),
+            num_indices: names.iter().filter(|name| !name.starts_with(b"__lance")).count(),
+            fragment_stats: FragmentStats {
+                num_fragments: rows.len(),
+                num_small_fragments: rows.partition_point(|&count| count < SMALL_FRAGMENT_ROWS),
+                lengths: shares.map(|(name, percent)| (name, at(percent))).into_iter().chain([mean]).collect(),
+            },
+        })
+    }
+}
