@@ -1,8 +1,8 @@
 import { findModule } from "#find";
 import { compiledModule, init as useModule, type WasmSource } from "./base/module.js";
 
-export { LakepathError } from "./base/error.js";
-export type { Diagnostic, ErrorCode, ErrorKind, Fix, Span } from "./base/generated.js";
+export { type ErrorCode, LakepathError } from "./base/error.js";
+export type { Diagnostic, ErrorKind, Fix, Span } from "./base/generated.js";
 export type { TabularKind, TabularState } from "./iceberg/generated.js";
 export * from "./lakekeeper/index.js";
 export type { WasmSource };

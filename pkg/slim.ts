@@ -1,6 +1,6 @@
 export * from "./audit/index.js";
-export { LakepathError } from "./base/error.js";
-export type { Diagnostic, ErrorCode, ErrorKind, Fix, Span } from "./base/generated.js";
+export { type ErrorCode, LakepathError } from "./base/error.js";
+export type { Diagnostic, ErrorKind, Fix, Span } from "./base/generated.js";
 export { init, type WasmSource } from "./base/module.js";
 export * from "./lakekeeper/index.js";
 export { type ApplyOptions, apply, diff, type PlanResult, planMove } from "./lakekeeper/moves.js";

@@ -1,4 +1,6 @@
-import type { Diagnostic, ErrorCode, ErrorKind } from "./generated.js";
+import type { CoreErrorCode, Diagnostic, ErrorKind, TagErrorCode } from "./generated.js";
+
+export type ErrorCode = CoreErrorCode | TagErrorCode;
 
 export interface ErrorDetails {
   /** Any text is taken, since adapters and callbacks make errors too. */

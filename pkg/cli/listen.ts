@@ -13,8 +13,8 @@ export function readPort(invocation: Invocation): number | undefined {
   return Number(port);
 }
 
-/** Binds the server to loopback, and gives its origin. */
-export async function listen(server: Server, port: number): Promise<string> {
-  await once(server.listen(port, LOOPBACK), "listening");
-  return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
+/** Binds the server, and gives its origin. */
+export async function listen(server: Server, port: number, host = LOOPBACK): Promise<string> {
+  await once(server.listen(port, host), "listening");
+  return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
 }

@@ -69,7 +69,7 @@ export function createHandler(options: HandlerOptions = {}): Handler {
   const settings = coreOptions(options);
   const start = () => withCore((core) => new core.EdgeService(settings));
   let service = start();
-  const { bodyBytes, writesPerCommit } = service;
+  const { writesPerCommit } = service;
   const { storage, auth, vend, onError = logError } = options;
   const stores = new GuardedStores(storage);
   const watch = grantWatcher(options.requireNamespace === true);
@@ -95,7 +95,7 @@ export function createHandler(options: HandlerOptions = {}): Handler {
   });
 
   async function respond(request: Request): Promise<Response> {
-    const body = await readBody(request, bodyBytes);
+    const body = await readBody(request, request.body ? withCore(() => service.bodyLimit(request.url)) : 0);
     if (!body) return new Response(null, { status: 400 });
     const host = { stores, callbacks: callbacksFor(request) };
     const { value, bytes } = await drive<ResponseInit>(

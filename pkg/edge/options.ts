@@ -15,7 +15,7 @@ export interface Token extends Grant {
   token: string;
 }
 
-/** A table that a caller has declared or described, and what that caller may do. */
+/** A table that a caller has declared, created or described, and what that caller may do. */
 export interface VendRequest {
   id: string[];
   location: string;
@@ -25,9 +25,11 @@ export interface VendRequest {
 export interface Limits {
   /** Default 1 MiB. */
   bodyBytes: number;
+  /** For the rows of a create or an insert. Default 16 MiB. */
+  rowBytes?: number;
   /** Names in an id. Default 32. */
   depth: number;
-  /** Entries in a page of a listing. Default 10,000. */
+  /** Entries in a page of a listing. By default a listing is whole. */
   pageSize: number;
   /** Profiles or scenarios in one call of the layout API. Default 200. */
   profiles: number;

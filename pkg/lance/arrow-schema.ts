@@ -70,4 +70,3 @@ export function schemaJson(schema: object): object {
   const { fields, metadata } = (Array.isArray(schema) ? { fields: schema } : schema) as ArrowSchema;
   return Array.isArray(fields) ? { fields: fields.map(fieldJson), metadata: metadataJson(metadata) } : schema;
 }
-

@@ -63,6 +63,8 @@ export interface Operations {
   migrate: [Model | undefined, Migrated];
   doctor: [Model | undefined, Diagnosis];
   vacuum: [{ dry_run?: boolean } | undefined, Vacuumed];
+  /** Deletes a folder that `doctor` reports as left over. */
+  removeFolder: [{ location: string }, Model<{ location?: string }>];
   setLayout: [{ layout: object | string | null }, Model];
 }
 
@@ -97,6 +99,7 @@ const OPERATIONS: (keyof Operations)[] = [
   "migrate",
   "doctor",
   "vacuum",
+  "removeFolder",
   "setLayout",
 ];
 

@@ -2,6 +2,15 @@
 import type { Severity } from "../base/generated.js";
 
 /**
+ * What a cleanup removed, or would.
+ */
+export type Cleaned = { oldVersionsRemoved: number,
+/**
+ * Beside the versions' own.
+ */
+filesRemoved: number, bytesRemoved: number, versions: Array<number>, };
+
+/**
  * A fork in the decision diagram.
  */
 export type Decision = "remote" | "local-options" | "credentials" | "database-name" | "host-override" | "host-name" | "manifest" | "new-table" | "url" | "commit-options" | "scheme" | "storage-options";

@@ -8,7 +8,7 @@ export {
 } from "./connect.js";
 export type { Connection, NamespaceResponse, TableWriter } from "./connection.js";
 export { type NamespaceFactory, type NamespaceImplementation, registerNamespace } from "./foreign.js";
-export type { Decision, DoctorFinding, Reason } from "./generated.js";
+export type { Cleaned, Decision, DoctorFinding, Reason } from "./generated.js";
 export type {
   ClientConfig,
   CloneTableOptions,
@@ -32,5 +32,15 @@ export {
 } from "./route.js";
 export type { JsonField, Rows, SchemaLike } from "./rows.js";
 export { Session } from "./session.js";
-export type { FieldType, JsonSchema, Place, SchemaField, Table, TableSchema, Version } from "./table.js";
+export type {
+  CleanupOptions,
+  FieldType,
+  JsonSchema,
+  Place,
+  SchemaField,
+  Table,
+  TableSchema,
+  Version,
+} from "./table.js";
+export type { TagContents, Tags } from "./tags.js";
 export { typeName } from "./type-name.js";

@@ -98,7 +98,8 @@ class Message {
     out.byte(this.kind);
     out.size(this.id);
     out.size(this.rows);
-    for (const numbers of [this.nodes, places, this.variadicCounts]) out.bytes(BigInt64Array.from(numbers, BigInt));
+    for (const numbers of [this.nodes, places, this.variadicCounts])
+      out.bytes(BigInt64Array.from(numbers, BigInt));
     out.size(end);
     for (const buffer of this.buffers) out.raw(buffer);
   }
@@ -137,7 +138,9 @@ export function encodeTable(table: ArrowTable): Uint8Array {
     const rows = new Message(Case.rows, 0, batch.length, batch.children);
     for (const [id, dictionary] of rows.dictionaries.entries()) {
       for (const [index, part] of (dictionary === sent[id] ? [] : (dictionary?.data ?? [])).entries())
-        messages.push(new Message(index > 0 ? Case.moreOfDictionary : Case.dictionary, id, part.length, [part]));
+        messages.push(
+          new Message(index > 0 ? Case.moreOfDictionary : Case.dictionary, id, part.length, [part]),
+        );
       sent[id] = dictionary;
     }
     messages.push(rows);

@@ -67,9 +67,16 @@ class RowWriter {
     const number = ++this.#rows;
     if (isPromise(row))
       throw invalidInput(`row ${number} is a promise: await the rows first, as with Promise.all`);
-    if (typeof row !== "object" || !row || Array.isArray(row) || row instanceof Map || ArrayBuffer.isView(row))
+    if (
+      typeof row !== "object" ||
+      !row ||
+      Array.isArray(row) ||
+      row instanceof Map ||
+      ArrayBuffer.isView(row)
+    )
       throw invalidInput(`row ${number} is not an object of column names and values`);
-    if (isOpaque(row)) throw invalidInput(`row ${number} has no values that can be seen: make it a plain object`);
+    if (isOpaque(row))
+      throw invalidInput(`row ${number} has no values that can be seen: make it a plain object`);
     this.#entries(row, 0);
   }
 
@@ -121,7 +128,8 @@ class RowWriter {
       else this.#tagged(Tag.date).integer(BigInt(Number(value)));
     }
     // The rows that LanceDB returns hold apache-arrow's `Vector` and `Row`.
-    else if (kind.includes("Vector") && Symbol.iterator in value) this.#list([...(value as unknown[])], depth);
+    else if (kind.includes("Vector") && Symbol.iterator in value)
+      this.#list([...(value as unknown[])], depth);
     else if (kind !== "Row" && (kind !== "Object" || isOpaque(value) || isPromise(value)))
       this.#other(kind === "Object" ? "an object whose values cannot be seen" : `a ${kind}`);
     else {

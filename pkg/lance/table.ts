@@ -1,8 +1,11 @@
 import { invalidInput, LakepathError } from "../base/error.js";
+import { knownOptions } from "../base/options.js";
 import type { QueryRequest } from "./client.js";
+import type { Cleaned } from "./generated.js";
 import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { Properties } from "./options.js";
 import { encodeRows, type JsonField, type Rows } from "./rows.js";
+import { type Tags, tagsOf } from "./tags.js";
 
 /** An Arrow schema in the Lance Namespace spec's JSON form. */
 export interface JsonSchema {
@@ -33,6 +36,13 @@ export interface Version {
   version: number;
   timestamp: Date;
   metadata: Properties;
+}
+
+export interface CleanupOptions {
+  /** Versions made before this time go, or those over an age such as `"36h"`. The default is a week. */
+  olderThan?: Date | string;
+  /** Deletes nothing, and tells what would go. */
+  dryRun?: boolean;
 }
 
 /** Where a table's files are, and how to reach them. */
@@ -110,8 +120,25 @@ export class Table<M extends Mode = "async"> {
     return this.#link.run(this.#call("countRows", { filter }));
   }
 
-  listVersions(): Result<M, Version[]> {
-    return this.#link.run(this.#versions());
+  /** Oldest first. With a `limit`, only that many of the newest are read. */
+  listVersions(options?: { limit?: number }): Result<M, Version[]> {
+    return this.#link.run(this.#versions(options));
+  }
+
+  tags(): Result<M, Tags<M>> {
+    const tags = tagsOf<M>((method, argument) => this.#link.run(this.#call(method, argument)));
+    return this.#link.run(this.#read(() => tags));
+  }
+
+  /** Commits the version that is checked out as the next one, and follows the latest again. */
+  restore(): Result<M, void>;
+  restore(...extra: unknown[]): unknown {
+    return this.#link.run(this.#restore(extra));
+  }
+
+  /** Removes old versions and the files that only they name. The latest, and tagged ones, stay. */
+  cleanupOldVersions(options?: CleanupOptions): Result<M, Cleaned> {
+    return this.#link.run(this.#cleanup(options));
   }
 
   /** Holds the table at a version or tag. It takes no rows until `checkoutLatest`. */
@@ -161,7 +188,7 @@ export class Table<M extends Mode = "async"> {
     const table = { ...before, ...changes };
     // A slow call must not undo what another did to the handle meanwhile.
     const isLater = !table.pinned && !this.#state.pinned && table.version >= this.#state.version;
-    if (method === "checkout" || this.#number === number || isLater)
+    if (method === "checkout" || method === "restore" || this.#number === number || isLater)
       [this.#state, this.#number] = [table, Object.keys(changes).length > 0 ? next : number];
     return (value ?? undefined) as T;
   }
@@ -171,13 +198,27 @@ export class Table<M extends Mode = "async"> {
     return pick(this.#state);
   }
 
-  *#versions(): Work<Version[]> {
+  *#versions(options: unknown): Work<Version[]> {
     type Listed = { version: number; timestamp?: string; timestamp_millis: number; metadata?: Properties };
-    return (yield* this.#call<Listed[]>("listVersions")).map((listed) => ({
+    return (yield* this.#call<Listed[]>("listVersions", options)).map((listed) => ({
       version: listed.version,
       timestamp: new Date(listed.timestamp ?? listed.timestamp_millis),
       metadata: listed.metadata ?? {},
     }));
+  }
+
+  *#restore(extra: unknown[]): Work<void> {
+    noMore("restore", extra);
+    yield* this.#call("restore");
+  }
+
+  *#cleanup(options: CleanupOptions | undefined): Work<Cleaned> {
+    if (options instanceof Date) throw invalidInput("write cleanupOldVersions({ olderThan: date })");
+    const { olderThan, dryRun } = knownOptions(options, ["olderThan", "dryRun"]);
+    // A number could be meant as an age or as a time.
+    if (!(olderThan instanceof Date) && typeof (olderThan ?? "") !== "string")
+      throw invalidInput('olderThan must be a Date, or an age such as "7d"');
+    return yield* this.#call("cleanup", { olderThan: olderThan?.valueOf(), dryRun });
   }
 
   *#add(data: Rows, options: unknown, extra: unknown[]): Work<{ version: number }> {

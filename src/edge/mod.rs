@@ -54,6 +54,7 @@ pub struct Service {
     site: Site,
     auth: Auth,
     limits: Limits,
+    row_bytes: usize,
     catalog: Option<Catalog>,
 }
 
@@ -66,6 +67,7 @@ impl Service {
             site: Site::new(options)?,
             auth: Auth::new(options, has_storage)?,
             limits: Limits::new(options)?,
+            row_bytes: limits::row_bytes(options)?,
             catalog: Catalog::new(options)?,
         })
     }
@@ -80,6 +82,15 @@ impl Service {
 
     pub fn limits(&self) -> Limits {
         self.limits
+    }
+
+    /// How long the body of a request to `url` may be.
+    pub fn body_limit(&self, url: &str) -> usize {
+        let takes_rows = Target::parse(url).is_ok_and(|target| {
+            let path = self.site.local_path(target.path).and_then(|path| path.strip_prefix("/v1/"));
+            self.catalog.is_some() && path.is_some_and(|path| catalog::takes_rows(path, &target))
+        });
+        if takes_rows { self.row_bytes } else { self.limits.body_bytes }
     }
 
     /// Answers one request. A body over the limit may be cut short anywhere past that limit.
@@ -109,8 +120,12 @@ impl Service {
             let document = io.call("openapi", self.site.base_path().into(), Vec::new()).await?;
             return Ok(reply::json(200, &document.value));
         }
+        if path == "/health" {
+            reply::require_method(request, "GET")?;
+            return Ok(reply::json(200, &serde_json::json!({"status": "ok"})));
+        }
         let grant = self.auth.identify(io, request).await?;
-        let call = Call { request, target: &target, limits: self.limits };
+        let call = Call { request, target: &target, limits: self.limits, row_bytes: self.row_bytes };
         match path.strip_prefix("/v1/") {
             Some(path) => Ok(reply::json(200, &self.catalog()?.answer(io, path, call, &grant).await?)),
             None => layout_api::answer(path, call),
@@ -128,11 +143,19 @@ struct Call<'a> {
     request: &'a HttpRequest,
     target: &'a Target<'a>,
     limits: Limits,
+    row_bytes: usize,
 }
 
 impl<'a> Call<'a> {
     fn body(self) -> Answer<&'a [u8]> {
-        let limit = self.limits.body_bytes;
+        self.body_within(self.limits.body_bytes)
+    }
+
+    fn rows(self) -> Answer<&'a [u8]> {
+        self.body_within(self.row_bytes)
+    }
+
+    fn body_within(self, limit: usize) -> Answer<&'a [u8]> {
         if self.request.body.len() > limit {
             let error = error!(InvalidInput, "the request body is over the limit of {limit} bytes");
             return Err(Failure::Refused { status: 413, error });

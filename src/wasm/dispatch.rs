@@ -50,7 +50,9 @@ impl Connection {
             }
             None if name == "removeFolder" => {
                 let location = Fields::new(&arguments, "location")?.required_text("location")?;
-                let directory = self.directory().ok_or_else(|| error!(Unsupported, "only a directory has folders to remove"))?;
+                let directory = self
+                    .directory()
+                    .ok_or_else(|| error!(Unsupported, "only a directory has folders to remove"))?;
                 Ok(Answer::Json(json::to_value(&directory.remove_leftover(io, location).await?)))
             }
             None => Err(unknown(name)),
@@ -112,7 +114,11 @@ impl Connection {
         rows: &[u8],
     ) -> Result<Answer> {
         let tag = || Fields::any(argument).required_text("tag");
-        let version = || Fields::any(argument).count("version")?.ok_or_else(|| error!(InvalidInput, "a tag needs a version"));
+        let version = || {
+            Fields::any(argument)
+                .count("version")?
+                .ok_or_else(|| error!(InvalidInput, "a tag needs a version"))
+        };
         let value = match method {
             "refresh" => self.refresh(io, table).await.map(Value::from),
             "checkout" => self.checkout(io, table, argument).await.map(Value::from),
@@ -133,7 +139,11 @@ impl Connection {
             "restore" => self.restore(io, table).await.map(Value::from),
             "cleanup" => {
                 let options = Fields::new(argument, "olderThan dryRun")?;
-                let older_than = options.get("olderThan").as_i64().unwrap_or(io.now() - DEFAULT_AGE_MS);
+                let older_than = match options.get("olderThan") {
+                    Value::Null => io.now() - DEFAULT_AGE_MS,
+                    Value::String(age) => io.now().saturating_sub(crate::audit::orphans::parse_age(age)?),
+                    time => time.as_i64().ok_or_else(|| error!(InvalidInput, "olderThan must be a time"))?,
+                };
                 let dry_run = options.flag("dryRun")? == Some(true);
                 self.cleanup(io, table, older_than, dry_run).await.map(|cleaned| json::to_value(&cleaned))
             }

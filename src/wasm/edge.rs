@@ -20,9 +20,9 @@ impl EdgeService {
         Ok(Self(Rc::new(Service::new(&from_json(options)?)?.sharing_commits())))
     }
 
-    #[wasm_bindgen(getter = bodyBytes)]
-    pub fn body_bytes(&self) -> usize {
-        self.0.limits().body_bytes
+    #[wasm_bindgen(js_name = bodyLimit)]
+    pub fn body_limit(&self, url: &str) -> usize {
+        self.0.body_limit(url)
     }
 
     #[wasm_bindgen(getter = writesPerCommit)]

@@ -110,7 +110,8 @@ fn the_packages_types_are_current() {
             reply::Tree,
             reply::Migrated,
             reply::Diagnosis,
-            reply::Vacuumed
+            reply::Vacuumed,
+            crate::lance::connection::Cleaned
         ]
     );
     folder!(

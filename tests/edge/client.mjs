@@ -13,7 +13,7 @@ export function client(send, { base = "http://catalog.test", token, headers } = 
       new Request(base + path, {
         method,
         headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers, ...extra },
-        body: typeof body === "object" ? JSON.stringify(body) : body,
+        body: typeof body === "object" && !ArrayBuffer.isView(body) ? JSON.stringify(body) : body,
       }),
     );
     const text = await response.text();

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
+import { isIPv4 } from "node:net";
 import { resolve } from "node:path";
 import { invalidInput, type LakepathError, messageOf, storageFailure } from "../../base/error.js";
 import { createHandler, type HandlerOptions, type Token } from "../../edge/index.js";
@@ -24,6 +25,16 @@ function readTokens(invocation: Invocation): Token[] {
     if (token === "") throw invalidInput(`--${option} or ${variable} is set but empty`);
     return token === undefined ? [] : [{ token, access }];
   });
+}
+
+/** The names to answer under. Off loopback they cannot be known, and the token guards instead. */
+function hostNames(host: string, tokens: Token[]): string[] {
+  if (host === "") throw invalidInput("--host is empty");
+  if (host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127.")))
+    return [LOOPBACK, "localhost", "[::1]", ...(isIPv4(host) ? [host] : [])];
+  if (tokens.length === 0)
+    throw invalidInput(`other machines can reach ${host}, so set LAKEPATH_TOKEN or LAKEPATH_READ_TOKEN`);
+  return [];
 }
 
 function absoluteRoot(root: string): string {
@@ -58,11 +69,13 @@ async function serve(invocation: Invocation): Promise<0> {
   const { terminal } = invocation;
   const log = new Terminal(process.stderr);
   const [port, tokens] = [readPort(invocation) ?? DEFAULT_PORT, readTokens(invocation)];
+  const host = invocation.option("host") ?? LOOPBACK;
+  const hosts = hostNames(host, tokens);
   const database = await readDatabase(invocation);
   const handler = createHandler({
     ...database,
     auth: tokens.length > 0 ? tokens : "open",
-    hosts: [LOOPBACK, "localhost"],
+    hosts,
     origins: invocation.options("origin"),
     onError: (cause, { method, url }) =>
       log.print(
@@ -70,8 +83,8 @@ async function serve(invocation: Invocation): Promise<0> {
       ),
   });
   await checkDatabase(database);
-  const url = await listen(createServer(nodeListener(handler)), port).catch((thrown) => {
-    throw storageFailure(`${messageOf(thrown)}; choose another --port`, thrown);
+  const url = await listen(createServer(nodeListener(handler)), port, host).catch((thrown) => {
+    throw storageFailure(`${messageOf(thrown)}; choose another --port or --host`, thrown);
   });
   if (invocation.json) {
     terminal.printJson({ url, open: tokens.length === 0 });
@@ -91,8 +104,13 @@ export const serveCommands: Command[] = [
     name: "serve",
     operands: "ROOT",
     summary: "Serve a folder or bucket as a Lance REST catalog, with the layout API",
-    details: "It listens on 127.0.0.1 only, and is open to every local program unless a token is set.",
+    details:
+      "On loopback it is open to every local program unless a token is set. It speaks plain HTTP, so put TLS in front of it elsewhere.",
     options: {
+      host: {
+        value: "ADDRESS",
+        help: `Where to listen (default ${LOOPBACK}); off loopback it needs a token`,
+      },
       port: { value: "N", help: `The port, or 0 for a free one (default ${DEFAULT_PORT})` },
       ...CONNECT_OPTIONS,
       "managed-versioning": { help: "Have clients commit table versions through the server" },

@@ -49,7 +49,7 @@ fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
 }
 
 /// Pages as the directory namespace does: the token is the last name, and appears only if more remain.
-fn page(
+pub fn page(
     mut names: Vec<String>,
     after: &Option<String>,
     size: Option<i64>,

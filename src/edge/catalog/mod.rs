@@ -1,24 +1,31 @@
 //! The Lance REST Namespace, served from a directory namespace.
 
+mod batch;
 mod listing;
 mod permission;
 mod request;
+mod tables;
 
 use super::Call;
 use super::access::Grant;
 use super::reply::{Answer, Failure};
+use super::target::Target;
 use super::values::{is_text_map, must_be};
-use crate::base::io::{Io, Properties};
+use crate::base::io::{Io, Properties, Store};
+use crate::lance::connection::Connection;
+use crate::lance::format::Batch;
 use crate::lance::namespace::Action;
 use crate::lance::namespace::dir::DirectoryNamespace;
 use crate::lance::namespace::json::to_value;
-use crate::lance::namespace::request::Request as Model;
+use crate::lance::namespace::request::{DeclareTable, Request as Model, choice};
 use crate::lance::routing::{Address, Fields};
-use crate::{Result, error};
+use crate::{Code, Result, error};
+use batch::BatchRequest;
 use permission::Permission;
-use request::Request;
+use request::{Request, Route};
 use serde_json::{Value, json};
 use std::cell::OnceCell;
+use tables::{Operation, TableRequest};
 
 /// Options that mean nothing without a root.
 const CATALOG_OPTIONS: [&str; 6] =
@@ -31,7 +38,7 @@ pub struct Catalog {
     vends: bool,
     pub shares_commits: bool,
     /// Made by the first request, since finding the root's adapter takes the driver.
-    namespace: OnceCell<DirectoryNamespace>,
+    database: OnceCell<Connection>,
 }
 
 impl Catalog {
@@ -48,21 +55,30 @@ impl Catalog {
             properties: properties(options)?,
             vends: options.flag("vend")? == Some(true),
             shares_commits: false,
-            namespace: OnceCell::new(),
+            database: OnceCell::new(),
         };
         // A bad layout or property stops the start instead of failing every request.
-        DirectoryNamespace::new(crate::base::io::Store::new(0), &catalog.root.url(), &catalog.properties)?;
+        catalog.connect(Store::new(0))?;
         Ok(Some(catalog))
     }
 
-    async fn namespace(&self, io: &Io) -> Result<&DirectoryNamespace> {
-        if let Some(namespace) = self.namespace.get() {
-            return Ok(namespace);
+    fn connect(&self, store: Store) -> Result<Connection> {
+        let directory = DirectoryNamespace::new(store, &self.root.url(), &self.properties)?;
+        Connection::serving(directory, self.storage_options.clone())
+    }
+
+    async fn database(&self, io: &Io) -> Result<&Connection> {
+        if let Some(database) = self.database.get() {
+            return Ok(database);
         }
         let store = self.root.open(io, &self.storage_options).await;
-        let store = store.map_err(|cause| error!(Internal, "cannot open the root: {cause}"))?;
-        let namespace = DirectoryNamespace::new(store, &self.root.url(), &self.properties)?;
-        Ok(self.namespace.get_or_init(|| namespace))
+        let database =
+            self.connect(store.map_err(|cause| error!(Internal, "cannot open the root: {cause}"))?)?;
+        Ok(self.database.get_or_init(|| database))
+    }
+
+    async fn namespace(&self, io: &Io) -> Result<&DirectoryNamespace> {
+        self.database(io).await?.directory().ok_or_else(|| error!(Internal, "the root is no directory"))
     }
 
     pub async fn commit(&self, io: &Io, writes: &[(Action, &Value)]) -> Result<Vec<Result<Value>>> {
@@ -71,7 +87,74 @@ impl Catalog {
 
     /// `path` is what follows `/v1/`.
     pub async fn answer(&self, io: &Io, path: &str, call: Call<'_>, grant: &Grant) -> Answer<Value> {
-        let request = Request::parse(path, call)?;
+        match Route::of(path, call.target)? {
+            Route::Catalog(route, id) => {
+                self.on_catalog(io, Request::parse(Some(route), id, call)?, grant).await
+            }
+            Route::AllTables => self.on_catalog(io, Request::parse(None, Vec::new(), call)?, grant).await,
+            // These are boxed, so that their state is not allocated for each of the small calls.
+            Route::Table(operation, id) => {
+                Box::pin(self.on_table(io, TableRequest::parse(operation, id, call)?, grant)).await
+            }
+            Route::Batch { only_creates } => {
+                let batch = BatchRequest::parse(only_creates, call, grant)?;
+                Box::pin(batch.answer(io, self.namespace(io).await?)).await
+            }
+        }
+    }
+
+    async fn ask(&self, io: &Io, model: &Model) -> Result<Value> {
+        if self.shares_commits && model.action().is_batchable() {
+            let write = json!({"action": model.action(), "request": model});
+            return Ok(io.call("commit", write, Vec::new()).await?.value);
+        }
+        Ok(to_value(&self.namespace(io).await?.answer(io, model).await?))
+    }
+
+    async fn on_table(&self, io: &Io, request: TableRequest<'_>, grant: &Grant) -> Answer<Value> {
+        permission::check_table(grant, &request.id, request.operation.is_write())?;
+        let database = self.database(io).await?;
+        if request.operation != Operation::Create {
+            return Ok(request.answer(io, database, &mut database.located(io, &request.id).await?).await?);
+        }
+        let mut reply = self.create(io, database, &request).await?;
+        self.add_credentials(io, &request.id, grant, &mut reply).await.map(|()| reply)
+    }
+
+    /// Rows that cannot be written are refused before the name is taken.
+    async fn create(&self, io: &Io, database: &Connection, request: &TableRequest<'_>) -> Result<Value> {
+        let TableRequest { id, model, rows, .. } = request;
+        let mode = choice("mode", &model.mode, &["create", "exist_ok", "overwrite"])?;
+        let (batch, options) =
+            (Batch::decode(rows, None)?, model.storage_options.clone().unwrap_or_default());
+        database.check_new_table(&batch, &options)?;
+        let declare = DeclareTable {
+            id: id.as_slice().into(),
+            properties: model.properties.clone(),
+            ..Default::default()
+        };
+        // Whether a name that is taken has a version too is for the write to find.
+        let mut declared = match self.ask(io, &Model::DeclareTable(declare)).await {
+            Err(error) if error.code() == Code::TableAlreadyExists => Value::Null,
+            declared => declared?,
+        };
+        let mut table = database.located(io, id).await?;
+        database.fill(io, &mut table, &batch, mode, &options).await?;
+        let mut reply = json!({"location": table.place.location, "version": table.version});
+        if let Some(properties) = declared.get_mut("properties") {
+            reply["properties"] = properties.take();
+        }
+        Ok(reply)
+    }
+
+    async fn add_credentials(&self, io: &Io, id: &[String], grant: &Grant, reply: &mut Value) -> Answer<()> {
+        match self.vends {
+            true => vend(io, id, grant, reply).await.map_err(|cause| Failure::in_callback("vend", &cause)),
+            false => Ok(()),
+        }
+    }
+
+    async fn on_catalog(&self, io: &Io, request: Request<'_>, grant: &Grant) -> Answer<Value> {
         let permission = permission::check(grant, &request)?;
         let namespace = self.namespace(io).await?;
         let mut reply = match (permission, &request.model) {
@@ -81,24 +164,23 @@ impl Catalog {
             (_, Model::ListTables(model)) if request.lists_all => {
                 to_value(&listing::all_tables(io, namespace, model, request.delimiter, &grant.scope).await?)
             }
-            (_, model) if self.shares_commits && model.action().is_batchable() => {
-                io.call("commit", json!({"action": model.action(), "request": model}), Vec::new())
-                    .await?
-                    .value
-            }
-            (_, model) => to_value(&namespace.answer(io, model).await?),
+            (_, model) => self.ask(io, model).await?,
         };
         let wants_credentials = match &request.model {
             Model::DeclareTable(model) => model.vend_credentials != Some(false),
             Model::DescribeTable(model) => model.vend_credentials != Some(false),
             _ => false,
         };
-        if self.vends && wants_credentials {
-            let vended = vend(io, &request.id, grant, &mut reply).await;
-            vended.map_err(|cause| Failure::in_callback("vend", &cause))?;
+        if wants_credentials {
+            self.add_credentials(io, &request.id, grant, &mut reply).await?;
         }
         Ok(reply)
     }
+}
+
+/// `path` is what follows `/v1/`.
+pub fn takes_rows(path: &str, target: &Target) -> bool {
+    matches!(Route::of(path, target), Ok(Route::Table(operation, _)) if operation.takes_rows())
 }
 
 fn root_address(root: &str) -> Result<Address> {

@@ -13,34 +13,52 @@ pub enum Permission {
 }
 
 pub fn check(grant: &Grant, request: &Request) -> Answer<Permission> {
-    let action = request.model.action();
-    if action.is_write() && !grant.may_write {
-        return Err(Failure::denied("this token may only read"));
-    }
-    let scope = grant.scope.as_slice();
+    let (action, scope) = (request.model.action(), grant.scope.as_slice());
+    check_access(grant, action.is_write())?;
     // The full listing starts at the scope instead of the root.
     if scope.is_empty() || request.lists_all {
         return Ok(Permission::Full);
     }
-    let is_below = |id: &[String]| id.len() > scope.len() && id.starts_with(scope);
     let is_above = request.id.len() < scope.len() && scope.starts_with(&request.id);
     if is_above && matches!(action, Action::ListNamespaces | Action::ListTables) {
         return Ok(Permission::WayDown);
     }
-    let starts_inside = is_below(&request.id) || (request.id == scope && !request.is_table);
-    if !starts_inside || !request.destination.as_ref().is_none_or(|id| is_below(id.names())) {
-        return Err(Failure::denied(&format!("this token is confined to the namespace {}", scope.join("/"))));
+    if request.id != scope || request.is_table {
+        check_below(grant, &request.id)?;
     }
-    // A folder that no table claims may hold another namespace's deregistered table.
-    if matches!(
-        request.model,
-        Model::RegisterTable(_) | Model::DeclareTable(DeclareTable { location: Some(_), .. })
-    ) {
-        return Err(Failure::denied("a token that is confined to a namespace may not choose a location"));
+    request.destination.iter().try_for_each(|id| check_below(grant, id.names()))?;
+    check_reach(grant, &request.model).map(|()| Permission::Full)
+}
+
+pub fn check_table(grant: &Grant, id: &[String], is_write: bool) -> Answer<()> {
+    check_access(grant, is_write)?;
+    check_below(grant, id)
+}
+
+fn check_access(grant: &Grant, is_write: bool) -> Answer<()> {
+    if is_write && !grant.may_write { Err(Failure::denied("this token may only read")) } else { Ok(()) }
+}
+
+fn check_below(Grant { scope, .. }: &Grant, id: &[String]) -> Answer<()> {
+    match id.len() > scope.len() && id.starts_with(scope) {
+        true => Ok(()),
+        false => {
+            Err(Failure::denied(&format!("this token is confined to the namespace {}", scope.join("/"))))
+        }
     }
-    // A forced drop breaks clones, which may be in any namespace.
-    if matches!(request.model, Model::DropTable(DropTable { force: Some(true), .. })) {
-        return Err(Failure::denied("a token that is confined to a namespace may not force a drop"));
-    }
-    Ok(Permission::Full)
+}
+
+/// Refuses a confined caller what could reach another namespace's files.
+pub fn check_reach(grant: &Grant, model: &Model) -> Answer<()> {
+    let what = match model {
+        _ if grant.scope.is_empty() => return Ok(()),
+        // A folder that no table claims may hold another namespace's deregistered table.
+        Model::RegisterTable(_) | Model::DeclareTable(DeclareTable { location: Some(_), .. }) => {
+            "choose a location"
+        }
+        // A forced drop breaks clones, which may be in any namespace.
+        Model::DropTable(DropTable { force: Some(true), .. }) => "force a drop",
+        _ => return Ok(()),
+    };
+    Err(Failure::denied(&format!("a token that is confined to a namespace may not {what}")))
 }

@@ -1,19 +1,20 @@
 //! Turns a REST call into the operation's request. Only the fields of its model get through.
 
-use crate::edge::Call;
+use super::tables::Operation;
 use crate::edge::reply::{Answer, require_method};
-use crate::edge::target::decode;
+use crate::edge::target::{Target, decode};
 use crate::edge::values::{must_be, texts};
+use crate::edge::{Call, Limits};
 use crate::lance::namespace::Action;
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::request::{self, ListTables, required};
-use crate::lance::namespace::rest::ROUTES;
+use crate::lance::namespace::rest::{self, ROUTES};
 use crate::{Error, Result, error};
 use serde_json::{Map, Value};
 
 /// The parameters of a query that are text as they stand. Any other is read as JSON.
 const TEXT_PARAMETERS: &str =
-    "page_token mode behavior location new_table_name manifest_path e_tag naming_scheme tag branch";
+    "page_token mode behavior location new_table_name manifest_path e_tag naming_scheme tag branch predicate";
 const MAX_NAME_BYTES: usize = 255;
 
 /// A well-formed call of one operation.
@@ -29,29 +30,69 @@ pub struct Request<'a> {
     pub model: request::Request,
 }
 
-impl<'a> Request<'a> {
+/// What a path stands for.
+pub enum Route {
+    Catalog(&'static rest::Route, Vec<String>),
+    AllTables,
+    Table(Operation, Vec<String>),
+    Batch { only_creates: bool },
+}
+
+impl Route {
     /// `path` is what follows `/v1/`.
-    pub fn parse(path: &str, call: Call<'a>) -> Answer<Self> {
-        let delimiter = call.target.parameter("delimiter").filter(|text| !text.is_empty()).unwrap_or("$");
-        let (action, is_table, id) = route(path, call, delimiter)?;
-        check_id(&id, call)?;
-        if is_table && id.is_empty() {
-            return Err(error!(InvalidInput, "the root namespace is not a table").into());
+    pub fn of(path: &str, target: &Target) -> Result<Self> {
+        match path {
+            "table" => return Ok(Self::AllTables),
+            "table/batch-commit" => return Ok(Self::Batch { only_creates: false }),
+            "table/version/batch-create" => return Ok(Self::Batch { only_creates: true }),
+            _ => {}
         }
-        let mut fields = json_object(call.body()?)?;
-        if fields.get("id").is_some_and(|given| !given.is_null() && texts(given).as_ref() != Some(&id)) {
-            return Err(error!(InvalidInput, "the id in the body differs from the one in the path").into());
+        let (kind, rest) = path.split_once('/').ok_or_else(unsupported)?;
+        let (id, suffix) = rest.split_once('/').ok_or_else(unsupported)?;
+        let id = || {
+            let (id, delimiter) = (decode(id)?, delimiter(target));
+            Ok(if id == delimiter { Vec::new() } else { id.split(delimiter).map(str::to_owned).collect() })
+        };
+        match ROUTES.iter().find(|route| route.kind == kind && route.suffix == suffix) {
+            Some(route) => id().map(|id| Self::Catalog(route, id)),
+            None => Ok(Self::Table(
+                Operation::at(suffix).filter(|_| kind == "table").ok_or_else(unsupported)?,
+                id()?,
+            )),
         }
-        for (name, text) in call.target.parameters().iter().rev().filter(|(_, text)| !text.is_empty()) {
-            let is_text = TEXT_PARAMETERS.split(' ').any(|known| known == name);
-            let value = serde_json::from_str(text).ok().filter(|value: &Value| !is_text && !value.is_null());
-            fields.insert(name.clone(), value.unwrap_or_else(|| text.as_str().into()));
-        }
-        fields.insert("id".to_owned(), id.clone().into());
+    }
+}
+
+fn delimiter<'a>(target: &'a Target) -> &'a str {
+    target.parameter("delimiter").filter(|text| !text.is_empty()).unwrap_or("$")
+}
+
+/// A request's fields, from its body, its query and its path.
+pub fn fields(mut body: Map<String, Value>, id: &[String], call: Call) -> Result<Value> {
+    if body.get("id").is_some_and(|given| !given.is_null() && texts(given).as_deref() != Some(id)) {
+        return Err(error!(InvalidInput, "the id in the body differs from the one in the path"));
+    }
+    for (name, text) in call.target.parameters().iter().rev().filter(|(_, text)| !text.is_empty()) {
+        let is_text = TEXT_PARAMETERS.split(' ').any(|known| known == name);
+        let value = serde_json::from_str(text).ok().filter(|value: &Value| !is_text && !value.is_null());
+        body.insert(name.clone(), value.unwrap_or_else(|| text.as_str().into()));
+    }
+    body.insert("id".to_owned(), id.into());
+    Ok(body.into())
+}
+
+impl<'a> Request<'a> {
+    /// Without a route it is the listing of all tables.
+    pub fn parse(route: Option<&rest::Route>, id: Vec<String>, call: Call<'a>) -> Answer<Self> {
+        require_method(call.request, route.map_or("GET", |route| route.method))?;
+        let (action, delimiter) =
+            (route.map_or(Action::ListAll, |route| route.action), delimiter(call.target));
+        let is_table = route.is_some_and(|route| route.kind == "table");
+        check_id(&id, is_table, call)?;
+        let fields = fields(json_object(call.body()?)?, &id, call)?;
         let lists_all = action == Action::ListAll;
-        let mut model =
-            request::Request::read(if lists_all { Action::ListTables } else { action }, &fields.into())?;
-        bound_page(&mut model, call.limits.page_size)?;
+        let mut model = request::Request::read(if lists_all { Action::ListTables } else { action }, &fields)?;
+        bound_page(&mut model, call.limits)?;
         let destination = match &model {
             request::Request::RenameTable(rename) => Some(rename.destination()?),
             request::Request::MoveNamespace(request) => Some(request.new_id.clone()),
@@ -60,49 +101,41 @@ impl<'a> Request<'a> {
             }
             _ => None,
         };
-        check_id(destination.as_ref().map_or(&[], Id::names), call)?;
+        check_id(destination.as_ref().map_or(&[], Id::names), false, call)?;
         Ok(Self { is_table, lists_all, id, destination, delimiter, model })
     }
 }
 
-/// The server's page size bounds a listing's limit, and stands in for a missing one.
-fn bound_page(model: &mut request::Request, page_size: usize) -> Result<()> {
+fn bound_page(model: &mut request::Request, limits: Limits) -> Result<()> {
     let limit = match model {
         request::Request::ListNamespaces(request) => &mut request.limit,
         request::Request::ListTables(ListTables { limit, .. }) => limit,
         request::Request::ListTableVersions(request) => &mut request.limit,
         _ => return Ok(()),
     };
+    page_size(*limit, limits).map(|size| *limit = size)
+}
+
+/// The server's page size, if it has one, bounds a listing's limit and stands in for a missing one.
+pub fn page_size(limit: Option<i64>, limits: Limits) -> Result<Option<i64>> {
     if limit.is_some_and(|limit| limit < 0) {
         return Err(must_be("limit", "a whole number, 0 or more"));
     }
-    *limit = Some(limit.unwrap_or(i64::MAX).min(page_size as i64));
-    Ok(())
-}
-
-fn route(path: &str, call: Call, delimiter: &str) -> Answer<(Action, bool, Vec<String>)> {
-    if path == "table" {
-        require_method(call.request, "GET")?;
-        return Ok((Action::ListAll, false, Vec::new()));
-    }
-    let (kind, rest) = path.split_once('/').ok_or_else(unsupported)?;
-    let (id, suffix) = rest.split_once('/').ok_or_else(unsupported)?;
-    let route = ROUTES.iter().find(|route| route.kind == kind && route.suffix == suffix);
-    let route = route.ok_or_else(unsupported)?;
-    require_method(call.request, route.method)?;
-    let id = decode(id)?;
-    let id = if id == delimiter { Vec::new() } else { id.split(delimiter).map(str::to_owned).collect() };
-    Ok((route.action, kind == "table", id))
+    let bound = (limits.page_size < usize::MAX).then_some(limits.page_size as i64);
+    Ok(limit.into_iter().chain(bound).min())
 }
 
 fn unsupported() -> Error {
     error!(
         Unsupported,
-        "this server is a catalog only: read and write rows at the location that declare and describe return"
+        "this server reads no rows: query, change and index a table at the location that describe returns"
     )
 }
 
-fn check_id(id: &[String], call: Call) -> Result<()> {
+pub fn check_id(id: &[String], is_table: bool, call: Call) -> Result<()> {
+    if is_table && id.is_empty() {
+        return Err(error!(InvalidInput, "the root namespace is not a table"));
+    }
     if id.len() > call.limits.depth {
         return Err(error!(InvalidInput, "an id may have at most {} names", call.limits.depth));
     }
@@ -120,7 +153,7 @@ fn check_id(id: &[String], call: Call) -> Result<()> {
     Ok(())
 }
 
-fn json_object(body: &[u8]) -> Result<Map<String, Value>> {
+pub fn json_object(body: &[u8]) -> Result<Map<String, Value>> {
     if body.trim_ascii().is_empty() {
         return Ok(Map::new());
     }

@@ -175,7 +175,9 @@ impl Connection {
         }
         let mut pending = self.table_names(io, namespace, &Value::Null).await?;
         if let Some(directory) = self.directory() {
-            return directory.drop_tables(io, namespace.into(), pending, self.listed(namespace).is_some()).await;
+            return directory
+                .drop_tables(io, namespace.into(), pending, self.listed(namespace).is_some())
+                .await;
         }
         // A clone's source can go only once the clone has, hence the rounds.
         loop {

@@ -7,7 +7,9 @@ use super::history::History;
 use super::{Connection, Table};
 use crate::base::io::{Io, Object, Store, each};
 use crate::lance::format::cleaning::{self, Board, Note};
-use crate::lance::format::{Manifest, VERSIONS, Version, VersionFile, newest_versions, publish, read_manifest, removal, tags};
+use crate::lance::format::{
+    Manifest, VERSIONS, Version, VersionFile, newest_versions, publish, read_manifest, removal, tags,
+};
 use crate::lance::namespace::dir::CLONES;
 use crate::lance::namespace::reply::VersionsDeleted;
 use crate::lance::namespace::request::{DeleteTableVersions, Request, VersionRange};
@@ -45,9 +47,13 @@ fn identity(key: &str) -> &str {
 /// The keys that a version names, each with whether it lies in the table's own folder.
 fn named_by(manifest: &Manifest) -> Result<Vec<(String, bool)>> {
     if manifest.has_blob_column() {
-        return Err(error!(Unsupported, "lakepath cannot clean up a table with a blob column, whose rows name files"));
+        return Err(error!(
+            Unsupported,
+            "lakepath cannot clean up a table with a blob column, whose rows name files"
+        ));
     }
-    let mut named: Vec<_> = manifest.needs()?.into_iter().map(|need| (need.key, need.base.is_none())).collect();
+    let mut named: Vec<_> =
+        manifest.needs()?.into_iter().map(|need| (need.key, need.base.is_none())).collect();
     if !manifest.transaction_file.is_empty() {
         named.push((format!("_transactions/{}", manifest.transaction_file), true));
     }
@@ -128,14 +134,17 @@ impl Cleanup<'_> {
             let mut files = table.list_all(io, VERSIONS, false).await?.objects;
             files.extend(table.list_all(io, "tree/", false).await?.objects);
             files.retain(|Object { key, .. }| {
-                let is_version = key.rsplit_once(VERSIONS).is_some_and(|(_, name)| name.contains(".manifest"));
+                let is_version =
+                    key.rsplit_once(VERSIONS).is_some_and(|(_, name)| name.contains(".manifest"));
                 is_version && !except.contains(key) && !self.read.contains(&table.full_key(key))
             });
             let mut is_complete = true;
             for files in files.chunks(VERSIONS_AT_ONCE) {
                 let read = async |Object { key, .. }: &Object| match read_manifest(io, table, key).await {
                     // A temporary file that is still being written.
-                    Err(error) if error.code() == Code::Corrupt && !key.ends_with(".manifest") => Ok(Some(Vec::new())),
+                    Err(error) if error.code() == Code::Corrupt && !key.ends_with(".manifest") => {
+                        Ok(Some(Vec::new()))
+                    }
                     read => read?.map(|manifest| named_by(&manifest)).transpose(),
                 };
                 for (file, named) in files.iter().zip(each(files, read).await?) {
@@ -172,7 +181,9 @@ impl Cleanup<'_> {
         }
         match io.now() - started < cleaning::LEASE_MS {
             true => Ok(()),
-            false => Err(error!(ConcurrentModification, "the cleanup has taken over half an hour; run it again")),
+            false => {
+                Err(error!(ConcurrentModification, "the cleanup has taken over half an hour; run it again"))
+            }
         }
     }
 
@@ -184,13 +195,20 @@ impl Cleanup<'_> {
                 start_version: Some(run[0].version),
                 end_version: Some(run[0].version as i64 + run.len() as i64),
             });
-            let request = DeleteTableVersions { id: history.id(), branch: None, ranges: Some(ranges.collect()) };
-            let VersionsDeleted { .. } = history.connection.send(io, Request::BatchDeleteTableVersions(request)).await?;
+            let request =
+                DeleteTableVersions { id: history.id(), branch: None, ranges: Some(ranges.collect()) };
+            let VersionsDeleted { .. } =
+                history.connection.send(io, Request::BatchDeleteTableVersions(request)).await?;
         }
         store.delete(io, &self.versions.iter().map(|file| file.object.key.clone()).collect::<Vec<_>>()).await
     }
 
-    async fn delete(&mut self, latest: &Version, files: &mut Vec<Object>, expired: Vec<Object>) -> Result<()> {
+    async fn delete(
+        &mut self,
+        latest: &Version,
+        files: &mut Vec<Object>,
+        expired: Vec<Object>,
+    ) -> Result<()> {
         let History { io, store, address, place, .. } = self.history;
         let keys = |files: &[Object]| files.iter().map(|file| file.key.clone()).collect::<Vec<_>>();
         let (started, numbers) = (io.now(), self.versions.iter().map(|file| file.version).collect());
@@ -198,7 +216,10 @@ impl Cleanup<'_> {
         let prepare = async {
             if !latest.is_stored(io, store).await? {
                 let name = place.name();
-                return Err(error!(ConcurrentModification, "{name} was dropped or cleaned up meanwhile; try again"));
+                return Err(error!(
+                    ConcurrentModification,
+                    "{name} was dropped or cleaned up meanwhile; try again"
+                ));
             }
             self.look_around().await?;
             if address.has_version_hints() {
@@ -220,7 +241,8 @@ impl Cleanup<'_> {
         self.versions = removed;
         files.retain(|file| self.is_garbage(&file.key));
         let index_folders = files.iter().filter(|file| file.key.starts_with("_indices/"));
-        let index_folders: BTreeSet<_> = index_folders.map(|file| format!("_indices/{}/", identity(&file.key))).collect();
+        let index_folders: BTreeSet<_> =
+            index_folders.map(|file| format!("_indices/{}/", identity(&file.key))).collect();
         store.delete(io, &keys(files).into_iter().chain(index_folders).collect::<Vec<_>>()).await?;
         cleaning::remove(io, store, keys(&expired).into_iter().chain([note])).await
     }
@@ -229,7 +251,13 @@ impl Cleanup<'_> {
 impl Connection {
     /// Removes the versions made before `older_than`, in milliseconds since 1970, but for the latest one and those
     /// that a tag or a branch needs. A file goes only if such a version names it and nothing else does.
-    pub async fn cleanup(&self, io: &Io, table: &mut Table, older_than: i64, dry_run: bool) -> Result<Cleaned> {
+    pub async fn cleanup(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        older_than: i64,
+        dry_run: bool,
+    ) -> Result<Cleaned> {
         if self.remote().is_some() {
             return Err(error!(NotSupported, "a remote database cleans its tables up itself"));
         }

@@ -265,7 +265,9 @@ impl<'a> History<'a> {
 }
 
 /// The file, inside the table's folder, of a version that a namespace has described.
-fn version_file(TableVersion { version, manifest_path, manifest_size, .. }: &TableVersion) -> Result<VersionFile> {
+fn version_file(
+    TableVersion { version, manifest_path, manifest_size, .. }: &TableVersion,
+) -> Result<VersionFile> {
     match manifest_path.rsplit_once("_versions/") {
         Some((_, name)) if !name.contains(['/', '\\']) => {
             let mut file = VersionFile::unlisted(format!("_versions/{name}"), *version);

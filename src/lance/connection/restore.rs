@@ -22,9 +22,13 @@ impl History<'_> {
         while io.now() - started < cleaning::LEASE_MS {
             let base = self.require(None).await?;
             if !old.is_stored(io, &self.store).await? {
-                return Err(error!(TableVersionNotFound, "version {} was removed meanwhile", old.file.version));
+                return Err(error!(
+                    TableVersionNotFound,
+                    "version {} was removed meanwhile", old.file.version
+                ));
             }
-            let next = Version::unwritten(base.manifest.restore(&old.manifest, Stamp::new(io))?, base.file.naming);
+            let next =
+                Version::unwritten(base.manifest.restore(&old.manifest, Stamp::new(io))?, base.file.naming);
             if self.prepare(Some(&base), &next).await? {
                 match self.publish(Some(&base), &next).await? {
                     Outcome::Committed => return Ok(next),

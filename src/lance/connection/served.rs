@@ -46,15 +46,29 @@ impl Connection {
     }
 
     /// Creates a table that has been declared. `mode` is `create`, `exist_ok` or `overwrite`.
-    pub(crate) async fn fill(&self, io: &Io, table: &mut Table, batch: &Batch, mode: &str, options: &Properties) -> Result<()> {
+    pub(crate) async fn fill(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        batch: &Batch,
+        mode: &str,
+        options: &Properties,
+    ) -> Result<()> {
         let mode = [Mode::ExistOk, Mode::Overwrite].into_iter().find(|known| known.name() == mode);
-        let mut write = Write::of_new_table(mode.unwrap_or(Mode::Create), self.settings_for(batch, options)?, batch);
+        let mut write =
+            Write::of_new_table(mode.unwrap_or(Mode::Create), self.settings_for(batch, options)?, batch);
         write.confirms_place = true;
         self.write(io, table, &mut write).await
     }
 
     /// Adds rows, or creates a table that is only declared. Gives their number.
-    pub(crate) async fn insert(&self, io: &Io, table: &mut Table, rows: &[u8], overwrites: bool) -> Result<u64> {
+    pub(crate) async fn insert(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        rows: &[u8],
+        overwrites: bool,
+    ) -> Result<u64> {
         if History::open(self, io, &mut table.place).await?.files(1).await?.is_empty() {
             let batch = Batch::decode(rows, None)?;
             let created = self.fill(io, table, &batch, Mode::Create.name(), &Properties::new()).await;

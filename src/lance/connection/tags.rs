@@ -35,7 +35,9 @@ impl History<'_> {
         let hold = cleaning::hold(io, store, number).await?;
         let outcome = match version.is_stored(io, store).await {
             Ok(true) => work(&version).await,
-            Ok(false) => Err(error!(TableVersionNotFound, "{} no longer has version {number}", self.place.name())),
+            Ok(false) => {
+                Err(error!(TableVersionNotFound, "{} no longer has version {number}", self.place.name()))
+            }
             Err(error) => Err(error),
         };
         // A write that failed may still land, so its hold is left to expire.
@@ -60,7 +62,9 @@ impl History<'_> {
         match (&earlier, is_new) {
             (Some(_), true) => return Err(taken()),
             (None, false) => return Err(self.no_tag(name)),
-            (Some(earlier), false) => store.put_with_retries(io, &key, &tag.encode(Some(earlier), io.now())).await?,
+            (Some(earlier), false) => {
+                store.put_with_retries(io, &key, &tag.encode(Some(earlier), io.now())).await?
+            }
             (None, true) => match publish::create(io, store, &key, &tag.encode(None, io.now())).await? {
                 Created::Ours => {}
                 Created::Theirs => return Err(taken()),
@@ -72,7 +76,9 @@ impl History<'_> {
             return Ok(());
         }
         match earlier.filter(|_| !is_new) {
-            Some(earlier) if self.latest().await?.is_some() => store.put_with_retries(io, &key, &earlier).await?,
+            Some(earlier) if self.latest().await?.is_some() => {
+                store.put_with_retries(io, &key, &earlier).await?
+            }
             _ => store.delete(io, &[key]).await?,
         }
         Err(error!(TableVersionNotFound, "version {} was removed while it was being tagged", tag.version))
@@ -102,7 +108,14 @@ impl Connection {
         self.set_tag(io, table, name, version, false).await
     }
 
-    async fn set_tag(&self, io: &Io, table: &mut Table, name: &str, version: u64, is_new: bool) -> Result<()> {
+    async fn set_tag(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        name: &str,
+        version: u64,
+        is_new: bool,
+    ) -> Result<()> {
         tags::key(name)?;
         if let Some(remote) = self.remote() {
             self.check_writable()?;

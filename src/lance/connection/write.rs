@@ -15,7 +15,11 @@ const COMMIT_ATTEMPTS: u64 = 50;
 pub(super) const COMMIT_RETRY: Retry = Retry::new(COMMIT_ATTEMPTS - 1, 20).at_most(640);
 
 pub(super) fn outrun(place: &Place) -> Error {
-    error!(ConcurrentModification, "other writers got to {} first {COMMIT_ATTEMPTS} times; try again", place.name())
+    error!(
+        ConcurrentModification,
+        "other writers got to {} first {COMMIT_ATTEMPTS} times; try again",
+        place.name()
+    )
 }
 
 /// New-table settings that lakepath can write.

@@ -11,9 +11,14 @@ use crate::{Error, Result, error};
 pub enum Kind {
     Scalar(DataType),
     /// A fixed-size list of numbers, dates or timestamps, none of them null.
-    Vector { item: DataType, dimension: usize },
+    Vector {
+        item: DataType,
+        dimension: usize,
+    },
     /// `large` means 64-bit offsets.
-    List { large: bool },
+    List {
+        large: bool,
+    },
     Struct,
 }
 

@@ -102,7 +102,9 @@ impl SchemaReader {
         let Some(kind @ ("list" | "large_list" | "struct")) = text(data_type, "type") else {
             return match data_type.as_str() {
                 Some(shorthand) => self.shorthand(at, name, shorthand),
-                None => self.push(at, Field::new(name, &self.require(logical_type(data_type))?, true)).map(drop),
+                None => {
+                    self.push(at, Field::new(name, &self.require(logical_type(data_type))?, true)).map(drop)
+                }
             };
         };
         let inside = self.push(at, Field::new(name, kind, true))?;

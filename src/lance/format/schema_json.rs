@@ -47,7 +47,6 @@ fn metadata_json(metadata: &Metadata) -> Value {
     if metadata.is_empty() { Value::Null } else { object(entries.collect()) }
 }
 
-
 #[derive(Clone, Copy)]
 struct Style {
     /// The spec has no dictionaries, and gives the type of their values.

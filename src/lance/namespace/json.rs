@@ -22,7 +22,7 @@ macro_rules! models {
         $model
     )*};
 }
-pub(super) use models;
+pub(crate) use models;
 
 pub fn to_value(model: &impl Serialize) -> Value {
     serde_json::to_value(model).unwrap_or_default()

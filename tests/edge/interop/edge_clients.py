@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 import lance
+import lance_namespace as spec
 import lancedb
 import pyarrow
 from lance_namespace import DeclareTableRequest
@@ -80,7 +81,30 @@ def look(question: Json) -> Json:
     }
 
 
-TASKS = {"work": lambda question: asyncio.run(work(question)), "names": use_names, "look": look}
+def send_rows(question: Json) -> Json:
+    """Uses the operations that the server does itself, and then reads and writes what they made."""
+    db, table_id = through_handler(question), ["served", "t"]
+    client, data, sink = db.namespace_client(), pyarrow.Table.from_pylist(rows(1, 2)), pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, data.schema) as writer:
+        writer.write_table(data)
+    stream = sink.getvalue().to_pybytes()
+    db.create_namespace(["served"])
+    client.create_table(spec.CreateTableRequest(id=table_id), stream)
+    client.insert_into_table(spec.InsertIntoTableRequest(id=table_id), stream)
+    client.create_table_tag(spec.CreateTableTagRequest(id=table_id, tag="four", version=2))
+    client.insert_into_table(spec.InsertIntoTableRequest(id=table_id, mode="overwrite"), stream)
+    counts = [client.count_table_rows(spec.CountTableRowsRequest(id=table_id))]
+    client.restore_table(spec.RestoreTableRequest(id=table_id, version=2))
+    counts.append(client.get_table_stats(spec.GetTableStatsRequest(id=table_id)).num_rows)
+    tags = list(client.list_table_tags(spec.ListTableTagsRequest(id=table_id)).tags)
+    table = db.open_table("t", namespace_path=["served"])
+    table.add(rows(3))
+    counts.append(table.to_arrow().num_rows)
+    db.drop_namespace(["served"], behavior="cascade")
+    return {"counts": counts, "tags": tags}
+
+
+TASKS = {"rows": send_rows, "work": lambda question: asyncio.run(work(question)), "names": use_names, "look": look}
 
 for line in sys.stdin:
     asked = json.loads(line)

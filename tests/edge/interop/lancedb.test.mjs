@@ -88,6 +88,11 @@ describe("real LanceDB through the handler in workerd, over MinIO", await needs(
       });
     }
 
+    test(`${name}: Lance's own client sends rows, tags, restores and cascades`, async () => {
+      const seen = await python.ask({ task: "rows", uri: `${worker.url}/${name}`, token: TOKEN });
+      assert.deepEqual(seen, { counts: [2, 4, 5], tags: ["four"] });
+    });
+
     test(`${name}: names that need encoding can be written to`, async () => {
       const question = { task: "names", uri: `${worker.url}/${name}`, token: TOKEN, names: ODD_NAMES };
       assert.deepEqual(await python.ask(question), {});

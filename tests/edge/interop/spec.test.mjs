@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { tableFromArrays, tableToIPC } from "apache-arrow";
 import { connect } from "lakepath";
 import { LANCEDBS, needs, python } from "../../support/index.mjs";
 import { catalog, keyOf, keysOf, ROOT } from "../client.mjs";
@@ -32,6 +33,27 @@ async function exercise() {
   await server.storage.put(manifest_path, await server.storage.get(manifest));
   for (const id of ["a$new", "a$absent"])
     await call("table/{id}/version/create", id, { version: 1, manifest_path });
+
+  const rows = tableToIPC(tableFromArrays({ id: [1] }));
+  for (const _twice of [1, 2]) {
+    await call("table/{id}/create", "a$served", rows, `?properties=${JSON.stringify(properties)}`);
+    await call("table/{id}/tags/create", "a$served", { tag: "first", version: 1 });
+  }
+  for (const id of ["a$served", "a$absent"]) {
+    await call("table/{id}/insert", id, rows);
+    for (const action of [
+      "count_rows",
+      "stats",
+      "restore",
+      "tags/list",
+      "tags/version",
+      "tags/update",
+      "tags/delete",
+    ])
+      await call(`table/{id}/${action}`, id, { tag: "first", version: 1 });
+  }
+  await call("table/batch-commit", "", { operations: [{ declare_table: { id: ["a", "batched"] } }] });
+  await call("table/version/batch-create", "", { entries: [] });
 
   await call("table", "", undefined, "?limit=1");
   for (const id of ["$", "a", "absent"]) {
@@ -70,7 +92,7 @@ describe("the Lance Namespace spec", await needs(LANCEDBS[0]), () => {
     const bodies = replies.flatMap(({ path, status, body }) => {
       const model = routes.find((route) => route.path === path).replies[status];
       assert.ok(model, `${path} may not answer ${status}`);
-      return model === "None" ? [] : [[model, body]];
+      return model === "None" || (model === "int" && Number.isInteger(body)) ? [] : [[model, body]];
     });
     const control = ["ListTablesResponse", { tables: [1] }];
     assert.deepEqual(await spec("validate", [...bodies, control]), [
@@ -80,9 +102,9 @@ describe("the Lance Namespace spec", await needs(LANCEDBS[0]), () => {
 
   test("every operation either succeeded there or answers Unsupported", async () => {
     const served = new Set(replies.filter(({ status }) => status === 200).map(({ path }) => path));
-    assert.equal(served.size, 18);
+    assert.equal(served.size, 30);
     const others = routes.filter(({ path }) => !served.has(path));
-    assert.ok(others.length > 30);
+    assert.ok(others.length > 18);
     const { request } = catalog();
     for (const { method, path } of others) {
       const { status, body } = await request(method, path.replace(/\{\w+\}/g, "x"));

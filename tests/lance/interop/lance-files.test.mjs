@@ -121,7 +121,12 @@ for (const release of LANCEDBS) {
       const { fields } = await (await db.openTable("t")).schema();
       assert.deepEqual(
         fields.map(({ type }) => typeName(type)),
-        ["dictionary<values: utf8, indices: int32>", "time32[ms]", "list<duration[us]>", "struct<id: duration[us]>"],
+        [
+          "dictionary<values: utf8, indices: int32>",
+          "time32[ms]",
+          "list<duration[us]>",
+          "struct<id: duration[us]>",
+        ],
       );
     });
 

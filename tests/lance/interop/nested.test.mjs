@@ -36,8 +36,10 @@ function randomValue(random, { type, nullable }, gaps, nullStructs) {
   if (nullable && random.chance(gaps) && (nullStructs || type.type !== "struct")) return null;
   const inner = (field) => randomValue(random, field, gaps, nullStructs);
   if (type.length) return times(type.length, () => random.int(100));
-  if (type.type === "list") return times(random.chance(gaps) ? 0 : 1 + random.int(3), () => inner(type.fields[0]));
-  if (type.type === "struct") return Object.fromEntries(type.fields.map((field) => [field.name, inner(field)]));
+  if (type.type === "list")
+    return times(random.chance(gaps) ? 0 : 1 + random.int(3), () => inner(type.fields[0]));
+  if (type.type === "struct")
+    return Object.fromEntries(type.fields.map((field) => [field.name, inner(field)]));
   return SCALARS[type.type](random);
 }
 
@@ -79,7 +81,11 @@ for (const release of LANCEDBS) {
       test(`random values come back equal from format ${format}`, async () => {
         for (let seed = 0; seed < SEEDS; seed++) {
           const random = seeded(seed);
-          const fields = times(4, (n) => ({ name: `c${n}`, type: randomType(random, compacts(format) ? 1 + n : 1), nullable: true }));
+          const fields = times(4, (n) => ({
+            name: `c${n}`,
+            type: randomType(random, compacts(format) ? 1 + n : 1),
+            nullable: true,
+          }));
           const [count, gaps] = [random.pick([1, 20, 700]), random.pick([0, 0.2, 0.5, 1])];
           const row = { type: { type: "struct", fields } };
           const rows = times(count, () => randomValue(random, row, gaps, format !== "2.0"));
@@ -97,7 +103,12 @@ for (const release of LANCEDBS) {
 
       test(`rows go into LanceDB's own nested table of format ${format}, which it then extends`, async () => {
         const root = tempDir();
-        const row = (id) => ({ id, meta: { source: `s${id}`, pages: [id] }, tags: ["a"], parts: [{ n: id }] });
+        const row = (id) => ({
+          id,
+          meta: { source: `s${id}`, pages: [id] },
+          tags: ["a"],
+          parts: [{ n: id }],
+        });
         await lancedb("create", root, [row(0)], { new_table_data_storage_version: format });
         await (await (await connect(root)).openTable("t")).add([row(1)]);
         await lancedb("add", root, [row(2)]);
@@ -138,6 +149,9 @@ test("objects get the types that LanceDB for Node gives them, and its rows can b
   const copy = await theirs.openTable("ours");
   assert.equal(String(await copy.schema()), String(await original.schema()));
   const [first, second] = (await copy.query().toArray()).map(String);
-  assert.deepEqual([first, second], times(2, () => first));
+  assert.deepEqual(
+    [first, second],
+    times(2, () => first),
+  );
   assert.equal(first, String((await original.query().toArray())[0]));
 });

@@ -74,8 +74,23 @@ def route(uri: str, options: dict[str, Any]) -> dict[str, Any]:
         return {"error": "InvalidInput"}
 
 
+def branch(location: str, name: str, version: int) -> None:
+    dataset = lance.dataset(location).create_branch(name, version)
+    lance.write_dataset(dataset.to_table(), dataset, mode="append")
+
+
+def validate(location: str, branch: str | None = None) -> dict[int, int]:
+    """Reads every version whole, and gives the numbers of their rows."""
+    dataset = lance.dataset(location)
+    numbers = [None] if branch else [version["version"] for version in dataset.versions()]
+    versions = [dataset.checkout_version((branch, number)) for number in numbers]
+    for version in versions:
+        version.validate()
+    return {version.version: version.to_table().num_rows for version in versions}
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (serve, create, read, add_each, describe, arrow_rows, route)
+    function.__name__: function for function in (serve, create, read, add_each, describe, arrow_rows, route, branch, validate)
 }
 
 for line in sys.stdin:

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 const GENERATIONS: u64 = 0b111;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Route {
+pub enum Route {
     Listing,
     ManifestRoot,
     Child,
@@ -24,18 +24,18 @@ enum Route {
 }
 
 impl Route {
-    async fn connect(self, io: &Io) -> Result<Connection> {
+    pub async fn connect(self, io: &Io) -> Result<Connection> {
         let tracking = json!({"table_version_tracking_enabled": (self == Self::Managed).to_string()});
         let options =
             json!({"manifestEnabled": self != Self::Listing, "namespaceClientProperties": tracking});
         Connection::connect(io, ROOT, &options, Context::default()).await
     }
 
-    fn id(self) -> Vec<String> {
+    pub fn id(self) -> Vec<String> {
         strings(&id(if self == Self::Child { "a/t" } else { "t" }))
     }
 
-    fn create(self, rows: u64) -> Move {
+    pub fn create(self, rows: u64) -> Move {
         Move::new(async move |io| {
             let batch = Batch::decode(&lines(rows), None)?;
             Ok(self.connect(io).await?.create_table(io, &self.id(), &batch, &Value::Null).await?.rows.into())
@@ -57,7 +57,7 @@ impl Route {
         })
     }
 
-    fn ask(self, action: Action, request: Value) -> Move {
+    pub fn ask(self, action: Action, request: Value) -> Move {
         Move::new(async move |io| self.connect(io).await?.ask(io, action, &request).await)
     }
 
@@ -69,7 +69,7 @@ impl Route {
     }
 }
 
-fn lines(rows: u64) -> Vec<u8> {
+pub fn lines(rows: u64) -> Vec<u8> {
     b"{\"n\": 1}\n".repeat(rows as usize)
 }
 
@@ -86,7 +86,7 @@ fn prune(folder: String) -> Move {
     })
 }
 
-fn run(bucket: &Bucket, step: Move) -> Result<Value> {
+pub fn run(bucket: &Bucket, step: Move) -> Result<Value> {
     bucket.memory().run(async |io| (step.work)(io).await)
 }
 
@@ -199,7 +199,7 @@ fn races() -> impl Iterator<Item = (Route, Rival)> {
 }
 
 /// More seeds than CI has time for: `SEEDS=5000 cargo test --test lance-namespace table_simulation`.
-fn seeds(default: u64) -> std::ops::Range<u64> {
+pub fn seeds(default: u64) -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(default, |seeds| seeds.parse().unwrap())
 }
 

@@ -1,11 +1,11 @@
-import type { NamespaceClient } from "../../../lance/client.js";
+import type { Connection, NamespaceClient } from "../../../lance/index.js";
 import type { Command, ExitStatus, Invocation } from "../../command.js";
 import type { Terminal } from "../../terminal.js";
 import { CONNECT_OPTIONS, openDatabase, parseId } from "./open.js";
 
 /** A command that asks the catalog at ROOT one thing, and shows the answer as text or as JSON. */
 interface CatalogCommand<Answer> extends Omit<Command, "run"> {
-  ask(client: NamespaceClient, invocation: Invocation): Promise<Answer>;
+  ask(client: NamespaceClient, invocation: Invocation, db: Connection): Promise<Answer>;
   show(answer: Answer, terminal: Terminal, invocation: Invocation): void;
   status?(answer: Answer, invocation: Invocation): ExitStatus;
 }
@@ -28,7 +28,7 @@ export function catalogCommand<Answer>({ ask, show, status, ...command }: Catalo
     options: { ...command.options, ...CONNECT_OPTIONS },
     async run(invocation) {
       const db = await openDatabase(invocation);
-      const answer = await ask(db.namespaceClient(), invocation);
+      const answer = await ask(db.namespaceClient(), invocation, db);
       if (invocation.json) invocation.terminal.printJson(kebabCase(answer));
       else show(answer, invocation.terminal, invocation);
       return status?.(answer, invocation) ?? 0;

@@ -45,11 +45,20 @@ const createNamespace = catalogCommand({
 const dropNamespace = catalogCommand({
   name: "lance drop-namespace",
   operands: "ROOT ID",
-  summary: "Drop an empty namespace",
-  options: { mode: { value: "MODE", help: "If it is missing: fail (the default) or skip" } },
-  examples: ["lance drop-namespace ./data prod/eu"],
+  summary: "Drop a namespace",
+  details:
+    "With --cascade all that it holds goes in one commit, and then its files. If deleting them fails, run it again.",
+  options: {
+    mode: { value: "MODE", help: "If it is missing: fail (the default) or skip" },
+    cascade: { help: "Drop its tables and child namespaces too, and delete their files" },
+  },
+  examples: ["lance drop-namespace ./data prod/eu", "lance drop-namespace ./data tenants/acme --cascade"],
   ask: (client, invocation) =>
-    client.dropNamespace({ id: idAt(invocation), mode: invocation.option("mode") }),
+    client.dropNamespace({
+      id: idAt(invocation),
+      mode: invocation.option("mode"),
+      behavior: invocation.flag("cascade") ? "cascade" : undefined,
+    }),
   show: say("Namespace $1 is gone"),
 });
 

@@ -4,11 +4,13 @@ import { inspectCommands } from "./inspect.js";
 import { maintenanceCommands } from "./maintain.js";
 import { routeCommand } from "./route.js";
 import { tableCommands } from "./tables.js";
+import { versionCommands } from "./versions.js";
 
 export const lanceCommands: Command[] = [
   routeCommand,
   ...inspectCommands,
   ...tableCommands,
+  ...versionCommands,
   ...changeCommands,
   ...maintenanceCommands,
 ];

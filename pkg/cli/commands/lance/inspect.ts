@@ -1,16 +1,17 @@
 import { LakepathError } from "../../../base/error.js";
-import type { NamespaceClient, Operations } from "../../../lance/client.js";
+import {
+  type Connection,
+  type NamespaceClient,
+  type Operations,
+  type TableSchema,
+  typeName,
+} from "../../../lance/index.js";
 import type { Command } from "../../command.js";
 import { counted, plain } from "../../terminal.js";
 import { catalogCommand, idAt } from "./catalog-command.js";
 import { warnUnlessDatabase } from "./open.js";
 
-type Description = Partial<Operations["describeTable"][1]> & { schema?: { fields: Column[] } };
-
-interface Column {
-  name: string;
-  type: { type: string; length?: number; fields?: Column[]; unit?: string; timezone?: string };
-}
+type Description = Partial<Operations["describeTable"][1]> & { schema?: TableSchema; rows?: number };
 
 /** Compares ids so that a namespace comes right before what it holds. */
 function treeOrder(left: string[], right: string[]): number {
@@ -59,27 +60,29 @@ async function describeEither(client: NamespaceClient, id: string[]): Promise<De
   }
 }
 
-function typeName({ type, length, fields, unit, timezone }: Column["type"]): string {
-  if (unit) return `${type}[${unit}${timezone ? `, ${timezone}` : ""}]`;
-  // The spec packs a decimal's precision and scale into `length`.
-  if (length && type.startsWith("decimal")) return `${type}(${Math.floor(length / 1000)}, ${length % 1000})`;
-  const member = (field: Column) => `${type === "struct" ? `${field.name}: ` : ""}${typeName(field.type)}`;
-  const inner = fields ? `<${fields.map(member).join(", ")}>` : "";
-  return `${type}${inner}${length === undefined ? "" : `[${length}]`}`;
+/** The table's own schema tells dictionaries and units, for which the spec's has no words. */
+async function withRows(db: Connection, id: string[], description: Description): Promise<Description> {
+  if (description.version === undefined) return description;
+  const table = await db.openTable(id.at(-1) ?? "", id.slice(0, -1));
+  await table.checkout(description.version);
+  return { ...description, schema: await table.schema(), rows: await table.countRows() };
 }
 
 const describe = catalogCommand({
   name: "lance describe",
   operands: "ROOT ID",
-  summary: "Show a table's location, version and columns, or a namespace's properties",
+  summary: "Show a table's location, version, row count and columns, or a namespace's properties",
   examples: ["lance describe ./data prod/items", "lance describe ./data prod --json"],
-  ask: (client, invocation) => describeEither(client, idAt(invocation)),
-  show({ location, version, schema, properties = {} }, terminal, { operands }) {
+  ask: async (client, invocation, db) =>
+    withRows(db, idAt(invocation), await describeEither(client, idAt(invocation))),
+  show({ location, version, rows = 0, schema, properties = {} }, terminal, { operands }) {
     terminal.print(`${location ? "Table" : "Namespace"} ${terminal.paint("bold", operands[1] || "/")}`);
     if (location) {
       terminal.print(`  at ${plain(location)}`);
       terminal.print(
-        version === undefined ? "  declared, with no version written yet" : `  version ${version}`,
+        version === undefined
+          ? "  declared, with no version written yet"
+          : `  version ${version}, ${counted(rows, "row")}`,
       );
     }
     const sections: [string[], string[][]][] = [

@@ -81,4 +81,15 @@ const vacuum = catalogCommand({
   },
 });
 
-export const maintenanceCommands: Command[] = [migrate, setLayout, doctor, vacuum];
+const removeFolder = catalogCommand({
+  name: "lance remove-folder",
+  operands: "ROOT FOLDER",
+  summary: "Delete a table's folder that doctor reports as left over",
+  details:
+    "FOLDER is relative to ROOT, as doctor prints it. Any other is refused, as is one that a clone reads.",
+  examples: ["lance remove-folder ./data 'a1b2c3d4_prod$items'"],
+  ask: (client, { operands }) => client.removeFolder({ location: operands[1] ?? "" }),
+  show: (_, terminal, { operands }) => terminal.print(`Deleted ${plain(operands[1] ?? "")}`),
+});
+
+export const maintenanceCommands: Command[] = [migrate, setLayout, doctor, vacuum, removeFolder];

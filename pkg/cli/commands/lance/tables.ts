@@ -2,12 +2,13 @@ import { isUtf8 } from "node:buffer";
 import { invalidInput, messageOf } from "../../../base/error.js";
 import type { Diagnostic } from "../../../base/generated.js";
 import { withCore } from "../../../base/wasm.js";
-import type { CreateTableOptions, Table } from "../../../lance/index.js";
-import type { Command, ExitStatus, Invocation, Option } from "../../command.js";
+import type { CreateTableOptions } from "../../../lance/index.js";
+import type { Command, Invocation, Option } from "../../command.js";
 import { printDiagnostic } from "../../diagnostics.js";
 import { displayName, readUnpacked } from "../../files.js";
-import { counted, plain, Terminal } from "../../terminal.js";
-import { CONNECT_OPTIONS, openDatabase, parseId } from "./open.js";
+import { Terminal } from "../../terminal.js";
+import { CONNECT_OPTIONS, openDatabase } from "./open.js";
+import { openTable, report, tableId } from "./table-command.js";
 
 const ROWS: Option = { value: "FILE", help: "JSON Lines or Arrow IPC; - for standard input" };
 
@@ -31,32 +32,12 @@ async function readRows(path: string, { option }: Invocation): Promise<Uint8Arra
   return bytes;
 }
 
-function tableId({ operands: [, text = ""] }: Invocation): [name: string, namespacePath: string[]] {
-  const id = parseId(text);
-  const name = id.pop();
-  if (name === undefined) throw invalidInput("ID must name a table, as in items or prod/items");
-  return [name, id];
-}
-
-async function report({ json, terminal, operands }: Invocation, table: Table): Promise<ExitStatus> {
-  const [version, rows] = [await table.version(), await table.countRows()];
-  if (json) {
-    terminal.printJson({ location: table.location, version, rows });
-  } else {
-    terminal.print(
-      `${terminal.paint("bold", operands[1] ?? "")} is at version ${version}, with ${counted(rows, "row")}`,
-    );
-    terminal.print(`  ${plain(table.location)}`);
-  }
-  return 0;
-}
-
 const createTable: Command = {
   name: "lance create-table",
   operands: "ROOT ID",
   summary: "Write a new Lance table from rows",
   details:
-    "Without --schema the types are inferred; an array of numbers becomes a vector only in a column named like vector or embedding. The table's namespace must exist.",
+    "Without --schema the types are inferred: an object is a struct and an array a list, or a vector if it holds numbers under a name like vector or embedding. The table's namespace must exist.",
   options: {
     rows: ROWS,
     encoding: ENCODING,
@@ -104,10 +85,9 @@ const add: Command = {
   },
   examples: ["lance add ./data items --rows more.jsonl"],
   async run(invocation) {
-    const [name, namespacePath] = tableId(invocation);
     const rows = invocation.option("rows");
     if (rows === undefined) throw invalidInput("give --rows FILE");
-    const table = await (await openDatabase(invocation)).openTable(name, namespacePath);
+    const table = await openTable(invocation);
     await table.add(await readRows(rows, invocation), {
       mode: invocation.option("mode") as "append" | undefined,
     });

@@ -111,8 +111,13 @@ impl<'a> IpcBatch<'a> {
     pub fn unframed(cursor: &mut Cursor<'a>) -> Result<Self> {
         let (case, id, rows) = (cursor.uint(1)?, cursor.uint(4)?, cursor.uint(4)?);
         let mut part = || cursor.sized(4).map(Cursor);
-        let buffers =
-            Buffers { nodes: part()?, places: part()?, variadic_counts: part()?, codec: None, body: part()?.0 };
+        let buffers = Buffers {
+            nodes: part()?,
+            places: part()?,
+            variadic_counts: part()?,
+            codec: None,
+            body: part()?.0,
+        };
         Ok(Self { dictionary: (case > 0).then_some((id, case == 2)), rows, buffers })
     }
 }

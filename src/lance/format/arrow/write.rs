@@ -3,10 +3,10 @@
 use super::flatbuffer::Item::{self, Absent, Pairs, Scalar, Table, Tables, Text};
 use super::ipc::{CONTINUATION, RECORD_BATCH, SCHEMA};
 use super::kind::*;
-use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::array::{Array, Kind};
-use crate::lance::format::schema::Tree;
+use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::data_type::Shape;
+use crate::lance::format::schema::Tree;
 use crate::lance::format::{DataType, Field, Metadata, Schema};
 
 fn text(text: &str) -> Item {

@@ -10,7 +10,11 @@ use crate::lance::format::column::{Budget, ROW_OVERHEAD};
 
 pub enum Fault {
     /// `position` is among the values of the array that returns it, so at the top it is the row.
-    Refused { path: String, position: usize, problem: String },
+    Refused {
+        path: String,
+        position: usize,
+        problem: String,
+    },
     Unreadable(Error),
 }
 
@@ -149,7 +153,9 @@ impl Builder<'_> {
     pub fn skip_field(&self, array: &Array, name: &str, is_null: bool) -> Pushed {
         let problem = match (self.is_left_out(array, name), is_null) {
             (true, true) => return Ok(()),
-            (true, false) => "lakepath cannot write this column's type; leave it out, or add these rows with LanceDB",
+            (true, false) => {
+                "lakepath cannot write this column's type; leave it out, or add these rows with LanceDB"
+            }
             (false, _) => "the table has no such column",
         };
         Err(array.refuse_field(name, problem))
@@ -193,7 +199,8 @@ impl Builder<'_> {
                 } else if *given == item {
                     array.values.bytes.extend_from_slice(&bytes[..array.stride]);
                 } else {
-                    numbers.try_for_each(|number| Self::push_item(array, &item, Cell::stored(given, number)))?;
+                    numbers
+                        .try_for_each(|number| Self::push_item(array, &item, Cell::stored(given, number)))?;
                 }
                 array.end_vectors(&item)?;
             }

@@ -77,7 +77,10 @@ impl Guess {
         let (length, row) = self.first_list.unwrap_or_default();
         let vector = |item| vector_type(item, length, &self.path, row);
         let unknown = |what| {
-            error!(Schema, "column \"{}\" is {what} in every row, so its type is unknown; give a schema", self.path)
+            error!(
+                Schema,
+                "column \"{}\" is {what} in every row, so its type is unknown; give a schema", self.path
+            )
         };
         let (logical_type, children) = match (&self.seen, &self.children[..]) {
             (Seen::Nothing, _) => return Err(unknown("null")),
@@ -85,11 +88,10 @@ impl Guess {
             (Seen::Packed(item), _) => {
                 (vector(if is_vector_name(&self.name) { &SINGLE } else { item })?, &[][..])
             }
-            (Seen::List, [Guess { seen: Seen::Scalar(DataType::Int { .. } | DataType::Float { .. }), .. }])
-                if is_vector_name(&self.name) =>
-            {
-                (vector(&SINGLE)?, &[][..])
-            }
+            (
+                Seen::List,
+                [Guess { seen: Seen::Scalar(DataType::Int { .. } | DataType::Float { .. }), .. }],
+            ) if is_vector_name(&self.name) => (vector(&SINGLE)?, &[][..]),
             (Seen::List, _) if length == 0 => return Err(unknown("empty or null")),
             (Seen::Struct, []) => return Err(unknown("empty or null")),
             (Seen::List, item) => ("list".into(), item),

@@ -153,7 +153,8 @@ impl Batch {
             return Err(too_many_columns());
         }
         let columns = schema.trees().map(Array::column).collect::<Result<Vec<_>>>()?;
-        let is_unreadable = |name: &str| name.is_empty() || name.contains(['.', '`', '\0']) || RESERVED.contains(&name);
+        let is_unreadable =
+            |name: &str| name.is_empty() || name.contains(['.', '`', '\0']) || RESERVED.contains(&name);
         if let Some(Array { name, .. }) = columns.iter().find(|column| is_unreadable(&column.name)) {
             return Err(error!(
                 Schema,

@@ -43,7 +43,8 @@ pub struct Board {
 impl Board {
     pub async fn read(io: &Io, table: &Store) -> Result<Self> {
         let files = table.list_all(io, FOLDER, false).await?.objects.into_iter();
-        let (expired, live) = files.partition(|file| file.modified.is_some_and(|at| at < io.now() - LIFETIME_MS));
+        let (expired, live) =
+            files.partition(|file| file.modified.is_some_and(|at| at < io.now() - LIFETIME_MS));
         Ok(Self { live, expired })
     }
 
@@ -56,7 +57,9 @@ pub async fn notes(io: &Io, table: &Store, files: &[Object]) -> Result<Vec<Note>
     let read = async |file: &Object| {
         let Some(bytes) = table.get(io, &file.key, None).await? else { return Ok(Note::default()) };
         let note = serde_json::from_slice::<Note>(&bytes).ok().filter(|note| note.version == NOTE_VERSION);
-        note.ok_or_else(|| error!(Unsupported, "{} is no note that lakepath knows", table.full_key(&file.key)))
+        note.ok_or_else(|| {
+            error!(Unsupported, "{} is no note that lakepath knows", table.full_key(&file.key))
+        })
     };
     each(files.iter().filter(|file| file.key.ends_with(".json")), read).await
 }

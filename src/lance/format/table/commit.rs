@@ -109,7 +109,8 @@ impl Manifest {
         {
             return Err(error!(
                 InvalidTableState,
-                "version {} cannot be restored: the table has since taken up stable row or field ids", old.version
+                "version {} cannot be restored: the table has since taken up stable row or field ids",
+                old.version
             ));
         }
         next.version = present.version;

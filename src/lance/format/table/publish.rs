@@ -181,7 +181,8 @@ pub async fn confirm(io: &Io, table: &Store, base: Option<&Version>, ours: &Vers
         let namesake = later.iter().flatten().find(|fragment| Some(fragment.id) == new.map(|new| new.id));
         // A restore need not bring a fragment. Then those that it removed tell whether later versions build on it.
         let is_removed = |old: &Fragment| {
-            base.is_some_and(|base| base.manifest.fragments.contains(old)) && !ours.manifest.fragments.contains(old)
+            base.is_some_and(|base| base.manifest.fragments.contains(old))
+                && !ours.manifest.fragments.contains(old)
         };
         if new.is_none() && later.iter().flatten().any(is_removed) {
             return withdraw(io, table, ours).await.map(|()| Outcome::Withdrawn);

@@ -49,7 +49,11 @@ impl Manifest {
             fragment_stats: FragmentStats {
                 num_fragments: rows.len(),
                 num_small_fragments: rows.partition_point(|&count| count < SMALL_FRAGMENT_ROWS),
-                lengths: shares.map(|(name, percent)| (name, at(percent))).into_iter().chain([mean]).collect(),
+                lengths: shares
+                    .map(|(name, percent)| (name, at(percent)))
+                    .into_iter()
+                    .chain([mean])
+                    .collect(),
             },
         })
     }

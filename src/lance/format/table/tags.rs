@@ -43,7 +43,10 @@ pub fn key(name: &str) -> Result<String> {
         && !name.ends_with(".lock");
     match is_valid {
         // Lance's storage layer escapes what is not ASCII.
-        true => Ok(format!("{TAGS}{}.json", percent_encoding::utf8_percent_encode(name, percent_encoding::CONTROLS))),
+        true => Ok(format!(
+            "{TAGS}{}.json",
+            percent_encoding::utf8_percent_encode(name, percent_encoding::CONTROLS)
+        )),
         false => Err(error!(
             InvalidInput,
             "a tag's name is up to {MAX_NAME_BYTES} bytes of letters, digits, - and _, with single dots between them, and does not end in .lock"
@@ -57,7 +60,11 @@ async fn read_file<T: DeserializeOwned>(io: &Io, table: &Store, key: &str) -> Re
     parsed.map_err(|_| error!(Corrupt, "{} names no version", table.full_key(key)))
 }
 
-async fn read_folder<T: DeserializeOwned>(io: &Io, table: &Store, folder: &str) -> Result<BTreeMap<String, T>> {
+async fn read_folder<T: DeserializeOwned>(
+    io: &Io,
+    table: &Store,
+    folder: &str,
+) -> Result<BTreeMap<String, T>> {
     let read = async |file: Object| {
         let Some(name) = file.key[folder.len()..].strip_suffix(".json") else { return Ok(None) };
         let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned();
@@ -87,7 +94,9 @@ impl Tag {
     pub fn main_version(&self, name: &str) -> Result<u64> {
         match is_main(&self.branch) {
             true => Ok(self.version),
-            false => Err(error!(NotSupported, "the tag \"{name}\" is on a branch, which lakepath cannot open")),
+            false => {
+                Err(error!(NotSupported, "the tag \"{name}\" is on a branch, which lakepath cannot open"))
+            }
         }
     }
 

@@ -71,7 +71,9 @@ fn quoted(text: &str) -> String {
 
 impl Diagnosis {
     pub(super) fn has_leftover(&self, folder: &str) -> bool {
-        self.findings.iter().any(|found| is_leftover(&found.code) && found.location.as_deref() == Some(folder))
+        self.findings
+            .iter()
+            .any(|found| is_leftover(&found.code) && found.location.as_deref() == Some(folder))
     }
 }
 
@@ -118,7 +120,9 @@ impl Examination<'_> {
             id: id.cloned(),
             location: location.map(Into::into),
             message: message.into(),
-            help: self.command(kind, id, location).map_or(kind.2.into(), |command| format!("{} {command}", kind.2)),
+            help: self
+                .command(kind, id, location)
+                .map_or(kind.2.into(), |command| format!("{} {command}", kind.2)),
         });
     }
 
@@ -131,7 +135,11 @@ impl Examination<'_> {
         };
         let root = mask_secrets(self.namespace.root_path.as_ref().unwrap_or(&self.namespace.url));
         let end_of_options = if subject.starts_with('-') { "-- " } else { "" };
-        Some(format!("To delete it: lakepath lance {name} {end_of_options}{} {}", quoted(&root), quoted(&subject)))
+        Some(format!(
+            "To delete it: lakepath lance {name} {end_of_options}{} {}",
+            quoted(&root),
+            quoted(&subject)
+        ))
     }
 
     /// What the rows alone show. Returns their folders, slash-ended and sorted.

@@ -126,7 +126,12 @@ impl DirectoryNamespace {
     }
 
     /// Refuses a version that could not be created now, after `earlier` others of its table.
-    pub(crate) async fn check_table_version(&self, io: &Io, request: &CreateTableVersion, earlier: u64) -> Result<()> {
+    pub(crate) async fn check_table_version(
+        &self,
+        io: &Io,
+        request: &CreateTableVersion,
+        earlier: u64,
+    ) -> Result<()> {
         let table = self.find_table(io, &request.id, &request.branch).await?;
         let staged = self.staged_key(&table, required("manifest_path", &request.manifest_path)?)?;
         let (store, version) = (self.store.folder(&table.folder), *required("version", &request.version)?);

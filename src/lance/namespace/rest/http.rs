@@ -1,6 +1,7 @@
 //! Requests to a catalog server: headers, retries and errors.
 
 use super::{Route, code_from_number, code_from_status};
+use crate::base::error::TagCode;
 use crate::base::io::{HttpRequest, HttpResponse, Io, Properties, Retry};
 use crate::lance::routing::{Fields, Url, encode_component, is_secret_property, names};
 use crate::{Code, Error, Result, error};
@@ -189,6 +190,10 @@ impl Endpoint {
         let text = String::from_utf8_lossy(&response.body);
         let text =
             self.without_credentials(body["error"].as_str().or(body["message"].as_str()).unwrap_or(&text));
+        let mut tag_codes = [TagCode::TableTagNotFound, TagCode::TableTagAlreadyExists].into_iter();
+        if let Some(code) = tag_codes.find(|code| body["code"] == *code as u64) {
+            return Error::about_tag(code, text);
+        }
         if let Some(code) = body["code"].as_u64().and_then(code_from_number) {
             return Error::new(code, text);
         }

@@ -96,7 +96,8 @@ fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels
         let (rows, start) = (chunk_rows(values, first, part.values.end), chunks.len());
         let is_last = rows.end == part.values.end;
         let entries;
-        (entries, rest) = rest.split_at(if is_last { rest.len() } else { levels.entries_of(rest, rows.len()) });
+        (entries, rest) =
+            rest.split_at(if is_last { rest.len() } else { levels.entries_of(rest, rows.len()) });
         let encoded = chunk_values(shape, values, rows.clone());
         put(&mut chunks, if levels.max_definition > 0 { entries.len() } else { 0 }, 2);
         stored().for_each(|_| put(&mut chunks, entries.len() * 2, 2));

@@ -5,12 +5,12 @@ mod layouts;
 mod levels;
 
 use super::{FileFormat, MAGIC};
+use crate::lance::format::array::{Array, Kind};
 use crate::lance::format::bytes::pad;
 use crate::lance::format::column::View;
-use crate::lance::format::array::{Array, Kind};
-use levels::Levels;
 use crate::lance::format::protobuf::{Builder, message};
 use crate::lance::format::{NewFragment, Schema};
+use levels::Levels;
 use std::ops::Range;
 use uuid::Uuid;
 

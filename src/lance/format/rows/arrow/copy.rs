@@ -40,7 +40,9 @@ impl Builder<'_> {
     fn copy_valid(&mut self, array: &mut Array, source: &Source, mut rows: Range<u64>) -> Pushed {
         let is_list = matches!(source.layout, Layout::Lists { .. } | Layout::FixedLists { .. });
         match &array.kind {
-            Kind::Struct if matches!(source.layout, Layout::Structs) => self.copy_structs(array, source, rows),
+            Kind::Struct if matches!(source.layout, Layout::Structs) => {
+                self.copy_structs(array, source, rows)
+            }
             Kind::List { .. } if is_list => self.copy_lists(array, source, rows),
             &Kind::Vector { ref item, dimension } if is_list => {
                 self.copy_vectors(array, (&item.clone(), dimension as u64), source, rows)

@@ -40,7 +40,8 @@ impl<'a> ArrowRows<'a> {
             let ipc = Ipc::parse(bytes)?;
             return Ok(Self { schema: ArrowField::of_schema(ipc.schema)?, batches: ipc.batches });
         };
-        let schema = serde_json::from_slice(rest.sized(4)?).map_err(|_| corrupt("its schema is not Arrow's"))?;
+        let schema =
+            serde_json::from_slice(rest.sized(4)?).map_err(|_| corrupt("its schema is not Arrow's"))?;
         let batches = std::iter::from_fn(|| (!rest.0.is_empty()).then(|| IpcBatch::unframed(&mut rest)));
         Ok(Self { schema, batches: batches.collect::<Result<_>>()? })
     }
@@ -49,8 +50,11 @@ impl<'a> ArrowRows<'a> {
     fn each_batch(&self, visit: &mut dyn FnMut(&Source) -> Result<bool>) -> Result<()> {
         let (mut dictionaries, mut budget) = (Dictionaries::new(), batch_budget());
         for batch in &self.batches {
-            let mut reader =
-                SourceReader { buffers: batch.buffers.clone(), dictionaries: &dictionaries, budget: &mut budget };
+            let mut reader = SourceReader {
+                buffers: batch.buffers.clone(),
+                dictionaries: &dictionaries,
+                budget: &mut budget,
+            };
             let Some((id, is_delta)) = batch.dictionary else {
                 if visit(&reader.rows(&self.schema, batch.rows)?)? { continue } else { break }
             };
@@ -76,7 +80,10 @@ impl<'a> ArrowRows<'a> {
         let is_open = |column: &ArrowField| {
             is_vector_name(&column.name)
                 && matches!(column.layout(""), Ok(Layout::Lists { .. }))
-                && matches!(column.children[0].scalar_type(), Some(DataType::Int { .. } | DataType::Float { .. }))
+                && matches!(
+                    column.children[0].scalar_type(),
+                    Some(DataType::Int { .. } | DataType::Float { .. })
+                )
         };
         let columns = &self.schema.children;
         let mut open: Vec<_> = (0..columns.len()).filter(|&index| is_open(&columns[index])).collect();

@@ -40,8 +40,12 @@ pub enum Layout {
     Plain(DataType),
     /// Strings or bytes behind 16-byte views.
     Views(DataType),
-    FixedLists { length: u64 },
-    Lists { offset_width: u64 },
+    FixedLists {
+        length: u64,
+    },
+    Lists {
+        offset_width: u64,
+    },
     Structs,
 }
 

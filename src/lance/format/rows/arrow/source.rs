@@ -128,14 +128,17 @@ impl Source<'_> {
         let cell = match &self.layout {
             _ if row >= self.length => return Err(truncated()),
             _ if !self.is_valid(row)? => Cell::Null,
-            Layout::Plain(data_type) if data_type.shape() == Shape::Bit => Cell::Bool(bit(&self.buffers[0], row)?),
+            Layout::Plain(data_type) if data_type.shape() == Shape::Bit => {
+                Cell::Bool(bit(&self.buffers[0], row)?)
+            }
             Layout::Plain(data_type) => Cell::stored(data_type, self.bytes(row..row + 1)?),
             Layout::Views(data_type) => {
                 let view = slice(&self.buffers[0], row.saturating_mul(16), 16)?;
                 let bytes = match uint(&view[..4]) {
                     length @ ..=INLINE => slice(view, 4, length)?,
                     length => {
-                        let buffer = self.buffers[1..].get(uint(&view[8..12]) as usize).ok_or_else(truncated)?;
+                        let buffer =
+                            self.buffers[1..].get(uint(&view[8..12]) as usize).ok_or_else(truncated)?;
                         slice(buffer, uint(&view[12..]), length)?
                     }
                 };

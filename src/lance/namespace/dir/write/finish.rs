@@ -33,7 +33,9 @@ impl DirectoryNamespace {
                     }
                     Some(error) => {
                         let Removal { id, folder, .. } = removal;
-                        let place = format!("the folder {folder} is not yet deleted; run the drop again, or drop table {id}");
+                        let place = format!(
+                            "the folder {folder} is not yet deleted; run the drop again, or drop table {id}"
+                        );
                         failures.push((change, error.within(&place)));
                     }
                     None => {}

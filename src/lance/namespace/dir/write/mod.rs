@@ -45,7 +45,13 @@ impl DirectoryNamespace {
     }
 
     /// `by_folder` is as for [`Self::drop_listed`].
-    pub(crate) async fn drop_tables(&self, io: &Io, namespace: Id, names: Vec<String>, by_folder: bool) -> Result<()> {
+    pub(crate) async fn drop_tables(
+        &self,
+        io: &Io,
+        namespace: Id,
+        names: Vec<String>,
+        by_folder: bool,
+    ) -> Result<()> {
         let change = Change::new(io, Intent::DropTables { namespace, names, by_folder });
         self.commit(io, &[change], false).await?.remove(0).map(drop)
     }
@@ -55,17 +61,23 @@ impl DirectoryNamespace {
     pub(crate) async fn remove_leftover(&self, io: &Io, folder: &str) -> Result<Reply> {
         let folder = super::path::confine(folder)?;
         if !self.doctor(io).await?.has_leftover(&folder) {
-            return Err(error!(InvalidInput, "\"{folder}\" is not a folder that doctor reports as left over"));
+            return Err(error!(
+                InvalidInput,
+                "\"{folder}\" is not a folder that doctor reports as left over"
+            ));
         }
         let id = Id::ROOT.child(&format!("leftover-{}", io.uuid().simple()));
         let register = RegisterTable { id: id.clone(), location: Some(folder), ..Default::default() };
         let requests = [Request::RegisterTable(register), Request::DropTable(DropTable { id, force: None })];
-        self.commit(io, &requests.map(|request| Change::new(io, Intent::Request(request))), true).await?.remove(1)
+        self.commit(io, &requests.map(|request| Change::new(io, Intent::Request(request))), true)
+            .await?
+            .remove(1)
     }
 
     /// Applies all of the requests in one commit, or none.
     pub(crate) async fn commit_all(&self, io: &Io, requests: Vec<Request>) -> Result<Vec<Reply>> {
-        let changes: Vec<_> = requests.into_iter().map(|request| Change::new(io, Intent::Request(request))).collect();
+        let changes: Vec<_> =
+            requests.into_iter().map(|request| Change::new(io, Intent::Request(request))).collect();
         self.commit(io, &changes, true).await?.into_iter().collect()
     }
 

@@ -134,7 +134,11 @@ impl Plan<'_> {
         if !self.draft.get(&id.key()).is_some_and(|row| row.is_namespace()) {
             let is_below = |dropped: &Id| dropped.key().starts_with(&prefix);
             let is_resumed = cascades && self.resume_drops(is_below, false).await?.is_some();
-            return if is_resumed || mode == "skip" { Ok(with_properties(Object::new())) } else { Err(no_namespace(&id)) };
+            return if is_resumed || mode == "skip" {
+                Ok(with_properties(Object::new()))
+            } else {
+                Err(no_namespace(&id))
+            };
         }
         match self.draft.under(&prefix).count() {
             _ if cascades => self.drop_tables_below(&id).await?,
@@ -147,12 +151,15 @@ impl Plan<'_> {
             }
         }
         let rows = self.draft.get(&id.key()).into_iter().chain(self.draft.under(&prefix));
-        let mut rows: Vec<_> = rows.map(|row| (row.key.to_owned(), row.properties().unwrap_or_default())).collect();
+        let mut rows: Vec<_> =
+            rows.map(|row| (row.key.to_owned(), row.properties().unwrap_or_default())).collect();
         // Children first, so that each folder is empty when its turn comes.
         sort_by(&mut rows, |left, right| right.0.cmp(&left.0));
         for (key, properties) in rows {
             self.draft.set(key, None);
-            if let Some(folder) = frozen_location(&properties).and_then(|location| path::confine(location).ok()) {
+            if let Some(folder) =
+                frozen_location(&properties).and_then(|location| path::confine(location).ok())
+            {
                 self.afterwards(Step::Prune, &folder);
             }
         }

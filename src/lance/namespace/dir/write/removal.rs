@@ -1,6 +1,7 @@
 //! Dropping and deregistering tables.
 
 use super::plan::{Plan, Step};
+use crate::base::io::each;
 use crate::lance::namespace::dir::clones::has_clone;
 use crate::lance::namespace::dir::drops::Removal;
 use crate::lance::namespace::dir::lookup::no_table;
@@ -9,7 +10,6 @@ use crate::lance::namespace::dir::storage::Folder;
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::reply::{Done, Reply, TableLocation};
 use crate::lance::namespace::request::DropTable;
-use crate::base::io::each;
 use crate::{Code, Result, error};
 use std::collections::BTreeMap;
 use uuid::Uuid;
@@ -90,7 +90,8 @@ impl Plan<'_> {
 
     /// Drops every table below a namespace, or none.
     pub async fn drop_tables_below(&mut self, namespace: &Id) -> Result<()> {
-        let ids: Vec<_> = self.draft.under(&namespace.prefix()).filter(|row| row.is_table()).map(|row| row.id()).collect();
+        let ids: Vec<_> =
+            self.draft.under(&namespace.prefix()).filter(|row| row.is_table()).map(|row| row.id()).collect();
         let mut tables = BTreeMap::new();
         for id in ids {
             let target = self.target(&id, false)?.ok_or_else(|| no_table(&id))?;

@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import * as lancedb from "@lancedb/lancedb";
+import { connect } from "lakepath";
+import { LANCEDBS, needs, tempDir } from "../../support/index.mjs";
+import { startPeer } from "./peer.mjs";
+
+const rows = (from, length) => Array.from({ length }, (_, at) => ({ id: from + at, meta: { tags: ["a"] } }));
+const soon = () => new Date(Date.now() + 60_000);
+
+describe("versions beside real LanceDB", await needs(LANCEDBS[0]), () => {
+  let peer;
+  before(async () => {
+    peer = await startPeer();
+  });
+  after(() => peer.stop());
+
+  /** Versions 1 to 5: created, indexed, a row deleted, overwritten, indexed. */
+  async function written(storageOptions = {}) {
+    const root = tempDir();
+    const db = await lancedb.connect(root, { storageOptions });
+    const theirs = await db.createTable("t", rows(0, 300));
+    await theirs.createIndex("id");
+    await theirs.delete("id = 7");
+    await theirs.add(rows(1000, 5), { mode: "overwrite" });
+    await theirs.createIndex("id");
+    const ours = await (await connect(root)).openTable("t");
+    return { theirs, ours, location: join(root, "t.lance") };
+  }
+
+  test("each reads and changes the other's tags", async () => {
+    const { theirs, ours } = await written();
+    const both = [await ours.tags(), await theirs.tags()];
+    for (const [maker, other] of [both, both.toReversed()]) {
+      for (const name of ["v1.0-rc_1", "größe表"]) {
+        await maker.create(name, 2);
+        await other.update(name, 3);
+        assert.equal(await maker.getVersion(name), 3);
+      }
+      const [left, right] = [await maker.list(), await other.list()];
+      assert.deepEqual(left["v1.0-rc_1"].manifestSize, right["v1.0-rc_1"].manifestSize);
+      for (const name of ["v1.0-rc_1", "größe表"]) await other.delete(name);
+      assert.deepEqual(await maker.list(), {});
+    }
+  });
+
+  for (const stable of ["false", "true"]) {
+    test(`a restored version keeps its index and deletions, stable row ids ${stable}`, async () => {
+      const { theirs, ours, location } = await written({ newTableEnableStableRowIds: stable });
+      await ours.checkout(3);
+      await ours.restore();
+      await ours.add(rows(2000, 1));
+      await theirs.checkoutLatest();
+      await theirs.add(rows(3000, 1));
+      assert.deepEqual([await theirs.countRows("id < 10"), (await theirs.listIndices()).length], [9, 1]);
+      const counts = { 1: 300, 2: 300, 3: 299, 4: 5, 5: 5, 6: 299, 7: 300, 8: 301 };
+      assert.deepEqual(await peer.ask({ do: "validate", location }), counts);
+    });
+  }
+
+  test("cleanup leaves whole what a tag and a branch need, and nothing else once they are gone", async () => {
+    const { theirs, ours, location } = await written();
+    await (await theirs.tags()).create("kept", 3);
+    assert.deepEqual((await ours.cleanupOldVersions({ olderThan: soon() })).versions, [1, 2, 4]);
+    assert.deepEqual(await peer.ask({ do: "validate", location }), { 3: 299, 5: 5 });
+    await theirs.checkout("kept");
+    assert.equal(await theirs.countRows("id < 10"), 9);
+    await theirs.checkoutLatest();
+    await (await theirs.tags()).delete("kept");
+    await ours.cleanupOldVersions({ olderThan: soon() });
+    const left = ["data", "_indices", "_deletions"].map((name) => readdirSync(join(location, name)).length);
+    assert.deepEqual([left, await theirs.countRows("id = 1002")], [[1, 1, 0], 1]);
+
+    assert.equal(await peer.ask({ do: "branch", location, name: "try/it", version: 5 }), null);
+    assert.equal((await theirs.add(rows(0, 1), { mode: "overwrite" })).version, 6);
+    await ours.cleanupOldVersions({ olderThan: soon() });
+    assert.deepEqual(await peer.ask({ do: "validate", location, branch: "try/it" }), { 6: 10 });
+  });
+});
