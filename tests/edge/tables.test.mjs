@@ -22,7 +22,9 @@ test("create honours its mode, and a refused one takes no name", async () => {
   await refused(post("table/a$t/create", rows(1)), 409, 5);
   assert.equal((await ok(post("table/a$t/create?mode=ExistOk", rows(1)))).version, 1);
   assert.equal((await ok(post("table/a$t/create?mode=overwrite", rows(3)))).version, 2);
-  await refused(post("table/a$bad/create", "neither Arrow nor JSON"), 400, 13);
+  for (const path of ["a$bad/create", "a$t/insert?mode=overwrite"])
+    for (const body of ["", "{}", rows(1).subarray(0, 60)])
+      await refused(post(`table/${path}`, body), 400, 13);
   await refused(post("table/a$bad/create?mode=append", rows(1)), 400, 13);
   await refused(post("table/none$bad/create", rows(1)), 404, 1);
   await refused(post("table/a$bad/insert", rows(1)), 404, 4);

@@ -30,7 +30,7 @@ test("tags are made, moved, listed and deleted, and each mistake has its code", 
   assert.deepEqual(Object.keys(await tags.list()), ["stable"]);
   await assert.rejects(tags.create("stable", 3), { code: "TableTagAlreadyExists" });
   await assert.rejects(tags.create("late", 9), { code: "TableVersionNotFound" });
-  for (const name of ["", "a/b", "../x", "a.lock", "a b"])
+  for (const name of ["", "a/b", "../x", "a.lock", "a b", "größe"])
     await assert.rejects(tags.create(name, 1), { code: "InvalidInput" });
   await tags.delete("stable");
   for (const call of ["getVersion", "delete", "update"])
@@ -155,7 +155,7 @@ test("the commands list, tag, restore, clean up and offboard", async () => {
   await overwritten(db, 3, ["a"]);
   const run = async (command, ...args) => (await lakepath(["lance", command, root, ...args])).stdout;
   assert.match(await run("tag", "a/t", "good", "2"), /good names version 2/);
-  assert.match(await run("history", "a/t", "--limit", "2"), /\n3 .*\n2 .*good\nThere are older/);
+  assert.match(await run("history", "a/t", "--limit", "2"), /\n +3 .*\n +2 .*good\nThere are older/);
   assert.match(await run("restore", "a/t", "good"), /version 4, with 2 rows/);
   assert.match(await run("describe", "a/t"), /version 4, 2 rows/);
   assert.match(await run("cleanup", "a/t", "--older-than", "0", "--dry-run"), /Would delete 2 versions/);

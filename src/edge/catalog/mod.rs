@@ -113,6 +113,10 @@ impl Catalog {
 
     async fn on_table(&self, io: &Io, request: TableRequest<'_>, grant: &Grant) -> Answer<Value> {
         permission::check_table(grant, &request.id, request.operation.is_write())?;
+        // An empty body, or a request's JSON, would otherwise be read as rows and could overwrite a table.
+        if request.operation.takes_rows() && !Batch::is_arrow_ipc(request.rows) {
+            return Err(error!(InvalidInput, "the body must be an Arrow IPC stream").into());
+        }
         let database = self.database(io).await?;
         if request.operation != Operation::Create {
             return Ok(request.answer(io, database, &mut database.located(io, &request.id).await?).await?);

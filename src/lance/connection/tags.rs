@@ -117,6 +117,12 @@ impl Connection {
         is_new: bool,
     ) -> Result<()> {
         tags::key(name)?;
+        if is_new && !name.is_ascii() {
+            return Err(error!(
+                InvalidInput,
+                "a new tag's name must be ASCII, or LanceDB cannot list the table's tags"
+            ));
+        }
         if let Some(remote) = self.remote() {
             self.check_writable()?;
             let request = object(vec![("tag", name.into()), ("version", version.into())]);

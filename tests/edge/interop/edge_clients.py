@@ -93,7 +93,7 @@ def send_rows(question: Json) -> Json:
     client.insert_into_table(spec.InsertIntoTableRequest(id=table_id), stream)
     client.create_table_tag(spec.CreateTableTagRequest(id=table_id, tag="four", version=2))
     client.insert_into_table(spec.InsertIntoTableRequest(id=table_id, mode="overwrite"), stream)
-    counts = [client.count_table_rows(spec.CountTableRowsRequest(id=table_id))]
+    counts = [client.count_table_rows(spec.CountTableRowsRequest(id=table_id)).count]
     client.restore_table(spec.RestoreTableRequest(id=table_id, version=2))
     counts.append(client.get_table_stats(spec.GetTableStatsRequest(id=table_id)).num_rows)
     tags = list(client.list_table_tags(spec.ListTableTagsRequest(id=table_id)).tags)

@@ -32,7 +32,7 @@ fn nested_fields_appear_under_their_parent() {
 fn what_lance_or_lakepath_cannot_store_is_refused_by_column() {
     for (json, words) in [
         (r#"{"price": "decimal"}"#, "column \"price\" has type decimal"),
-        (r#"{"v": "int8[4]"}"#, "column \"v\" has type fixed_size_list:int8:4"),
+        (r#"{"v": "bool[4]"}"#, "column \"v\" has type fixed_size_list:bool:4"),
         (r#"{"v": "float32[0]"}"#, "column \"v\""),
         (r#"{"a.b": "int8"}"#, "column \"a.b\""),
         (r#"{"a`b": "int8"}"#, "column \"a`b\""),

@@ -34,16 +34,20 @@ describe("versions beside real LanceDB", await needs(LANCEDBS[0]), () => {
     const { theirs, ours } = await written();
     const both = [await ours.tags(), await theirs.tags()];
     for (const [maker, other] of [both, both.toReversed()]) {
-      for (const name of ["v1.0-rc_1", "größe表"]) {
-        await maker.create(name, 2);
-        await other.update(name, 3);
-        assert.equal(await maker.getVersion(name), 3);
-      }
+      const name = "v1.0-rc_1";
+      await maker.create(name, 2);
+      await other.update(name, 3);
+      assert.equal(await maker.getVersion(name), 3);
       const [left, right] = [await maker.list(), await other.list()];
-      assert.deepEqual(left["v1.0-rc_1"].manifestSize, right["v1.0-rc_1"].manifestSize);
-      for (const name of ["v1.0-rc_1", "größe表"]) await other.delete(name);
+      assert.deepEqual(left[name].manifestSize, right[name].manifestSize);
+      await other.delete(name);
       assert.deepEqual(await maker.list(), {});
     }
+    await both[1].create("größe", 2);
+    await assert.rejects(both[1].list(), /Not found/, "why lakepath makes no such tag");
+    assert.equal((await both[0].list()).größe.version, 2);
+    await both[0].delete("größe");
+    assert.deepEqual(await both[1].list(), {});
   });
 
   for (const stable of ["false", "true"]) {

@@ -37,7 +37,9 @@ fn drop_modes() {
     let db = Bucket::default().client(&[]);
     db.make(&["a/", "a/t", "a-b/", "ab/"]);
     assert_eq!(db.refusal(DropNamespace, "a"), NamespaceNotEmpty);
-    assert_eq!(db.refusal_with(DropNamespace, "a", json!({"behavior": "Cascade"})), Unsupported);
+    db.make(&["c/", "c/d/", "c/d/t"]);
+    db.call_with(DropNamespace, "c", json!({"behavior": "Cascade"})).unwrap();
+    assert_eq!(db.refusal(DescribeTable, "c/d/t"), TableNotFound);
     assert_eq!(db.refusal(DropNamespace, "a/t"), NamespaceNotFound);
     assert_eq!(db.refusal(DropNamespace, ""), InvalidInput);
     db.call_with(DropNamespace, "missing", json!({"mode": "skip"})).unwrap();

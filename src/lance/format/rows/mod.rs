@@ -198,6 +198,10 @@ impl Batch {
         batch.check_format(format).map(|()| batch)
     }
 
+    pub(crate) fn is_arrow_ipc(input: &[u8]) -> bool {
+        Ipc::recognises(input)
+    }
+
     /// Refuses rows that a file of this format cannot hold.
     pub fn check_format(&self, format: FileFormat) -> Result<()> {
         match (format == FileFormat::V2_0).then(|| self.rows.first_null_struct()).flatten() {

@@ -206,6 +206,9 @@ impl Manifest {
             .optional_int(OLD_TRANSACTION_POSITION, transaction)
             .optional_int(TRANSACTION_POSITION, transaction)
             .optional_int(MAX_FIELD_ID, self.max_field_id);
+        if !self.transaction_file.is_empty() {
+            manifest = manifest.text(TRANSACTION_FILE, &self.transaction_file);
+        }
         if !self.storage_version.is_empty() {
             manifest = manifest.child(DATA_FORMAT, message().text(1, "lance").text(2, &self.storage_version));
         }
