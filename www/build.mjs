@@ -16,6 +16,7 @@ export async function buildPlayground({ outdir, dev = false }) {
     },
     outdir,
     bundle: true,
+    splitting: true,
     format: "esm",
     target: ["chrome123", "firefox121", "safari17.5"],
     loader: { ".html": "copy", ".svg": "copy" },

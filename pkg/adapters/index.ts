@@ -1,4 +1,6 @@
 export type * from "./adapter.js";
+export type { AzureOptions, GcsOptions } from "./cloud-options.js";
+export { azure, gcs } from "./clouds.js";
 export { type DirectorySource, directoryHandle } from "./directory-handle.js";
 export { memory } from "./memory.js";
 export { type R2Binding, r2 } from "./r2.js";

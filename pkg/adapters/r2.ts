@@ -38,11 +38,12 @@ export interface R2Binding {
   }>;
 }
 
-/** The code that ends the binding's error message. */
+/** The codes that end the binding's error messages. */
 const TOO_MANY_REQUESTS = "(10058)";
+const INTERNAL_OR_UNAVAILABLE = /\((10001|10043)\)/;
 
 const MAX_DELETE_KEYS = 1000;
-const ATTEMPTS = 5;
+const ATTEMPTS = 7;
 
 const info = ({ size, etag, uploaded }: R2Object): ObjectInfo => ({
   size,
@@ -50,21 +51,22 @@ const info = ({ size, etag, uploaded }: R2Object): ObjectInfo => ({
   modified: uploaded.getTime(),
 });
 
-/** R2 takes one write a second per key and turns away the rest unapplied, so those are safe to repeat. */
-async function withRetries<T>(what: string, call: () => Promise<T>): Promise<T> {
+/** R2 takes one write a second per key and turns away the rest unapplied. A put that fails otherwise may have landed. */
+async function withRetries<T>(what: string, call: () => Promise<T>, isPut = false): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await call();
     } catch (thrown) {
       const throttled = messageOf(thrown).includes(TOO_MANY_REQUESTS);
-      if (!throttled || attempt === ATTEMPTS) {
+      const isPassing = !isPut && INTERNAL_OR_UNAVAILABLE.test(messageOf(thrown));
+      if (!(throttled || isPassing) || attempt === ATTEMPTS) {
         throw storageFailure(
           `R2, ${what}: ${messageOf(thrown)}`,
           thrown,
           throttled ? "Throttling" : "Storage",
         );
       }
-      await backOff(200, attempt);
+      await backOff(throttled ? 200 : 100, attempt);
     }
   }
 }
@@ -112,7 +114,7 @@ export function r2(bucket: R2Binding): StorageAdapter {
     async put(key, bytes, options) {
       const condition = options?.ifAbsent ? { onlyIf: { etagDoesNotMatch: "*" } } : undefined;
       // The binding reports a failed condition as null, not as an error.
-      return (await withRetries(key, () => bucket.put(key, bytes, condition))) ? "written" : "exists";
+      return (await withRetries(key, () => bucket.put(key, bytes, condition), true)) ? "written" : "exists";
     },
     async delete(keys) {
       for (const batch of chunks(keys, MAX_DELETE_KEYS))

@@ -56,25 +56,35 @@ export const webGunzip: Gunzip = (packed) => {
   return drain(stream.pipeThrough(new DecompressionStream("gzip")));
 };
 
-/** Undoes gzip if the first bytes call for it. */
-export async function* unpacked(name: string, source: Chunks, gunzip: Gunzip): Chunks {
+/** At least the first `size` bytes, if there are that many, and then all of them again. `close` ends the source. */
+export async function peeked(
+  source: Chunks,
+  size: number,
+): Promise<{ head: Uint8Array; whole: Chunks; close(): Promise<unknown> }> {
   const rest = source[Symbol.asyncIterator]();
   let head = new Uint8Array();
-  while (head.length < 2) {
+  while (head.length < size) {
     const next = await rest.next();
     if (next.done) break;
     head = joined([head, next.value]);
   }
+  async function* whole(): Chunks {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { head, whole: whole(), close: async () => rest.return?.() };
+}
+
+/** Undoes gzip if the first bytes call for it. */
+export async function* unpacked(name: string, source: Chunks, gunzip: Gunzip): Chunks {
+  const { head, whole, close } = await peeked(source, 2);
   let sourceFailed = false;
   async function* all(): Chunks {
-    yield head;
-    for (;;) {
-      const next = await rest.next().catch((thrown) => {
-        sourceFailed = true;
-        throw thrown;
-      });
-      if (next.done) return;
-      yield next.value;
+    try {
+      yield* whole;
+    } catch (thrown) {
+      sourceFailed = true;
+      throw thrown;
     }
   }
   try {
@@ -83,7 +93,7 @@ export async function* unpacked(name: string, source: Chunks, gunzip: Gunzip): C
     if (sourceFailed || thrown instanceof LakepathError) throw thrown;
     throw invalidInput(`${name} is a damaged or truncated gzip file (${messageOf(thrown)})`);
   } finally {
-    await rest.return?.();
+    await close();
   }
 }
 

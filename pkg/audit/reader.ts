@@ -3,7 +3,7 @@ import type { Auditor } from "#bindings";
 import { sleep } from "../base/async.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { withCore } from "../base/wasm.js";
-import { type Chunks, type Gunzip, unpacked, webGunzip } from "./chunks.js";
+import { type Chunks, type Gunzip, peeked, readWhole, unpacked, webGunzip } from "./chunks.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";
 
 export interface AuditProgress {
@@ -29,6 +29,11 @@ export interface Task {
 const TURN_MS = 100;
 const MAX_MANIFEST_BYTES = 64 << 20;
 
+/** What an inventory is delivered with, beside its manifest and its files. */
+const BESIDE_A_MANIFEST = /(manifest\.checksum|(^|[/\\])symlink\.txt)$/;
+/** A page header follows the magic in any file that has rows, and a footer in any other. */
+const PARQUET_START = "PAR1\x15";
+
 const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
 
 type Sink = Pick<Auditor, "open" | "feed" | "close" | "record" | "objects"> & {
@@ -50,7 +55,11 @@ export class ListingReader {
 
   /** Reads whatever may be a manifest, and gives what is left to read, in any order and on any thread. */
   async plan(sources: Source[]): Promise<Task[]> {
-    const waiting = new Set(sources);
+    const waiting = new Set(
+      sources.filter((source) => !("read" in source && BESIDE_A_MANIFEST.test(source.name))),
+    );
+    if (waiting.size === 0 && sources.length > 0)
+      throw invalidInput("that is only the checksum or index of an inventory: give its manifest.json");
     const tasks: Task[] = [];
     for (const source of waiting) {
       if (
@@ -78,14 +87,17 @@ export class ListingReader {
 
   /** If `source` is a manifest, gives its files, taken from `others` where they are among them. */
   async #readFile(source: FileSource, schema: string | undefined, others: Set<Source>): Promise<Task[]> {
-    withCore(() => this.#sink.open(source.name, schema));
-    for await (const chunk of unpacked(
-      source.name,
-      this.#counted(source.read()),
-      this.#options.gunzip ?? webGunzip,
-    )) {
-      withCore(() => this.#sink.feed(chunk));
-      await this.#checkIn();
+    const before = this.#bytesRead;
+    const { head, whole, close } = await peeked(
+      unpacked(source.name, this.#counted(source.read()), this.#options.gunzip ?? webGunzip),
+      5,
+    );
+    try {
+      if (String.fromCharCode(...head.subarray(0, 5)) === PARQUET_START)
+        await this.#feedParquet(source, schema, whole, before);
+      else await this.#feed(source.name, schema, whole);
+    } finally {
+      await close();
     }
     const manifest: { schema: string; files: string[] } | null = withCore(() => this.#sink.close());
     await this.#checkIn();
@@ -104,6 +116,35 @@ export class ListingReader {
       tasks.push({ source: file, schema: manifest.schema });
     }
     return tasks;
+  }
+
+  async #feed(name: string, schema: string | undefined, chunks: Chunks): Promise<void> {
+    withCore(() => this.#sink.open(name, schema));
+    for await (const chunk of chunks) {
+      withCore(() => this.#sink.feed(chunk));
+      await this.#checkIn();
+    }
+  }
+
+  /** Parquet is read from its end, so a stream or a gzipped file is first gathered in memory. */
+  async #feedParquet(
+    { name, size = 0, slice }: FileSource,
+    given: string | undefined,
+    whole: Chunks,
+    before: number,
+  ): Promise<void> {
+    const bytes =
+      slice && (await slice(0, 1))[0] === PARQUET_START.charCodeAt(0)
+        ? undefined
+        : await readWhole(name, whole);
+    const { openParquet } = await import("./parquet.js");
+    const file = await openParquet(name, {
+      size: bytes?.length ?? size,
+      slice: slice && !bytes ? slice : async (start, end) => (bytes as Uint8Array).subarray(start, end),
+    });
+    const { columns, schema } = withCore((core) => core.parquetColumns(name, file.columns, given));
+    await this.#feed(name, schema, file.csv(columns));
+    this.#bytesRead = Math.max(this.#bytesRead, before + size);
   }
 
   async *#counted(chunks: Chunks): Chunks {

@@ -21,6 +21,8 @@ export interface FileSource {
   /** When it was saved, in milliseconds since 1970. */
   modified?: number;
   read(): Chunks;
+  /** For a file of known size that can be read out of order, as Parquet must be. */
+  slice?(start: number, end: number): Promise<Uint8Array>;
   /** For an inventory's manifest: the file that was delivered under `key`, if it can be found from here. */
   delivered?(key: string): Promise<FileSource | undefined>;
 }
@@ -44,21 +46,25 @@ function stored(
   { size, modified }: ObjectInfo,
 ): FileSource {
   const name = `${root}/${key}`;
+  const slice = async (start: number, end: number): Promise<Uint8Array> => {
+    const bytes = await adapter.get(key, { start, end });
+    if (bytes?.length !== end - start) throw storageFailure(`${name} changed while it was being read`);
+    return bytes;
+  };
   return {
     name,
     size,
     modified,
+    slice,
     async *read() {
-      for (let start = 0; start < size; start += RANGE_BYTES) {
-        const end = Math.min(start + RANGE_BYTES, size);
-        const bytes = await adapter.get(key, { start, end });
-        if (bytes?.length !== end - start) throw storageFailure(`${name} changed while it was being read`);
-        yield bytes;
-      }
+      for (let start = 0; start < size; start += RANGE_BYTES)
+        yield await slice(start, Math.min(start + RANGE_BYTES, size));
     },
     async delivered(other) {
-      const info = await adapter.head(other);
-      return info ? stored(adapter, root, other, info) : undefined;
+      // GCS names its files from the manifest's folder.
+      const place = other.includes("/") ? other : key.slice(0, key.lastIndexOf("/") + 1) + other;
+      const info = await adapter.head(place);
+      return info ? stored(adapter, root, place, info) : undefined;
     },
   };
 }
@@ -90,7 +96,17 @@ export async function openListing(
   if (isContent(given.content)) {
     const { content, name = position > 0 ? `listing ${position + 1}` : "listing" } = given;
     const size = content.size ?? content.byteLength;
-    return { name, size, modified: content.lastModified, read: () => chunksOf(content) };
+    const slice = async (start: number, end: number): Promise<Uint8Array> =>
+      content instanceof Blob
+        ? new Uint8Array(await content.slice(start, end).arrayBuffer())
+        : new Uint8Array(content.slice(start, end));
+    return {
+      name,
+      size,
+      modified: content.lastModified,
+      read: () => chunksOf(content),
+      slice: size && slice,
+    };
   }
   if (typeof given.uri === "string") return openUri(given.uri, access);
   if (typeof given.list === "function") return { adapter: given, prefix: "" };

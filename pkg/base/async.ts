@@ -15,6 +15,7 @@ export function sleep(ms: number): Promise<void> {
 }
 
 const MAX_IN_FLIGHT = 32;
+const MAX_PAUSE_MS = 20_000;
 
 /** Like `Promise.all` over `map`, without opening a socket for every item at once. */
 export async function mapParallel<T, U>(items: T[], work: (item: T) => MaybePromise<U>): Promise<U[]> {
@@ -29,6 +30,8 @@ export async function mapParallel<T, U>(items: T[], work: (item: T) => MaybeProm
 }
 
 /** Waits before a further attempt: pauses double, each with a random share so that clients spread out. */
-export function backOff(firstMs: number, attempt: number): Promise<void> {
-  return sleep(firstMs * 2 ** (attempt - 1) * (0.5 + Math.random()));
+export function backOff(firstMs: number, attempt: number, askedMs = 0): Promise<void> {
+  return sleep(
+    Math.min(Math.max(firstMs * 2 ** (attempt - 1) * (0.5 + Math.random()), askedMs), MAX_PAUSE_MS),
+  );
 }

@@ -1,4 +1,5 @@
 import type { StorageAdapter, StorageResolver } from "../adapters/adapter.js";
+import { azure, gcs } from "../adapters/clouds.js";
 import { memory } from "../adapters/memory.js";
 import { s3 } from "../adapters/s3/index.js";
 import { invalidInput } from "./error.js";
@@ -8,12 +9,14 @@ type Properties = Record<string, string>;
 /** Makes the adapter for what follows `scheme://` in a storage root. */
 type Opener = (host: string, options: Properties) => StorageAdapter;
 
-const openBucket: Opener = (bucket, options) => s3({ ...options, bucket });
+const schemes = (names: string, open: Opener): [string, Opener][] =>
+  names.split(" ").map((name) => [name, open]);
 
-const SCHEMES = new Map<string, Opener>([
-  ["memory", () => memory()],
-  ["s3", openBucket],
-  ["s3a", openBucket],
+const SCHEMES = new Map([
+  ...schemes("memory", () => memory()),
+  ...schemes("s3 s3a", (bucket, options) => s3({ ...options, bucket })),
+  ...schemes("az azure abfs abfss wasb wasbs", (container, options) => azure({ ...options, container })),
+  ...schemes("gs gcs", (bucket, options) => gcs({ ...options, bucket })),
 ]);
 
 const METHODS = ["get", "head", "list", "put", "delete"] as const;

@@ -1,3 +1,4 @@
+import "./local-machine.js";
 import { registerOverflow } from "../audit/spool.js";
 import { registerScheme } from "../base/stores.js";
 import { openLocal } from "../node/file-system.js";

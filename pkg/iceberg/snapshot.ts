@@ -4,9 +4,10 @@ import { storageFailure } from "../base/error.js";
 import type { Host } from "../base/host.js";
 import { knownOptions } from "../base/options.js";
 import { Stores } from "../base/stores.js";
+import { type RequestOptions, withAccess } from "./access.js";
 import type { Snapshot } from "./generated.js";
 
-export interface SnapshotOptions {
+export interface SnapshotOptions extends RequestOptions {
   /** Its name or id. A catalog that has only one needs none. */
   warehouse?: string;
   project?: string;
@@ -35,6 +36,8 @@ export const SNAPSHOT_OPTIONS = [
   "clientSecret",
   "tokenUrl",
   "scope",
+  "headers",
+  "sigv4",
   "concurrency",
   "pageSize",
   "onProgress",
@@ -61,11 +64,27 @@ function explainingCors(send: typeof fetch): typeof fetch {
 
 /** @internal What the core and the driver each need in order to ask a catalog. */
 export function catalogAccess(url: string, options: SnapshotOptions): { target: object; host: Host } {
-  const { onProgress, signal, fetch: send = fetch, ...settings } = knownOptions(options, SNAPSHOT_OPTIONS);
+  const {
+    onProgress,
+    signal,
+    fetch: send = fetch,
+    headers,
+    sigv4,
+    ...settings
+  } = knownOptions(options, SNAPSHOT_OPTIONS);
   const progress = ([done, known]: [number, number]): void => void onProgress?.({ done, known });
   return {
     target: { ...settings, url: String(url) },
-    host: { callbacks: { progress }, fetch: explainingCors(send), signal },
+    host: {
+      callbacks: { progress },
+      fetch: withAccess(
+        explainingCors(send),
+        String(url).trim(),
+        { headers, sigv4 },
+        !!(settings.token || settings.clientId),
+      ),
+      signal,
+    },
   };
 }
 
@@ -84,9 +103,9 @@ export function snapshot(url: string, options: SnapshotOptions = {}): Promise<Sn
 }
 
 export interface StorageAccess {
-  /** The top of the URI's storage, such as its bucket. Paths in Node and Deno and `s3://` need none. */
+  /** The top of the URI's storage, such as its bucket. Paths in Node and Deno, S3, Azure and GCS need none. */
   storage?: StorageAdapter | StorageResolver;
-  /** LanceDB's storage options, such as `endpoint`. S3 also reads the `AWS_*` variables. */
+  /** LanceDB's storage options, such as `endpoint`. Its variables are read too. */
   storageOptions?: Record<string, string>;
   signal?: AbortSignal;
 }

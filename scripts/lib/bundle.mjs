@@ -10,6 +10,7 @@ const SELF_LOADING = { main: "slim.ts", edge: "edge/index.ts" };
 const OTHERS = {
   slim: "pkg/slim.ts",
   adapters: "pkg/adapters/index.ts",
+  "adapters-node": "pkg/entries/adapters-node.ts",
   node: "pkg/node/index.ts",
   testing: "pkg/testing/index.ts",
   cli: "pkg/cli/main.ts",
@@ -53,7 +54,7 @@ async function bundleWith(name, folder, options) {
     format: "esm",
     target: "es2023",
     tsconfigRaw: {},
-    external: ["node:*", "aws4fetch"],
+    external: ["node:*", "aws4fetch", "@aws-sdk/*"],
     define: { MODULE_FILE: JSON.stringify(beside["#module"]) },
     plugins: [
       {
@@ -96,5 +97,6 @@ export async function bundle({ whole, layout }, dev) {
   }
   copyModule("lakepath", whole, dev);
   copyModule("lakepath-layout", layout, dev);
-  copyFileSync(join(ROOT, "node_modules/fflate/LICENSE"), join(DIST, "fflate.LICENSE"));
+  for (const name of ["fflate", "fzstd", "hyparquet"])
+    copyFileSync(join(ROOT, "node_modules", name, "LICENSE"), join(DIST, `${name}.LICENSE`));
 }

@@ -174,10 +174,7 @@ impl Ledger {
         let base = &self.index.base;
         let (scheme, bucket) = uri::root(base).split_once("://").unwrap_or_default();
         match origin {
-            Origin::Bucket(named) if bucket.as_bytes().strip_suffix(b"/") == Some(named) => {
-                return uri::root(base).to_owned();
-            }
-            Origin::Bucket(named) => return uri::folder(&format!("s3://{}", String::from_utf8_lossy(named))),
+            Origin::Bucket(named) => return uri::bucket_beside(base, &String::from_utf8_lossy(named)),
             // mc gives keys from the last slash of the address that it listed, whose path starts with the bucket.
             Origin::Url(url) if !self.base_is_given => {
                 let url = String::from_utf8_lossy(url);

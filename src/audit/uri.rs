@@ -46,6 +46,21 @@ pub fn canonical(path: &str) -> String {
     }
 }
 
+/// The top of a bucket or container that a listing names: by its address, or by a name that is taken to be of the
+/// same service and account as `base`.
+pub fn bucket_beside(base: &str, named: &str) -> String {
+    let (scheme, authority) = root(base).trim_end_matches('/').split_once("://").unwrap_or_default();
+    let name = named.rsplit('/').next().unwrap_or(named);
+    match (scheme, authority.split_once('@')) {
+        // Such a base names no account.
+        (_, None) if authority == name => root(base).to_owned(),
+        _ if named.contains("://") => folder(&format!("{named}/")),
+        ("abfss", Some((_, account))) => folder(&format!("abfss://{name}@{account}")),
+        ("gs" | "az", _) => folder(&format!("{scheme}://{name}")),
+        _ => folder(&format!("s3://{named}")),
+    }
+}
+
 /// The scheme and bucket that a host of S3 or GCS stands for. The bucket is empty if the path starts with it.
 fn bucket_at(host: &str) -> Option<(&'static str, &str)> {
     let (scheme, before) = match host.strip_suffix(".amazonaws.com") {

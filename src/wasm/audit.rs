@@ -2,7 +2,7 @@
 
 use super::operation::{Operation, Output};
 use super::values::{from_js, from_json, to_js, to_json};
-use crate::audit::listing::{Entry, Reader};
+use crate::audit::listing::{Entry, ParquetColumns, Reader};
 use crate::audit::{self, Audit, Catalog, Settings};
 use crate::base::io::Properties;
 use crate::base::time::Written;
@@ -133,6 +133,11 @@ pub fn which_path(path: &str, catalog: Option<Vec<u8>>, name: &str, options: JsV
 pub fn which_in_log(log: &str, catalog: Option<Vec<u8>>, name: &str, options: JsValue) -> Result<JsValue> {
     let catalog = catalog.map(Catalog::read).transpose().map_err(|cause| cause.within(name))?;
     to_js(&audit::which_in_log(log, catalog, &settings(options)?)?)
+}
+
+#[wasm_bindgen(js_name = parquetColumns)]
+pub fn parquet_columns(file: &str, names: Vec<String>, schema: Option<String>) -> Result<JsValue> {
+    to_js(&ParquetColumns::choose(&names, schema.as_deref()).map_err(|cause| cause.within(file))?)
 }
 
 /// An audit, and the listing that it is reading.

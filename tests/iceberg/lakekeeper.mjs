@@ -7,11 +7,12 @@ import { DATA, listen } from "../support/index.mjs";
 export const CRAWL_KEYS = join(DATA, "lakekeeper", "crawl-keys.txt");
 export const PROJECT = "01a2ab6e-5587-7731-8e22-ca399bf13c35";
 
-/** A server may send shorter pages than it is asked for, and need not know about protection. */
+/** A server may send shorter pages than it is asked for, and need not know about protection or `snapshots=refs`. */
 function routeOf(url) {
   const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
   searchParams.delete("pageSize");
   searchParams.delete("returnProtectionStatus");
+  searchParams.delete("snapshots");
   searchParams.sort();
   return `${pathname}?${searchParams}`;
 }

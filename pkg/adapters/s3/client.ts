@@ -1,54 +1,31 @@
-import { AwsV4Signer } from "aws4fetch";
-import { backOff } from "../../base/async.js";
-import { invalidInput, LakepathError, type StorageCode, storageFailure } from "../../base/error.js";
-import { exchange, type HttpReply } from "../../base/http.js";
-import { checkKey } from "../keys.js";
+import { signedHeaders } from "../../base/aws.js";
+import { type LakepathError, storageFailure } from "../../base/error.js";
+import type { HttpReply } from "../../base/http.js";
+import { bodyText, codeFor, encodePath, type Query, sendOnce, withQuery, withRetries } from "../service.js";
+import { text } from "../xml.js";
 import type { S3Settings } from "./settings.js";
-import { text } from "./xml.js";
 
 export interface S3Request {
   method: "GET" | "HEAD" | "PUT" | "POST" | "DELETE";
   /** Empty for the bucket itself. */
   key: string;
-  query?: Record<string, string | undefined>;
+  query?: Query;
   headers?: Record<string, string>;
   body?: Uint8Array;
 }
 
-const ATTEMPTS = 4;
-/** A racing put turned away unapplied is worth more patience: R2 takes one write a second per key. */
-const PUT_ATTEMPTS = 7;
 const BAD_CREDENTIALS = /^(InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken)$/;
 
-/** Leaves nothing raw that signer and server could read differently: aws4fetch takes `+` for a space. */
-const encode = (part: string): string =>
-  encodeURIComponent(part).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
-
-export const bodyText = (reply: HttpReply): string => new TextDecoder().decode(reply.body);
-
 export const errorCode = (reply: HttpReply): string | undefined => text(bodyText(reply), "Code");
-
-/** 409 and 429 mean that nothing was applied. After any other failure a put may have been. */
-function mayRepeat(method: string, status: number): boolean {
-  return status === 429 || (method === "PUT" ? status === 409 : status >= 500 && status !== 501);
-}
-
-function codeFor(status: number, code = ""): StorageCode {
-  if (status === 401 || BAD_CREDENTIALS.test(code)) return "Unauthenticated";
-  if (status === 403) return "PermissionDenied";
-  return status === 429 ? "Throttling" : "Storage";
-}
 
 /** Signs, sends and, where that is safe, repeats requests to one bucket. */
 export class S3Client {
   readonly #settings: S3Settings;
-  readonly #fetch: typeof fetch | undefined;
   readonly #signingKeys = new Map<string, ArrayBuffer>();
   #region: string;
 
-  constructor(settings: S3Settings, send: typeof fetch | undefined) {
+  constructor(settings: S3Settings) {
     this.#settings = settings;
-    this.#fetch = send;
     this.#region = settings.region ?? "us-east-1";
   }
 
@@ -60,20 +37,17 @@ export class S3Client {
     return virtualHosted ? `https://${bucket}.${host}` : `https://${host}/${bucket}`;
   }
 
-  async send(request: S3Request): Promise<HttpReply> {
+  send(request: S3Request): Promise<HttpReply> {
     const isPut = request.method === "PUT";
-    for (let attempt = 1; ; attempt++) {
-      const isLast = attempt === (isPut ? PUT_ATTEMPTS : ATTEMPTS);
+    const send = async (): Promise<HttpReply> => {
       const region = this.#region;
-      try {
-        const reply = await this.#sendOnce(request);
-        if (!isLast && this.#learnRegion(reply, region)) continue;
-        if (isLast || !mayRepeat(request.method, reply.status)) return reply;
-      } catch (thrown) {
-        if (isPut || isLast || !(thrown instanceof LakepathError && thrown.code === "Storage")) throw thrown;
-      }
-      await backOff(50, attempt);
-    }
+      const reply = await this.#sendOnce(request);
+      return this.#learnRegion(reply, region) ? this.#sendOnce(request) : reply;
+    };
+    // A put that met a racing one, and a request whose body came too slowly.
+    const wasTurnedAway = (reply: HttpReply): boolean =>
+      (isPut && reply.status === 409) || (reply.status === 400 && errorCode(reply) === "RequestTimeout");
+    return withRetries(this.#settings, isPut, send, wasTurnedAway);
   }
 
   /** The error for a reply that its caller did not expect. */
@@ -85,7 +59,11 @@ export class S3Client {
       text(bodyText(reply), "Message")?.slice(0, 300),
       region && region !== this.#region && `the bucket is in the region ${region}`,
     ];
-    return storageFailure(details.filter(Boolean).join(": "), undefined, codeFor(reply.status, code));
+    return storageFailure(
+      details.filter(Boolean).join(": "),
+      undefined,
+      codeFor(BAD_CREDENTIALS.test(code ?? "") ? 401 : reply.status),
+    );
   }
 
   /** AWS turns away a request signed for the wrong region and names the right one. */
@@ -98,43 +76,12 @@ export class S3Client {
   }
 
   async #sendOnce({ method, key, query = {}, headers, body }: S3Request): Promise<HttpReply> {
-    const search = Object.entries(query).flatMap(([name, value]) =>
-      value === undefined ? [] : `${name}=${encode(value)}`,
-    );
-    const path = checkKey(key).split("/").map(encode).join("/");
-    const url = `${this.bucketUrl}/${path}${search.length > 0 ? `?${search.join("&")}` : ""}`;
-    const init: RequestInit = {
-      method,
-      headers: await this.#sign(method, url, { ...this.#settings.headers, ...headers }),
-      body: body as BodyInit | undefined,
-      // A browser's cache would hide other writers. Older Workers runtimes refuse the field.
-      ...("cache" in Request.prototype && { cache: "no-store" }),
-    };
-    return exchange(url, init, { fetch: this.#fetch, timeoutMs: this.#settings.timeoutMs });
-  }
-
-  /** Only the signer is used: aws4fetch's client would repeat a put whose outcome is unknown. */
-  async #sign(method: string, url: string, headers: Record<string, string>): Promise<HeadersInit> {
-    const credentials = await this.#settings.credentials?.();
-    if (!credentials) return headers;
-    const { accessKeyId, secretAccessKey, sessionToken } = credentials;
-    const scope = { service: "s3", region: this.#region, cache: this.#signingKeys };
-    try {
-      const signer = new AwsV4Signer({
-        method,
-        url,
-        headers,
-        accessKeyId,
-        secretAccessKey,
-        sessionToken,
-        ...scope,
-      });
-      return (await signer.sign()).headers;
-    } catch {
-      // The signer's own error would quote the value.
-      throw invalidInput(
-        "cannot sign for S3: a credential is missing or holds a line break, or the page is not HTTPS",
-      );
-    }
+    const url = withQuery(`${this.bucketUrl}/${encodePath(key)}`, query);
+    const [{ credentials }, all] = [this.#settings, { ...this.#settings.headers, ...headers }];
+    const signing = { service: "s3", region: this.#region, cache: this.#signingKeys };
+    const signed = credentials
+      ? await signedHeaders({ method, url, headers: all }, credentials, signing)
+      : all;
+    return sendOnce(url, { method, headers: signed, body: body as BodyInit | undefined }, this.#settings);
   }
 }

@@ -2,10 +2,14 @@ import { unsupported } from "../../base/error.js";
 import type { S3Client } from "./client.js";
 import type { S3Settings } from "./settings.js";
 
-/** Services whose documentation promises conditional puts. */
-const TRUSTED_HOSTS = /(^|\.)s3[\w.-]*\.amazonaws\.com(\.cn)?$|\.r2\.cloudflarestorage\.com$/;
+/** Services whose documentation promises conditional puts. Load balancers have names under amazonaws.com too. */
+const TRUSTED_HOSTS = [
+  /(^|\.)s3(-fips|-accelerate|-accesspoint(-fips)?)?(\.dualstack)?([.-][a-z]{2}(-[a-z]+)+-\d+)?(\.vpce)?\.amazonaws\.com(\.cn)?$/,
+  /\.r2\.cloudflarestorage\.com$/,
+];
 
-const isTrusted = ({ endpoint }: S3Settings): boolean => !endpoint || TRUSTED_HOSTS.test(endpoint.hostname);
+const isTrusted = ({ endpoint }: S3Settings): boolean =>
+  !endpoint || TRUSTED_HOSTS.some((hosts) => hosts.test(endpoint.hostname));
 
 export function ifAbsentHeaders(settings: S3Settings): Record<string, string> {
   // After a 412, MinIO drops the connection unannounced, which would fail the next request sent on it.

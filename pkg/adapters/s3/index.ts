@@ -3,10 +3,12 @@ import { storageFailure } from "../../base/error.js";
 import type { ByteRange, ListOptions, ListPage, ObjectInfo, StorageAdapter } from "../adapter.js";
 import { chunks } from "../keys.js";
 import { listService } from "../listing.js";
-import { bodyText, errorCode, S3Client } from "./client.js";
+import { bodyText, bytesOf, rangeHeader, toBase64 } from "../service.js";
+import { elements, text, unquoted } from "../xml.js";
+import { deleteRequest, parseListing } from "./bodies.js";
+import { errorCode, S3Client } from "./client.js";
 import { conditionalPutCheck, ifAbsentHeaders } from "./conditional.js";
 import { type S3Options, s3Settings } from "./settings.js";
-import { deleteRequest, elements, parseListing, text, unquoted } from "./xml.js";
 
 export type { S3Credentials, S3Options } from "./settings.js";
 
@@ -46,14 +48,9 @@ async function head(client: S3Client, key: string): Promise<ObjectInfo | null> {
 
 async function get(client: S3Client, key: string, range?: ByteRange): Promise<Uint8Array | null> {
   if (!key || (range && range.end <= range.start)) return (await head(client, key)) && new Uint8Array();
-  const headers = range && {
-    range: `bytes=${range.start}-${Math.min(range.end, Number.MAX_SAFE_INTEGER) - 1}`,
-  };
-  const reply = await client.send({ method: "GET", key, headers });
-  if (reply.status === 206) return reply.body;
-  // A server may ignore the range and send everything.
-  if (reply.status === 200) return reply.body.subarray(range?.start, range?.end);
-  if (reply.status === 416) return new Uint8Array();
+  const reply = await client.send({ method: "GET", key, headers: range && { range: rangeHeader(range) } });
+  const bytes = bytesOf(reply, range);
+  if (bytes) return bytes;
   if (reply.status === 404 && errorCode(reply) !== "NoSuchBucket") return null;
   throw client.failure(key, reply);
 }
@@ -64,11 +61,15 @@ async function deleteOne(client: S3Client, key: string): Promise<void> {
   if (reply.status >= 300 && reply.status !== 404) throw client.failure(key, reply);
 }
 
+async function checksumHeaders(body: Uint8Array): Promise<Record<string, string>> {
+  const checksum = toBase64(await crypto.subtle.digest("SHA-256", body as BufferSource));
+  return { "x-amz-checksum-sha256": checksum, "x-amz-sdk-checksum-algorithm": "SHA256" };
+}
+
 /** False if the store lacks bulk deletes, or wants the MD5 that Web Crypto cannot compute. */
 async function deleteInBulk(client: S3Client, keys: string[]): Promise<boolean> {
   const body = new TextEncoder().encode(deleteRequest(keys));
-  const checksum = btoa(String.fromCharCode(...new Uint8Array(await crypto.subtle.digest("SHA-256", body))));
-  const headers = { "x-amz-checksum-sha256": checksum, "x-amz-sdk-checksum-algorithm": "SHA256" };
+  const headers = await checksumHeaders(body);
   const reply = await client.send({ method: "POST", key: "", query: { delete: "" }, headers, body });
   if ([400, 405, 501].includes(reply.status)) return false;
   if (reply.status !== 200) throw client.failure(keys[0] ?? "", reply);
@@ -83,7 +84,7 @@ async function deleteInBulk(client: S3Client, keys: string[]): Promise<boolean> 
 /** A bucket of S3 or of a compatible service, over `fetch`. */
 export function s3(options: S3Options): StorageAdapter {
   const settings = s3Settings(options);
-  const client = new S3Client(settings, options.fetch);
+  const client = new S3Client(settings);
   const requireConditionalPut = conditionalPutCheck(client, settings, options.fetch ?? fetch);
   return {
     get: (key, range) => get(client, key, range),
@@ -92,7 +93,10 @@ export function s3(options: S3Options): StorageAdapter {
     async put(key, body, { ifAbsent = false } = {}) {
       if (!key) throw storageFailure("an object needs a key");
       await requireConditionalPut(key);
-      const headers = ifAbsent ? ifAbsentHeaders(settings) : settings.putHeaders;
+      const headers = {
+        ...(ifAbsent ? ifAbsentHeaders(settings) : settings.putHeaders),
+        ...(settings.sendsChecksum && (await checksumHeaders(body))),
+      };
       const reply = await client.send({ method: "PUT", key, headers, body });
       if (reply.status === 200) return "written";
       if (reply.status === 412 && ifAbsent) return "exists";

@@ -1,5 +1,15 @@
-import { invalidInput, storageFailure, unsupported } from "../../base/error.js";
+import { awsProvider } from "../../base/aws.js";
+import { invalidInput, unsupported } from "../../base/error.js";
 import type { MaybePromise } from "../adapter.js";
+import {
+  type ClientSettings,
+  checkedUrl,
+  clientSettings,
+  firstOf,
+  fromEnvironment,
+  fromOptions,
+  isOn,
+} from "../options.js";
 
 export interface S3Credentials {
   accessKeyId: string;
@@ -19,7 +29,7 @@ export interface S3Options {
   [storageOption: string]: unknown;
 }
 
-export interface S3Settings {
+export interface S3Settings extends ClientSettings {
   bucket: string;
   /** Not given, it is found from the bucket's first redirect. */
   region: string | undefined;
@@ -28,76 +38,11 @@ export interface S3Settings {
   virtualHosted: boolean;
   /** Not given, requests go unsigned. */
   credentials: (() => MaybePromise<S3Credentials>) | undefined;
-  timeoutMs: number | undefined;
+  /** Whether a put carries its body's SHA-256. */
+  sendsChecksum: boolean;
   conditionalPut: boolean;
   headers: Record<string, string>;
   putHeaders: Record<string, string>;
-}
-
-/** The first of these options that is set. */
-type Source = (...names: string[]) => string | undefined;
-
-function fromOptions(options: S3Options): Source {
-  const plain = (name: string): string =>
-    name
-      .replace(/([a-z\d])([A-Z])/g, "$1_$2")
-      .toLowerCase()
-      .replace(/^aws_/, "");
-  const given = Object.entries(options).filter(([, value]) => value !== undefined && value !== null);
-  const values = new Map(given.map(([name, value]) => [plain(name), String(value)]));
-  return (...names) => names.map((name) => values.get(name)).find(Boolean);
-}
-
-const fromEnvironment: Source = (...names) => {
-  try {
-    return names.map((name) => globalThis.process?.env[`AWS_${name.toUpperCase()}`]).find(Boolean);
-  } catch {
-    // Deno without --allow-env.
-    return undefined;
-  }
-};
-
-/** The three values come from one source, so that a shell's session token never joins a given key. */
-function keysOf(source: Source): (() => S3Credentials) | undefined {
-  const [accessKeyId, secretAccessKey] = [source("access_key_id"), source("secret_access_key")];
-  if (!accessKeyId && !secretAccessKey) return undefined;
-  if (!accessKeyId || !secretAccessKey)
-    throw invalidInput("S3 needs both an access key id and a secret access key");
-  const credentials = { accessKeyId, secretAccessKey, sessionToken: source("session_token", "token") };
-  return () => credentials;
-}
-
-function missingCredentials(): never {
-  const message =
-    "no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or the storage options of those names, " +
-    'or skip_signature for a public bucket. For a profile or role: eval "$(aws configure export-credentials --format env)"';
-  throw storageFailure(message, undefined, "Unauthenticated");
-}
-
-function endpointOf(text: string | undefined, allowHttp: boolean): URL | undefined {
-  if (!text) return undefined;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    throw invalidInput("the S3 endpoint must be an http:// or https:// URL with no password and no query");
-  }
-  const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-  if (url.protocol === "http:" && !allowHttp && !loopback) {
-    throw invalidInput(
-      `${url.origin} is not encrypted: set the storage option allow_http to "true" to use it`,
-    );
-  }
-  return url;
-}
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
-
-function millisecondsOf(text: string | undefined): number | undefined {
-  if (!text) return undefined;
-  const [, count, unit = ""] = text.match(/^(\d+) ?(ms|s|min|m|h)(?:ec|econd|ute|our)?s?$/) ?? [];
-  const ms = Number(count) * (UNIT_MS[unit] ?? Number.NaN);
-  if (!(ms > 0 && ms < 2 ** 31))
-    throw invalidInput('the storage option timeout must look like "30s", "500ms" or "2m"');
-  return ms;
 }
 
 function defined(headers: Record<string, string | undefined>): Record<string, string> {
@@ -107,9 +52,9 @@ function defined(headers: Record<string, string | undefined>): Record<string, st
 }
 
 export function s3Settings(options: S3Options): S3Settings {
-  const given = fromOptions(options ?? {});
-  const setting: Source = (...names) => given(...names) ?? fromEnvironment(...names);
-  const flag = (name: string): boolean => /^(true|1|on|yes|y)$/i.test(setting(name) ?? "");
+  const [given, environment] = [fromOptions(options, /^aws_/), fromEnvironment("AWS_")];
+  const setting = firstOf(given, environment);
+  const flag = (name: string): boolean => isOn(setting(name));
 
   const bucket = given("bucket", "bucket_name") ?? "";
   if (!/^\w[\w.-]*$/.test(bucket))
@@ -122,19 +67,29 @@ export function s3Settings(options: S3Options): S3Settings {
   if (setting("sse_customer_key_base64"))
     throw unsupported("customer-provided encryption keys (SSE-C) are not supported");
 
+  const [endpoint, checksum] = [
+    setting("endpoint_url_s3", "endpoint", "endpoint_url"),
+    setting("checksum_algorithm"),
+  ];
+  if (checksum && checksum.toLowerCase() !== "sha256")
+    throw unsupported("the only checksum_algorithm that is supported is sha256");
+  // LanceDB takes a flag, and AWS's tools the header's value.
+  const requesterPays = flag("request_payer") || setting("request_payer")?.toLowerCase() === "requester";
+
   return {
+    ...clientSettings(setting, options.fetch),
     bucket,
     region,
-    endpoint: endpointOf(setting("endpoint_url_s3", "endpoint", "endpoint_url"), flag("allow_http")),
+    endpoint: endpoint ? checkedUrl("the S3 endpoint", endpoint, flag("allow_http")) : undefined,
     virtualHosted: flag("virtual_hosted_style_request"),
     credentials: flag("skip_signature")
       ? undefined
       : typeof options.credentials === "function"
         ? options.credentials
-        : (keysOf(given) ?? keysOf(fromEnvironment) ?? missingCredentials),
-    timeoutMs: millisecondsOf(setting("timeout")),
+        : awsProvider(given, environment),
+    sendsChecksum: !!checksum,
     conditionalPut: setting("conditional_put") !== "disabled",
-    headers: defined({ "x-amz-request-payer": flag("request_payer") ? "requester" : undefined }),
+    headers: defined({ "x-amz-request-payer": requesterPays ? "requester" : undefined }),
     putHeaders: defined({
       "x-amz-server-side-encryption": setting("server_side_encryption"),
       "x-amz-server-side-encryption-aws-kms-key-id": setting("sse_kms_key_id"),

@@ -38,10 +38,10 @@ function hostNames(host: string, tokens: Token[]): string[] {
 }
 
 function absoluteRoot(root: string): string {
-  if (/^(s3a?|file|memory):\/\//i.test(root)) return root;
+  if (/^(s3a?|gs|az|abfss?|file|memory):\/\//i.test(root)) return root;
   const isFile = existsSync(root) && !statSync(root).isDirectory();
   if (root === "" || root.includes("://") || isFile)
-    throw invalidInput("ROOT must be a folder or an s3:// URI");
+    throw invalidInput("ROOT must be a folder, or an s3://, gs://, az:// or abfss:// URI");
   return resolve(root);
 }
 

@@ -1,36 +1,17 @@
-//! S3 Inventory files, and any other CSV of keys and sizes.
+//! The files of inventories, and any other CSV of keys and sizes.
 
+use super::headings::{Column, guessed, known, named};
+use super::inventory::{Service, Shape};
 use super::notes::{Output, Remark};
 use super::size::{parse_formatted_size, parse_size};
 use super::{Entry, Origin};
 use crate::base::csv::{self, Splitter};
-use crate::base::time::Written;
 use crate::{Result, error};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Column {
-    Bucket,
-    Key,
-    Size,
-    Modified,
-    IsLatest,
-    IsDeleteMarker,
-    Other,
-}
-
-/// The headings of each column, the surest first.
-const HEADINGS: [(Column, &[&str]); 6] = [
-    (Column::Bucket, &["bucket", "bucketname"]),
-    (Column::Key, &["key", "objectkey", "uri", "path", "name"]),
-    (Column::Size, &["size", "bytes", "sizebytes", "contentlength"]),
-    (Column::Modified, &["lastmodifieddate", "lastmodified", "modified", "modtime", "updated"]),
-    (Column::IsLatest, &["islatest"]),
-    (Column::IsDeleteMarker, &["isdeletemarker"]),
-];
-
 /// A row's cells, by [`Column`].
-type Cells<'a> = [Option<&'a [u8]>; HEADINGS.len() + 1];
+type Cells<'a> = [Option<&'a [u8]>; Column::Other as usize + 1];
 
+const MS_OF_1973: u64 = 100_000_000_000;
 /// How far a quoted cell may run on over line ends: a key's limit, and room for the other cells.
 const MAX_RECORD_BYTES: usize = 32 << 10;
 
@@ -39,21 +20,23 @@ pub struct Columns {
     columns: Vec<Column>,
     separator: u8,
     splitter: Splitter,
-    /// An inventory's keys are URL-encoded.
-    pub is_inventory: bool,
+    /// Only S3's inventories in CSV have URL-encoded keys.
+    is_encoded: bool,
+    shape: Shape,
     /// Until the header has passed, lines are titles.
     header: Option<Vec<u8>>,
     in_titles: bool,
 }
 
 impl Columns {
-    fn new(mut columns: Vec<Column>, separator: u8, is_inventory: bool) -> Self {
+    fn new(mut columns: Vec<Column>, separator: u8, is_encoded: bool) -> Self {
         while columns.pop_if(|last| *last == Column::Other).is_some() {}
         Self {
             columns,
             separator,
             splitter: Splitter::new(separator),
-            is_inventory,
+            is_encoded,
+            shape: Shape { service: is_encoded.then_some(Service::S3), ..Shape::default() },
             header: None,
             in_titles: false,
         }
@@ -65,6 +48,33 @@ impl Columns {
             return Err(error!(InvalidInput, "the inventory's fileSchema has no Key"));
         }
         Ok(Self::new(columns, b',', true))
+    }
+
+    /// A header, where `head` has one, is surer than the manifest's list.
+    pub fn of_shape(shape: Shape, head: &[u8]) -> Result<Self> {
+        let (text, separator) = (String::from_utf8_lossy(head), shape.separator.unwrap_or(b','));
+        let (first, mut splitter) =
+            (text.lines().next().filter(|_| !shape.is_parquet), Splitter::new(separator));
+        let headed = first.and_then(|line| {
+            splitter.split(line.as_bytes())?;
+            Self::of_header(
+                line,
+                &splitter.texts().into_iter().map(String::from).collect::<Vec<_>>(),
+                separator,
+            )
+        });
+        let columns = headed.unwrap_or_else(|| Self::new(named(&shape.columns), separator, false));
+        if !columns.columns.contains(&Column::Key) && !head.is_empty() {
+            return Err(error!(
+                InvalidInput,
+                "neither a header nor the inventory's manifest names a column of keys"
+            ));
+        }
+        Ok(Self { shape, is_encoded: false, ..columns })
+    }
+
+    pub fn format_name(&self) -> &'static str {
+        self.shape.service.map_or(if self.shape.is_parquet { "parquet" } else { "csv" }, Service::format_name)
     }
 
     pub fn detect(text: &str, lines: &[&str]) -> Option<Self> {
@@ -87,10 +97,11 @@ impl Columns {
 
     fn of_header(line: &str, cells: &[String], separator: u8) -> Option<Self> {
         let columns = named(cells);
-        let known = columns.iter().filter(|&&column| column != Column::Other).count();
         // Other tools spell the headings otherwise, and give keys as they are.
         let is_inventory = matches!(cells, [bucket, key, ..] if bucket == "Bucket" && key == "Key");
-        (known > 1 && columns.contains(&Column::Key)).then(|| Self {
+        let service = Service::of_headings(cells).filter(|service| *service != Service::S3);
+        (known(&columns) > 1 && columns.contains(&Column::Key)).then(|| Self {
+            shape: Shape { service: service.or(is_inventory.then_some(Service::S3)), ..Shape::default() },
             header: Some(line.trim_ascii().into()),
             in_titles: true,
             ..Self::new(columns, separator, is_inventory)
@@ -100,14 +111,12 @@ impl Columns {
     /// Takes the fullest guess, since a delete marker's row has neither a size nor always a time.
     fn of_rows(lines: &[&str], rows: &[Vec<String>], separator: u8) -> Option<Self> {
         let guesses: Vec<_> = rows.iter().filter_map(|cells| guessed(cells)).collect();
-        let known =
-            |columns: &&Vec<Column>| columns.iter().filter(|&&column| column != Column::Other).count();
-        let best = guesses.iter().rev().max_by_key(known)?;
+        let best = guesses.iter().rev().max_by_key(|columns| known(columns))?;
         let is_inventory = best.first() == Some(&Column::Bucket);
         let is_quoted = lines.iter().any(|line| line.starts_with('"'));
         let has_size = best.contains(&Column::Size);
         let is_likely =
-            is_inventory && (is_quoted || known(&best) > 3) || has_size && guesses.len() * 2 >= rows.len();
+            is_inventory && (is_quoted || known(best) > 3) || has_size && guesses.len() * 2 >= rows.len();
         is_likely.then(|| Self::new(best.clone(), separator, is_inventory))
     }
 
@@ -179,7 +188,7 @@ impl Columns {
         let mut entry = Entry {
             origin: cells[Column::Bucket as usize].map_or(Origin::Unstated, Origin::Bucket),
             key: text(Column::Key),
-            is_encoded: self.is_inventory,
+            is_encoded: self.is_encoded,
             ..Entry::default()
         };
         if entry.key.is_empty() {
@@ -196,10 +205,29 @@ impl Columns {
             Some(size) => size,
             None => unusual_size(size, out)?,
         };
-        out.sink.notes.old_versions += u64::from(is_old);
-        entry.modified = out.time(time);
-        out.entry(&entry);
+        if says(Column::IsFolder, b"true") {
+            return Ok(());
+        }
+        out.sink.notes.old_versions += u64::from(is_old || !text(Column::Superseded).is_empty());
+        if self.is_encoded {
+            entry.modified = out.time(time);
+            out.entry(&entry);
+        } else {
+            self.take_unencoded(entry, time, out);
+        }
         Ok(())
+    }
+
+    fn take_unencoded(&self, mut entry: Entry, time: &[u8], out: &mut Output) {
+        // A count outside these years is in some other unit than milliseconds.
+        let ms = parse_size(time).filter(|ms| (MS_OF_1973..MS_OF_1973 * 100).contains(ms));
+        let ms = ms.filter(|_| self.shape.is_parquet || self.shape.service.is_some());
+        entry.modified = ms.map(|ms| ms as i64).or_else(|| out.time(time));
+        let slash = memchr::memchr(b'/', entry.key).filter(|_| self.shape.service == Some(Service::Azure));
+        let Some(slash) = slash else { return out.entry(&entry) };
+        let account = self.shape.endpoint.iter().flat_map(|endpoint| [endpoint.as_bytes(), b"/"]);
+        let container = account.chain([&entry.key[..slash]]).collect::<Vec<_>>().concat();
+        out.entry(&Entry { origin: Origin::Bucket(&container), key: &entry.key[slash + 1..], ..entry });
     }
 }
 
@@ -213,47 +241,4 @@ fn unusual_size(text: &[u8], out: &mut Output) -> std::result::Result<u64, &'sta
         out.remark(Remark::RoundedSizes);
     }
     Ok(size)
-}
-
-fn named(cells: &[String]) -> Vec<Column> {
-    let headings: Vec<_> = cells
-        .iter()
-        .map(|cell| if cell.contains('/') { String::new() } else { csv::heading(cell) })
-        .collect();
-    let mut columns = vec![Column::Other; cells.len()];
-    for (column, names) in HEADINGS {
-        if let Some(position) = csv::column(&headings, names) {
-            columns[position] = column;
-        }
-    }
-    columns
-}
-
-/// The columns of a row that came without a header or a manifest.
-fn guessed(cells: &[String]) -> Option<Vec<Column>> {
-    let is_size = |cell: &str| parse_formatted_size(cell.as_bytes()).is_some();
-    let is_time = |cell: &str| Written::any(cell.as_bytes()).is_some();
-    let is_flag = |cell: &str| cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false");
-    let is_bucket = |cell: &str| {
-        cell.len() > 2 && cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
-    };
-    let mut columns = match cells {
-        [_, _, _, latest, marker, ..] if is_flag(latest) && is_flag(marker) => {
-            vec![Column::Bucket, Column::Key, Column::Other, Column::IsLatest, Column::IsDeleteMarker]
-        }
-        [bucket, key, ..] if is_bucket(bucket) && !key.is_empty() && !is_size(key) && !is_time(key) => {
-            vec![Column::Bucket, Column::Key]
-        }
-        [key, _, ..] if key.contains('/') => vec![Column::Key],
-        _ => return None,
-    };
-    // Size and time are the first optional fields of an inventory, whichever others it has.
-    for cell in cells.iter().skip(columns.len()).take(2) {
-        columns.push(match cell {
-            _ if is_size(cell) && !columns.contains(&Column::Size) => Column::Size,
-            _ if is_time(cell) && !columns.contains(&Column::Modified) => Column::Modified,
-            _ => Column::Other,
-        });
-    }
-    Some(columns)
 }

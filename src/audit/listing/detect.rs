@@ -1,6 +1,7 @@
 //! Tells a listing's format from its first lines.
 
 use super::columns::Columns;
+use super::inventory::Service;
 use super::json::Json;
 use super::lines::{Layout, Lines, dated, has_columns, sized};
 use crate::{Result, error};
@@ -10,7 +11,7 @@ const SAMPLE_LINES: usize = 50;
 pub enum Format {
     Lines(Lines),
     Json(Json),
-    Manifest,
+    Manifest(Service),
 }
 
 impl Format {
@@ -18,15 +19,16 @@ impl Format {
         match self {
             Self::Lines(lines) => lines.layout.name(),
             Self::Json(_) => "json",
-            Self::Manifest => "s3-inventory",
+            Self::Manifest(service) => service.format_name(),
         }
     }
 }
 
 pub fn refuse_packed(head: &[u8]) -> Result<()> {
     let cause = match head {
-        [b'P', b'A', b'R', b'1', 0x15, ..] | [b'O', b'R', b'C', ..32, ..] => {
-            "Parquet and ORC cannot be read; export the key, size and time columns as CSV"
+        [b'O', b'R', b'C', ..32, ..] => "ORC cannot be read; have the inventory made as Parquet or CSV",
+        [b'P', b'A', b'R', b'1', 0x15, ..] => {
+            "this is Parquet, whose rows the caller must decode; see ParquetColumns"
         }
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] => {
             "this is an archive or a workbook; unpack it, or save it as CSV"
@@ -54,8 +56,15 @@ pub fn format(head: &[u8]) -> Result<Format> {
     if start.starts_with('{') && text.contains("\"lakepath-snapshot\"") {
         return refuse("this is a snapshot, not a listing");
     }
-    if start.starts_with('{') && (text.contains("\"fileSchema\"") || text.contains("\"sourceBucket\"")) {
-        return Ok(Format::Manifest);
+    if let Some(service) = super::manifest::service_of(&text).filter(|_| start.starts_with('{')) {
+        return Ok(Format::Manifest(service));
+    }
+    let is_yaml_list = |line: &&str| {
+        let key = line.trim_start_matches(['-', ' ']).trim_end().strip_suffix(':');
+        matches!(key, Some("Contents" | "CommonPrefixes" | "Versions" | "DeleteMarkers"))
+    };
+    if lines.iter().any(is_yaml_list) {
+        return refuse("this is YAML, from aws --output yaml; run it with --output json");
     }
     // A notice on standard error may have been saved along with the output.
     let is_json =

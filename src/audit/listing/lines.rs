@@ -24,8 +24,7 @@ impl Layout {
             Self::Keys => "keys",
             Self::Dated { .. } => "aws-s3-ls",
             Self::Sized => "sizes-and-keys",
-            Self::Columns(columns) if columns.is_inventory => "s3-inventory",
-            Self::Columns(_) => "csv",
+            Self::Columns(columns) => columns.format_name(),
         }
     }
 }

@@ -1,44 +1,132 @@
-//! The `manifest.json` of an S3 Inventory.
+//! The manifest of an S3 Inventory, a GCS Storage Insights report or an Azure Blob Inventory.
 
 use super::Notes;
+use super::inventory::{Service, Shape};
 use super::size::parse_size;
 use crate::base::input::{Node, Source};
-use crate::base::time::rfc3339;
+use crate::base::time::{Written, rfc3339};
 use crate::{Result, error};
 use serde::Serialize;
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Manifest {
-    /// The columns of every file, for [`super::Reader::new`].
+    /// What [`super::Reader::new`] needs to know of every file. For S3's CSV it is the `fileSchema`.
     pub schema: String,
-    /// Keys in the bucket that the inventory was delivered to.
+    /// Keys in the bucket that the inventory was delivered to. GCS gives names in the manifest's folder.
     pub files: Vec<String>,
 }
 
+/// Whose manifest a JSON text is, by its first part.
+pub(super) fn service_of(head: &str) -> Option<Service> {
+    let marks = [
+        (["\"fileSchema\"", "\"sourceBucket\""], Service::S3),
+        (["\"report_shards_file_names\"", "\"report_config\""], Service::Gcs),
+        (["\"destinationContainer\"", "\"ruleDefinition\""], Service::Azure),
+    ];
+    marks.into_iter().find(|(keys, _)| keys.iter().any(|key| head.contains(key))).map(|(_, service)| service)
+}
+
+/// `key` is empty for a list of texts.
+fn texts(list: &Value, key: &str) -> Option<Vec<String>> {
+    list.as_array()?.iter().map(|item| item.as_str().or(item[key].as_str()).map(str::to_owned)).collect()
+}
+
+fn time(text: &Value) -> Option<i64> {
+    Some(Written::iso(text.as_str()?.as_bytes())?.ms(0))
+}
+
+type Dated = (Manifest, Option<i64>);
+
 impl Manifest {
-    pub(super) fn read(text: Vec<u8>, notes: &mut Notes) -> Result<(Self, Option<i64>)> {
+    pub(super) fn read(text: Vec<u8>, service: Service, notes: &mut Notes) -> Result<Dated> {
         let source = Source::new(text)?;
         let manifest = source.parse()?.documents.first().map_or(Value::Null, Node::to_json);
-        if let Some(format) = manifest["fileFormat"].as_str().filter(|name| !name.eq_ignore_ascii_case("csv"))
-        {
-            return Err(error!(
-                InvalidInput,
-                "the inventory is in {format} format, and only CSV can be read"
-            ));
+        let (manifest, made) = match service {
+            Service::S3 => Self::of_s3(&manifest),
+            Service::Gcs => Self::of_gcs(&manifest),
+            Service::Azure => Self::of_azure(&manifest, notes),
+        }?;
+        if let Some(made) = made {
+            notes.warn(&format!("The inventory dates from {}: later writes are not in it.", rfc3339(made)));
         }
-        let key = |file: &Value| file["key"].as_str().map(str::to_owned);
-        let files = manifest["files"].as_array().and_then(|files| files.iter().map(key).collect());
-        let (Some(schema), Some(files)) = (manifest["fileSchema"].as_str(), files) else {
+        Ok((manifest, made))
+    }
+
+    fn of_s3(manifest: &Value) -> Result<Dated> {
+        let (Some(schema), Some(files)) = (manifest["fileSchema"].as_str(), texts(&manifest["files"], "key"))
+        else {
             return Err(error!(InvalidInput, "the inventory's manifest needs \"fileSchema\" and \"files\""));
         };
+        let format = manifest["fileFormat"].as_str().unwrap_or("CSV");
+        let schema = match format.to_ascii_lowercase().as_str() {
+            "csv" => schema.to_owned(),
+            "parquet" => Shape { service: Some(Service::S3), ..Shape::default() }.to_schema(),
+            _ => {
+                return Err(error!(
+                    InvalidInput,
+                    "the inventory is in {format} format; only CSV and Parquet can be read"
+                ));
+            }
+        };
         let made = manifest["creationTimestamp"].as_str().and_then(|ms| parse_size(ms.as_bytes()));
-        if let Some(made) = made {
-            notes.warn(&format!(
-                "The inventory dates from {}: later writes are not in it.",
-                rfc3339(made as i64)
+        Ok((Self { schema, files }, made.map(|made| made as i64)))
+    }
+
+    fn of_gcs(manifest: &Value) -> Result<Dated> {
+        let files = texts(&manifest["report_shards_file_names"], "");
+        let files = files.ok_or_else(|| {
+            error!(InvalidInput, "the report's manifest needs \"report_shards_file_names\"")
+        })?;
+        if let Some(count) = manifest["shard_count"].as_u64().filter(|count| *count != files.len() as u64) {
+            return Err(error!(
+                InvalidInput,
+                "the report has {count} shards, but its manifest names {}",
+                files.len()
             ));
         }
-        Ok((Self { schema: schema.to_owned(), files }, made.map(|made| made as i64)))
+        // Google's JSON spells a key either way.
+        let setting = |pointers: [&str; 2]| {
+            pointers.iter().find_map(|pointer| manifest["report_config"].pointer(pointer))
+        };
+        let columns = setting([
+            "/objectMetadataReportOptions/metadataFields",
+            "/object_metadata_report_options/metadata_fields",
+        ]);
+        let delimiter = setting(["/csvOptions/delimiter", "/csv_options/delimiter"]).and_then(Value::as_str);
+        let shape = Shape {
+            service: Some(Service::Gcs),
+            columns: columns.and_then(|list| texts(list, "")).unwrap_or_default(),
+            separator: delimiter.and_then(|text| text.bytes().next()),
+            ..Shape::default()
+        };
+        Ok((Self { schema: shape.to_schema(), files }, time(&manifest["snapshot_time"])))
+    }
+
+    fn of_azure(manifest: &Value, notes: &mut Notes) -> Result<Dated> {
+        let (rule, files) = (&manifest["ruleDefinition"], texts(&manifest["files"], "blob"));
+        let files = files.ok_or_else(|| error!(InvalidInput, "the inventory's manifest needs \"files\""))?;
+        if rule["objectType"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("container")) {
+            return Err(error!(
+                InvalidInput,
+                "the inventory lists containers; its rule's objectType must be blob"
+            ));
+        }
+        if manifest["status"].as_str().is_some_and(|status| !status.eq_ignore_ascii_case("succeeded")) {
+            notes.partial = true;
+            notes.warn("The inventory's run has not succeeded, so it may leave objects out.");
+        }
+        for (filter, verb) in [("prefixMatch", "lists only"), ("excludePrefix", "leaves out")] {
+            if let Some(prefixes) = texts(&rule["filters"][filter], "").filter(|list| !list.is_empty()) {
+                notes.warn(&format!("The inventory {verb} what starts with {}.", prefixes.join(", ")));
+            }
+        }
+        let shape = Shape {
+            service: Some(Service::Azure),
+            columns: texts(&rule["schemaFields"], "").unwrap_or_default(),
+            endpoint: manifest["endpoint"].as_str().map(|url| url.trim_end_matches('/').to_owned()),
+            ..Shape::default()
+        };
+        Ok((Self { schema: shape.to_schema(), files }, time(&manifest["inventoryStartTime"])))
     }
 }

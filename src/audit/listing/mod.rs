@@ -2,12 +2,15 @@
 
 mod columns;
 mod detect;
+mod headings;
+mod inventory;
 mod json;
 mod lines;
 mod manifest;
 mod notes;
 mod size;
 
+pub use headings::ParquetColumns;
 pub use manifest::Manifest;
 pub use notes::{Notes, UnreadableLine};
 
@@ -15,6 +18,7 @@ use crate::base::text::Utf16;
 use crate::{Result, error};
 use columns::Columns;
 use detect::Format;
+use inventory::Shape;
 use lines::Lines;
 use notes::Output;
 
@@ -61,18 +65,21 @@ pub struct Reader {
     format: Option<Format>,
     /// The columns that an inventory's manifest names.
     columns: Option<Columns>,
+    shape: Option<Shape>,
 }
 
 impl Reader {
-    /// `schema` is the `fileSchema` of the manifest, for one of an inventory's files. Times that name
+    /// `schema` is [`Manifest::schema`], for one of an inventory's files. Times that name
     /// no zone are taken to be `utc_offset_ms` ahead of UTC.
     pub fn new(name: &str, schema: Option<&str>, utc_offset_ms: i64) -> Result<Self> {
+        let shape = schema.map(Shape::of_schema).transpose()?.flatten();
         Ok(Self {
             progress: notes::Progress::new(name, utc_offset_ms),
             pending: Vec::new(),
             utf16: None,
             format: None,
-            columns: schema.map(Columns::of_inventory).transpose()?,
+            columns: schema.filter(|_| shape.is_none()).map(Columns::of_inventory).transpose()?,
+            shape,
         })
     }
 
@@ -92,8 +99,10 @@ impl Reader {
     pub(crate) fn finish_dated(mut self, sink: &mut Sink) -> Result<Option<(Manifest, Option<i64>)>> {
         self.read(&[], true, sink)?;
         let name = &self.progress.name;
-        if let Some(Format::Manifest) = self.format {
-            return Manifest::read(self.pending, sink.notes).map(Some).map_err(|cause| cause.within(name));
+        if let Some(Format::Manifest(service)) = self.format {
+            return Manifest::read(self.pending, service, sink.notes)
+                .map(Some)
+                .map_err(|cause| cause.within(name));
         }
         Output { progress: &mut self.progress, sink }.close().map(|()| None)
     }
@@ -115,7 +124,7 @@ impl Reader {
         let (used, limit) = match &mut self.format {
             Some(Format::Lines(lines)) => (lines.read(text, is_last, out), MAX_LINE_BYTES),
             Some(Format::Json(json)) => (json.read(text, is_last, out), MAX_LINE_BYTES),
-            Some(Format::Manifest) | None => (0, MAX_MANIFEST_BYTES),
+            Some(Format::Manifest(_)) | None => (0, MAX_MANIFEST_BYTES),
         };
         match is_in_place {
             true => self.pending.extend_from_slice(&piece[used..]),
@@ -142,7 +151,8 @@ impl Reader {
             self.pending.drain(..3);
         }
         let head = &self.pending[..self.pending.len().min(HEAD_BYTES)];
-        match self.columns.take() {
+        let shaped = self.shape.take().map(|shape| Columns::of_shape(shape, head)).transpose()?;
+        match shaped.or(self.columns.take()) {
             Some(columns) => Ok(Format::Lines(Lines::new(lines::Layout::Columns(Box::new(columns)), head))),
             None => detect::format(head),
         }

@@ -4,6 +4,7 @@ use super::{Credentials, encode, text_at};
 use crate::base::input::mask_secrets;
 use crate::base::io::{HttpRequest, HttpResponse, Io, Properties, Retry, Task, join_all};
 use crate::{Code, Error, Result, error};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 /// A request is given up after five rounds in a row in which nothing got through.
@@ -69,6 +70,8 @@ pub struct Client<'a> {
     pub project: Option<String>,
     given_up_in_a_row: u32,
     hidden: Vec<String>,
+    /// Whether the token server has taken the secret in a header, after refusing it in the form.
+    uses_basic: bool,
 }
 
 impl<'a> Client<'a> {
@@ -77,7 +80,15 @@ impl<'a> Client<'a> {
             Credentials::Bearer(token) => Some(token.trim().trim_start_matches("Bearer ").to_owned()),
             _ => None,
         };
-        Self { io, credentials, token, project: None, given_up_in_a_row: 0, hidden: Vec::new() }
+        Self {
+            io,
+            credentials,
+            token,
+            project: None,
+            given_up_in_a_row: 0,
+            hidden: Vec::new(),
+            uses_basic: false,
+        }
     }
 
     pub async fn get(&mut self, url: String) -> Result<Answer> {
@@ -150,27 +161,46 @@ impl<'a> Client<'a> {
         if let Some(token) = &self.token {
             headers.insert("authorization".into(), format!("Bearer {token}"));
         }
+        // Otherwise loading a table may mint storage credentials.
+        headers.insert("x-iceberg-access-delegation".into(), "client-managed".into());
         if let Some(project) = &self.project {
             headers.insert("x-project-id".into(), project.clone());
         }
         HttpRequest { method: "GET".into(), url: url.into(), headers, body: Vec::new() }
     }
 
-    async fn sign_in(&mut self) -> Result<()> {
-        let Credentials::Client { token_url, id, secret, scope } = self.credentials else { return Ok(()) };
-        let mut form = format!(
-            "grant_type=client_credentials&client_id={}&client_secret={}",
-            encode(id),
-            encode(secret)
-        );
+    /// OAuth2's `client_secret_basic`, or else `client_secret_post`.
+    async fn ask_for_token(&mut self, is_basic: bool) -> Result<Answer> {
+        let Credentials::Client { token_url, id, secret, scope } = self.credentials else {
+            return Ok(Ok(Value::Null));
+        };
+        let (mut form, mut headers) = ("grant_type=client_credentials".to_owned(), Properties::new());
+        if is_basic {
+            let pair = BASE64_STANDARD.encode(format!("{}:{}", encode(id), encode(secret)));
+            headers.insert("authorization".into(), format!("Basic {pair}"));
+            self.hide(&pair);
+        } else {
+            form = format!("{form}&client_id={}&client_secret={}", encode(id), encode(secret));
+        }
         if let Some(scope) = scope {
             form = format!("{form}&scope={}", encode(scope));
         }
-        let mut headers = Properties::new();
         headers.insert("content-type".into(), "application/x-www-form-urlencoded".into());
         let request =
             HttpRequest { method: "POST".into(), url: token_url.clone(), headers, body: form.into() };
-        let token = self.send_all(&[request]).await?.swap_remove(0).and_then(|reply| {
+        Ok(self.send_all(&[request]).await?.swap_remove(0))
+    }
+
+    async fn sign_in(&mut self) -> Result<()> {
+        let mut answer = self.ask_for_token(self.uses_basic).await?;
+        if !self.uses_basic
+            && answer.as_ref().is_err_and(|refusal| matches!(refusal.status, Some(400 | 401 | 403)))
+        {
+            let basic = self.ask_for_token(true).await?;
+            self.uses_basic = basic.is_ok();
+            answer = basic.or(answer);
+        }
+        let token = answer.and_then(|reply| {
             text_at(&reply, "/access_token").ok_or_else(|| Refusal::unusable("the reply has no access_token"))
         });
         let failed = |refusal: Refusal| error!(Unauthenticated, "cannot get a token: {}", refusal.message);
@@ -244,7 +274,9 @@ impl<'a> Client<'a> {
                     .find_map(|pointer| text_at(&reply, pointer));
                 let said = said.map_or(String::new(), |said| format!(" ({})", self.scrub(&said)));
                 let error = text_at(&reply, "/error/type").map(|error| self.scrub(&error));
-                Err(Refusal { status: Some(status), message: format!("HTTP {status}{said}"), error })
+                let message = format!("HTTP {status}{said}");
+                // 419 is the spec's status for a token that has run out.
+                Err(Refusal { status: Some(if status == 419 { 401 } else { status }), message, error })
             }
         })
     }

@@ -39,6 +39,9 @@ pub struct Crawl {
     /// A tabular may be dropped or restored during the walk, so the soft-deleted are listed before and after.
     relist_deleted: bool,
     lacks_generic_tables: bool,
+    /// Whether any namespace's children could be listed. If none can, the catalog has no nesting.
+    has_nesting: bool,
+    refused_parents: Vec<(String, Refusal)>,
 }
 
 impl Crawl {
@@ -60,6 +63,8 @@ impl Crawl {
             asks_protection: is_lakekeeper,
             relist_deleted: true,
             lacks_generic_tables: false,
+            has_nesting: false,
+            refused_parents: Vec::new(),
         }
     }
 
@@ -94,6 +99,11 @@ impl Crawl {
         if let (true, Err(refusal)) = (self.is_lakekeeper, self.server.management.clone()) {
             self.record("the storage profile".to_owned(), refusal, false);
         }
+        if self.has_nesting || self.is_lakekeeper {
+            for (name, refusal) in std::mem::take(&mut self.refused_parents) {
+                self.record(format!("the namespaces in {name}"), refusal, true);
+            }
+        }
         Detailed { snapshot: self.snapshot, namespaces: self.namespace_details, tabulars: self.details }
     }
 
@@ -119,7 +129,9 @@ impl Crawl {
             Subject::Grants(index) => managed(index) + "/grants?",
             Subject::Namespace(_) => return self.server.namespace_url(&job.namespace),
             Subject::Tabular(kind, index) => {
-                return format!("{}/{}", folder(kind), encode(&self.snapshot.tabulars[index].name));
+                // A table's history can be most of its metadata, and is not needed here.
+                let query = if kind == Kind::Table { "?snapshots=refs" } else { "" };
+                return format!("{}/{}{query}", folder(kind), encode(&self.snapshot.tabulars[index].name));
             }
             Subject::Children if namespace.is_empty() => format!("{catalog}/namespaces?{extras}"),
             Subject::Children => format!("{catalog}/namespaces?{extras}parent={namespace}&"),
@@ -182,6 +194,12 @@ impl Crawl {
                 ("generic tables, which older Lakekeepers do not have".to_owned(), false)
             }
             Subject::Children if name.is_empty() => ("the namespaces".to_owned(), true),
+            Subject::Children
+                if refusal.status == Some(400) && is_unsupported && job.namespace.len() == 1 =>
+            {
+                self.refused_parents.push((name, refusal));
+                return Ok(());
+            }
             Subject::Children => (format!("the namespaces in {name}"), true),
             Subject::Tabulars(kind) => (format!("the {}s of {name}", kind.noun()), true),
             Subject::Namespace(_) => (format!("namespace {name}"), false),
@@ -216,7 +234,8 @@ impl Crawl {
             Subject::SoftDeleted => ("tabulars", ""),
             _ => ("identifiers", "table-uuids"),
         };
-        let items = reply[list].as_array().ok_or_else(|| Refusal::unusable("the reply holds no list"))?;
+        let items = replies::listed(reply, list)?;
+        self.has_nesting |= job.subject == Subject::Children && !job.namespace.is_empty();
         self.is_lakekeeper |= reply[uuids].is_array();
         let before = self.seen.len();
         let mut step = Ok(());

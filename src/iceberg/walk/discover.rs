@@ -135,6 +135,10 @@ async fn find_config(
 fn no_such_warehouse(name: &str, all: &[Value]) -> crate::Error {
     let names: Vec<_> = all.iter().take(20).filter_map(|warehouse| warehouse["name"].as_str()).collect();
     let known = if names.is_empty() { "none that you may see".to_owned() } else { names.join(", ") };
+    let known = match all.len() - names.len() {
+        0 => known,
+        more => format!("{known} and {more} more"),
+    };
     match name {
         "" => error!(InvalidInput, "name a warehouse; the project has {known}"),
         _ => error!(InvalidInput, "the project has no warehouse \"{name}\"; it has {known}"),

@@ -15,6 +15,16 @@ fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The spec lets an empty list be left out. A reply with other keys instead may be some proxy's.
+pub fn listed<'a>(reply: &'a Value, key: &str) -> Result<&'a [Value], Refusal> {
+    let mut keys = reply.as_object().into_iter().flat_map(|fields| fields.keys());
+    match &reply[key] {
+        Value::Array(list) => Ok(list),
+        Value::Null if keys.all(|other| other == key || other == "next-page-token") => Ok(&[]),
+        _ => Err(Refusal::unusable("the reply holds no list")),
+    }
+}
+
 pub fn texts_by_key(object: &Value) -> Properties {
     let (mut texts, entries) = (Properties::new(), object.as_object().into_iter().flatten());
     texts.extend(entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))));

@@ -1,7 +1,18 @@
 // What the commands' options name, opened.
-import { closeSync, openSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+
+import {
+  closeSync,
+  createReadStream,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 import { type Chunks, type Gunzip, readWhole } from "../../../audit/chunks.js";
 import type { AuditSettings, CatalogFile } from "../../../audit/session.js";
@@ -120,12 +131,12 @@ export async function readCatalog(path: string, access: StorageAccess): Promise<
 
 /** Reads into one buffer again and again, so that a huge file leaves no garbage behind. */
 async function* readRegularFile(path: string): Chunks {
-  const buffer = new Uint8Array(CHUNK_BYTES);
+  const chunk = new Uint8Array(CHUNK_BYTES);
   let file: number | undefined;
   try {
     file = openSync(path, "r");
-    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer))
-      yield buffer.subarray(0, size);
+    for (let size = readSync(file, chunk); size > 0; size = readSync(file, chunk))
+      yield chunk.subarray(0, size);
   } catch (thrown) {
     throw unreadable(path, thrown);
   } finally {
@@ -150,11 +161,24 @@ function localFile(path: string): FileSource {
     size: stats?.isFile() ? stats.size : undefined,
     modified: stats?.isFile() ? stats.mtimeMs : undefined,
     read: () => (stats?.isFile() ? readRegularFile(path) : readChunks(path)),
+    slice: stats?.isFile()
+      ? async (start, end) =>
+          await buffer(createReadStream(path, { start, end: end - 1, highWaterMark: end - start }))
+      : undefined,
     async delivered(key) {
       const found = placesOf(path, key).find((place) => statOf(place)?.isFile());
       return found === undefined ? undefined : localFile(found);
     },
   };
+}
+
+function isManifest(path: string): boolean {
+  const marks = /"(fileSchema|report_shards_file_names|ruleDefinition)"/;
+  return (
+    path.endsWith("manifest.json") &&
+    !!statOf(path)?.isFile() &&
+    marks.test(Buffer.from(readLocal(path)).toString())
+  );
 }
 
 /**
@@ -164,9 +188,12 @@ function localFile(path: string): FileSource {
 export async function openSource(path: string, access: StorageAccess, isCopy = false): Promise<Source> {
   if (isUri(path)) return openUri(path, access);
   if (!statOf(path)?.isDirectory()) return localFile(path);
-  const manifest = join(path, "manifest.json");
-  if (statOf(manifest)?.isFile() && Buffer.from(readLocal(manifest)).includes('"fileSchema"'))
-    return localFile(manifest);
+  const [manifest, second] = readdirSync(path)
+    .map((name) => join(path, name))
+    .filter(isManifest);
+  if (second)
+    throw invalidInput(`${path} holds several inventories: give the manifest of one, such as ${second}`);
+  if (manifest) return localFile(manifest);
   return { adapter: fileSystem(path), prefix: "", root: isCopy ? undefined : join(resolve(path), "/") };
 }
 

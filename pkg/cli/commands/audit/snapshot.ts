@@ -12,13 +12,38 @@ const UNREAD_SHOWN = 20;
 export const SERVER_OPTIONS: Record<string, Option> = {
   warehouse: { value: "NAME", help: "The warehouse's name or id" },
   project: { value: "ID", help: "Its project, if that is not the default one" },
+  header: {
+    value: "NAME:VALUE",
+    help: "Send it with each request; repeatable. LAKEKEEPER_HEADERS takes one a line",
+  },
+  sigv4: {
+    value: "SERVICE",
+    help: "Sign requests for this AWS service; Glue's and S3 Tables' hosts need none",
+  },
+  "sigv4-region": { value: "REGION", help: "If neither the host's name nor AWS_REGION gives it" },
   concurrency: { value: "N", help: "Requests at once (8, at most 32)" },
   "page-size": { value: "N", help: "Entries to ask for per page (1000)" },
 };
 
+function readHeaders(invocation: Invocation): Record<string, string> {
+  const lines = [...(process.env.LAKEKEEPER_HEADERS?.split("\n") ?? []), ...invocation.options("header")];
+  const pairs = lines
+    .filter((line) => line.trim())
+    .map((line) => {
+      const [, name, value = ""] = line.trim().match(/^([\w.-]+)\s*[:=]\s*(.*)$/s) ?? [];
+      // The message leaves out the text, which may be a secret.
+      if (!name) throw invalidInput("a header is written NAME:VALUE");
+      return [name.toLowerCase(), value];
+    });
+  return Object.fromEntries(pairs);
+}
+
 export function serverOptions(invocation: Invocation): SnapshotOptions {
   const { env } = process;
+  const [service, region] = [invocation.option("sigv4"), invocation.option("sigv4-region")];
   return {
+    headers: readHeaders(invocation),
+    sigv4: service || region ? { service, region } : undefined,
     warehouse: invocation.option("warehouse"),
     project: invocation.option("project"),
     token: env.LAKEKEEPER_TOKEN,
@@ -53,6 +78,7 @@ export const snapshotCommand: Command = {
     "URL is a Lakekeeper server or any Iceberg REST catalog. Credentials come from the environment:",
     "LAKEKEEPER_TOKEN, or LAKEKEEPER_CLIENT_ID, LAKEKEEPER_CLIENT_SECRET and LAKEKEEPER_TOKEN_URL with",
     "an optional LAKEKEEPER_SCOPE. The snapshot holds none of them.",
+    "Lakekeeper registers a caller whom it does not know yet as a user.",
   ].join("\n"),
   options: {
     ...SERVER_OPTIONS,

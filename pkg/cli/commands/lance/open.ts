@@ -10,7 +10,7 @@ import { plain, Terminal } from "../../terminal.js";
 export const CONNECT_OPTIONS: Record<string, Option> = {
   "storage-option": {
     value: "KEY=VALUE",
-    help: "A LanceDB storage option, such as endpoint or region; repeatable. S3 also reads the AWS_* variables",
+    help: "A LanceDB storage option, such as endpoint or region; repeatable. The AWS_*, AZURE_* and GOOGLE_* variables are read too",
   },
   "client-property": {
     value: "KEY=VALUE",

@@ -1,35 +1,6 @@
-// The little XML that S3 speaks: flat elements with no attributes below the root.
 import { storageFailure } from "../../base/error.js";
 import type { ServicePage } from "../listing.js";
-
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
-
-function decodeEntity(entity: string, name: string): string {
-  if (!name.startsWith("#")) return ENTITIES[name] ?? entity;
-  const point = Number(`0${name.slice(1)}`);
-  return point <= 0x10ffff ? String.fromCodePoint(point) : entity;
-}
-
-/** What stands inside each `<name>`. */
-export function elements(xml: string, name: string): string[] {
-  const [open, close] = [`<${name}>`, `</${name}>`];
-  const found: string[] = [];
-  for (let start = xml.indexOf(open); start >= 0; ) {
-    const end = xml.indexOf(close, start);
-    if (end < 0) break;
-    found.push(xml.slice(start + open.length, end));
-    start = xml.indexOf(open, end);
-  }
-  return found;
-}
-
-export function text(xml: string, name: string): string | undefined {
-  return elements(xml, name)[0]?.replace(/&(#?\w{1,8});/g, decodeEntity);
-}
-
-export function unquoted(etag: string | null | undefined): string | undefined {
-  return etag?.replace(/^(W\/)?"|"$/g, "");
-}
+import { elements, text, unquoted } from "../xml.js";
 
 export function parseListing(xml: string): ServicePage {
   // A proxy's page or a reply cut short must not pass for an empty bucket.

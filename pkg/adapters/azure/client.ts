@@ -1,0 +1,108 @@
+import { invalidInput, type LakepathError, storageFailure } from "../../base/error.js";
+import type { HttpReply } from "../../base/http.js";
+import {
+  bodyText,
+  codeFor,
+  encodePath,
+  fromBase64,
+  type Query,
+  sendOnce,
+  toBase64,
+  withQuery,
+  withRetries,
+} from "../service.js";
+import { text } from "../xml.js";
+import type { AzureSettings } from "./settings.js";
+
+export interface AzureRequest {
+  method: "GET" | "HEAD" | "PUT" | "DELETE";
+  /** Empty for the container itself. */
+  key: string;
+  query?: Query;
+  headers?: Record<string, string>;
+  body?: Uint8Array;
+}
+
+const VERSION = "2023-11-03";
+
+export const errorCode = (reply: HttpReply): string =>
+  reply.headers.get("x-ms-error-code") ?? text(bodyText(reply), "Code") ?? "";
+
+/** The text that Shared Key authorisation signs. Of its eleven standard headers, two are ever sent. */
+function canonical(
+  { method, query = {}, body }: AzureRequest,
+  headers: Record<string, string>,
+  resource: string,
+): string {
+  const standard = ["", "", body?.length || "", "", "", "", "", "", headers["if-none-match"] ?? "", "", ""];
+  const lines = (values: Query): string[] =>
+    Object.keys(values)
+      .sort()
+      .flatMap((name) => (values[name] === undefined ? [] : `${name}:${values[name]}`));
+  return [
+    method,
+    ...standard,
+    ...lines(headers).filter((line) => line.startsWith("x-ms-")),
+    resource,
+    ...lines(query),
+  ].join("\n");
+}
+
+async function signature(key: string, signed: string): Promise<string> {
+  try {
+    const secret = await crypto.subtle.importKey(
+      "raw",
+      fromBase64(key),
+      { name: "HMAC", hash: "SHA-256" },
+      false,
+      ["sign"],
+    );
+    return toBase64(await crypto.subtle.sign("HMAC", secret, new TextEncoder().encode(signed)));
+  } catch {
+    throw invalidInput("cannot sign for Azure: the account key is not base64, or the page is not HTTPS");
+  }
+}
+
+/** Signs, sends and, where that is safe, repeats requests to one container. */
+export class AzureClient {
+  readonly #settings: AzureSettings;
+
+  constructor(settings: AzureSettings) {
+    this.#settings = settings;
+  }
+
+  send(request: AzureRequest): Promise<HttpReply> {
+    return withRetries(this.#settings, request.method === "PUT", () => this.#sendOnce(request));
+  }
+
+  /** The error for a reply that its caller did not expect. Azure's details may quote the signature, so they are left out. */
+  failure(key: string, reply: HttpReply): LakepathError {
+    const [code, message] = [
+      errorCode(reply),
+      text(bodyText(reply), "Message")?.split("\n")[0]?.slice(0, 300),
+    ];
+    const details = [`az://${this.#settings.container}/${key}`, `${reply.status} ${code}`.trim(), message];
+    const status = code === "AuthenticationFailed" ? 401 : reply.status;
+    return storageFailure(details.filter(Boolean).join(": "), undefined, codeFor(status));
+  }
+
+  async #sendOnce(request: AzureRequest): Promise<HttpReply> {
+    const { account, containerUrl, credential = { sas: "" } } = this.#settings;
+    const { method, key, query = {}, body } = request;
+    let url = withQuery(key ? `${containerUrl}/${encodePath(key)}` : containerUrl, query);
+    const headers: Record<string, string> = {
+      ...request.headers,
+      "x-ms-version": VERSION,
+      "x-ms-date": new Date().toUTCString(),
+    };
+    if ("token" in credential) headers.authorization = `Bearer ${await credential.token()}`;
+    else if ("key" in credential) {
+      const signed = canonical(request, headers, `/${account}${new URL(url).pathname}`);
+      headers.authorization = `SharedKey ${account}:${await signature(credential.key, signed)}`;
+    } else if (credential.sas) {
+      // A signature that was saved decoded has a plus, which a server would read as a space.
+      url += `${url.includes("?") ? "&" : "?"}${credential.sas.replaceAll("+", "%2B")}`;
+    }
+    return sendOnce(url, { method, headers, body: body as BodyInit | undefined }, this.#settings);
+  }
+}

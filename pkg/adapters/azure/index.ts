@@ -1,0 +1,89 @@
+import { mapParallel } from "../../base/async.js";
+import { storageFailure } from "../../base/error.js";
+import type { HttpReply } from "../../base/http.js";
+import type { ByteRange, ObjectInfo, StorageAdapter } from "../adapter.js";
+import type { AzureOptions } from "../cloud-options.js";
+import { bytesOf, rangeHeader } from "../service.js";
+import { unquoted } from "../xml.js";
+import { pages } from "./blobs.js";
+import { AzureClient, errorCode } from "./client.js";
+import { lister } from "./listing.js";
+import { azureSettings } from "./settings.js";
+
+const isAbsent = (reply: HttpReply): boolean =>
+  reply.status === 404 && !/^(Container|Filesystem|Workspace)NotFound$/.test(errorCode(reply));
+
+const isDirectory = ({ headers }: HttpReply): boolean =>
+  headers.get("x-ms-resource-type") === "directory" || headers.get("x-ms-meta-hdi_isfolder") === "true";
+
+async function head(client: AzureClient, key: string): Promise<ObjectInfo | null> {
+  if (!key) return null;
+  const reply = await client.send({ method: "HEAD", key });
+  if (isAbsent(reply) || isDirectory(reply)) return null;
+  if (reply.status !== 200) throw client.failure(key, reply);
+  return {
+    size: Number(reply.headers.get("content-length")),
+    tag: unquoted(reply.headers.get("etag")),
+    modified: Date.parse(reply.headers.get("last-modified") ?? "") || undefined,
+  };
+}
+
+async function get(client: AzureClient, key: string, range?: ByteRange): Promise<Uint8Array | null> {
+  const nothing = async (): Promise<Uint8Array | null> => (await head(client, key)) && new Uint8Array();
+  if (!key || (range && range.end <= range.start)) return nothing();
+  const reply = await client.send({
+    method: "GET",
+    key,
+    headers: range && { "x-ms-range": rangeHeader(range) },
+  });
+  if (isAbsent(reply) || isDirectory(reply)) return null;
+  // A directory has no bytes for a range either.
+  const bytes = reply.status === 416 ? nothing() : bytesOf(reply, range);
+  if (bytes) return bytes;
+  throw client.failure(key, reply);
+}
+
+/** The Blob API never deletes a directory that holds anything. */
+async function deleteOne(client: AzureClient, key: string): Promise<void> {
+  const reply = await client.send({ method: "DELETE", key });
+  const isKept = reply.status === 409 && /^Directory(Is)?NotEmpty$/.test(errorCode(reply));
+  if (reply.status >= 300 && !isAbsent(reply) && !isKept) throw client.failure(key, reply);
+}
+
+/** ADLS keeps a directory after its last file has gone, and LanceDB would list it as a table. */
+async function deleteIfEmpty(client: AzureClient, folder: string): Promise<void> {
+  let directories: string[] = [];
+  for await (const page of pages(client, folder, undefined, 100)) {
+    if (page.some(({ kind, key, size }) => kind === "object" && (size > 0 || !key.endsWith("/")))) return;
+    directories = directories.concat(page.map(({ key }) => key));
+  }
+  for (const key of directories.sort().reverse()) await deleteOne(client, key);
+  const key = folder.slice(0, -1);
+  if (key && isDirectory(await client.send({ method: "HEAD", key }))) await deleteOne(client, key);
+}
+
+export function openAzure(options: AzureOptions): StorageAdapter {
+  const client = new AzureClient(azureSettings(options));
+  return {
+    get: (key, range) => get(client, key, range),
+    head: (key) => head(client, key),
+    list: lister(client),
+    async put(key, body, { ifAbsent = false } = {}) {
+      if (!key) throw storageFailure("an object needs a key");
+      const headers = { "x-ms-blob-type": "BlockBlob", ...(ifAbsent && { "if-none-match": "*" }) };
+      const reply = await client.send({ method: "PUT", key, headers, body });
+      if (reply.status === 201) return "written";
+      if (ifAbsent && /^(BlobAlreadyExists|PathAlreadyExists|ConditionNotMet)$/.test(errorCode(reply)))
+        return "exists";
+      throw client.failure(key, reply);
+    },
+    async delete(keys) {
+      const isFolder = (key: string): boolean => key.endsWith("/");
+      await mapParallel(
+        keys.filter((key) => key && !isFolder(key)),
+        (key) => deleteOne(client, key),
+      );
+      await mapParallel(keys.filter(isFolder), (folder) => deleteIfEmpty(client, folder));
+    },
+  };
+}

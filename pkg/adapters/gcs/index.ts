@@ -1,0 +1,151 @@
+// Google Cloud Storage through its JSON API.
+import { mapParallel } from "../../base/async.js";
+import { type LakepathError, storageFailure } from "../../base/error.js";
+import type { HttpReply } from "../../base/http.js";
+import type { ByteRange, ListOptions, ListPage, ObjectInfo, StorageAdapter } from "../adapter.js";
+import type { GcsOptions } from "../cloud-options.js";
+import { checkKey, compareKeys, sortKeys } from "../keys.js";
+import { listService } from "../listing.js";
+import {
+  bodyText,
+  bytesOf,
+  codeFor,
+  encode,
+  rangeHeader,
+  sendOnce,
+  withQuery,
+  withRetries,
+} from "../service.js";
+import { type GcsSettings, gcsSettings } from "./settings.js";
+
+interface Resource {
+  name: string;
+  size: string;
+  generation?: string;
+  updated?: string;
+}
+
+interface Listing {
+  kind?: string;
+  items?: Resource[];
+  prefixes?: string[];
+  nextPageToken?: string;
+}
+
+const info = ({ size, generation, updated = "" }: Resource): ObjectInfo => ({
+  size: Number(size),
+  tag: generation === undefined ? undefined : String(generation),
+  modified: Date.parse(updated) || undefined,
+});
+
+function json<T>(reply: HttpReply): Partial<T> {
+  try {
+    return Object(JSON.parse(bodyText(reply)));
+  } catch {
+    return {};
+  }
+}
+
+const isAbsent = (reply: HttpReply): boolean =>
+  reply.status === 404 && !bodyText(reply).includes("bucket does not exist");
+
+class Bucket {
+  readonly #settings: GcsSettings;
+
+  constructor(settings: GcsSettings) {
+    this.#settings = settings;
+  }
+
+  async head(key: string): Promise<ObjectInfo | null> {
+    if (!key) return null;
+    const reply = await this.#send("GET", this.#url(key));
+    if (isAbsent(reply)) return null;
+    const resource = json<Resource>(reply);
+    if (reply.status !== 200 || resource.size === undefined) throw this.#failure(key, reply);
+    return info(resource as Resource);
+  }
+
+  async get(key: string, range?: ByteRange): Promise<Uint8Array | null> {
+    if (!key || (range && range.end <= range.start)) return (await this.head(key)) && new Uint8Array();
+    const reply = await this.#send(
+      "GET",
+      `${this.#url(key)}?alt=media`,
+      range && { range: rangeHeader(range) },
+    );
+    const bytes = isAbsent(reply) ? null : bytesOf(reply, range);
+    if (bytes === undefined) throw this.#failure(key, reply);
+    return bytes;
+  }
+
+  async list(prefix: string, options: ListOptions): Promise<ListPage> {
+    const { delimiter, after, limit = Infinity } = options;
+    const { objects, prefixes, more } = await listService(options, async (size, pageToken) => {
+      // `startOffset` is inclusive, so one more is asked for.
+      const query = { prefix, delimiter, startOffset: after, maxResults: String(size + 1), pageToken };
+      const reply = await this.#send("GET", withQuery(this.#url(), query));
+      const { kind, items = [], prefixes = [], nextPageToken } = json<Listing>(reply);
+      // A proxy's page must not pass for an empty bucket.
+      if (reply.status !== 200 || !kind?.startsWith("storage#object")) throw this.#failure(prefix, reply);
+      return {
+        objects: items.map((item) => ({ key: item.name, ...info(item) })),
+        prefixes,
+        cursor: nextPageToken || undefined,
+      };
+    });
+    const cut = sortKeys([...objects.map(({ key }) => key), ...prefixes])[Math.max(limit, 1)];
+    const fits = (key: string): boolean => cut === undefined || compareKeys(key, cut) < 0;
+    return {
+      objects: objects.filter(({ key }) => fits(key)).sort((left, right) => compareKeys(left.key, right.key)),
+      prefixes: sortKeys(prefixes.filter(fits)),
+      more: more || cut !== undefined,
+    };
+  }
+
+  async put(key: string, body: Uint8Array, ifAbsent: boolean): Promise<"written" | "exists"> {
+    if (!key) throw storageFailure("an object needs a key");
+    const query = { uploadType: "media", name: checkKey(key), ifGenerationMatch: ifAbsent ? "0" : undefined };
+    const url = withQuery(this.#url(undefined, "/upload"), query);
+    const reply = await this.#send("POST", url, { "content-type": "application/octet-stream" }, body);
+    if (reply.status === 200) return "written";
+    if (reply.status === 412 && ifAbsent) return "exists";
+    throw this.#failure(key, reply);
+  }
+
+  async delete(key: string): Promise<void> {
+    const reply = await this.#send("DELETE", this.#url(key));
+    if (reply.status >= 300 && !isAbsent(reply)) throw this.#failure(key, reply);
+  }
+
+  #url(key?: string, area = ""): string {
+    const { origin, bucket } = this.#settings;
+    return `${origin}${area}/storage/v1/b/${bucket}/o${key ? `/${encode(checkKey(key))}` : ""}`;
+  }
+
+  #send(method: string, url: string, given?: Record<string, string>, body?: Uint8Array): Promise<HttpReply> {
+    const { token } = this.#settings;
+    return withRetries(this.#settings, method === "POST", async () => {
+      const headers = { ...given, ...(token && { authorization: `Bearer ${await token()}` }) };
+      return sendOnce(url, { method, headers, body: body as BodyInit | undefined }, this.#settings);
+    });
+  }
+
+  #failure(key: string, reply: HttpReply): LakepathError {
+    const said =
+      reply.status === 200
+        ? "the endpoint's reply is not GCS's"
+        : json<{ error: { message?: string } }>(reply).error?.message;
+    const details = [`gs://${this.#settings.bucket}/${key}`, reply.status, String(said ?? "").slice(0, 300)];
+    return storageFailure(details.filter(Boolean).join(": "), undefined, codeFor(reply.status));
+  }
+}
+
+export async function openGcs(options: GcsOptions): Promise<StorageAdapter> {
+  const bucket = new Bucket(await gcsSettings(options));
+  return {
+    get: (key, range) => bucket.get(key, range),
+    head: (key) => bucket.head(key),
+    list: (prefix, listOptions = {}) => bucket.list(prefix, listOptions),
+    put: (key, bytes, { ifAbsent = false } = {}) => bucket.put(key, bytes, ifAbsent),
+    delete: async (keys) => void (await mapParallel(keys.filter(Boolean), (key) => bucket.delete(key))),
+  };
+}

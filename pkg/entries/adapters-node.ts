@@ -1,0 +1,3 @@
+import "./local-machine.js";
+
+export * from "../adapters/index.js";
