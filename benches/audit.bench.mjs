@@ -1,12 +1,13 @@
 // Audits an S3 Inventory of ten uncompressed CSV files in the page cache, whose keys come folder by
 // folder as S3 lists them. One folder in 51 belongs to no table. The plain case has 3 million keys that
 // need no decoding and a CSV of 30,000 tables; the large one has 10 million that do, and a snapshot of
-// 100,000.
+// 100,000. It is run again as Parquet, with a row group of a million keys in each file.
 //
 // Both sides are whole processes on one core, from start-up to the report in a file. DuckDB is told how
 // deep the table folders lie, and sums by folder before it decodes and joins. Both must give the same
 // objects, bytes and newest time for every table and unclaimed folder.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { closeSync, fsyncSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { component } from "../scripts/lib/components.mjs";
@@ -17,7 +18,7 @@ import { timeLakepath, timeProcess } from "./process.mjs";
 const FILES = 10;
 const RUNS = 5;
 
-/** @typedef {{ tables: number, keys: number, plain?: boolean }} Size */
+/** @typedef {{ tables: number, keys: number, plain?: boolean, parquet?: boolean }} Size */
 
 /**
  * Writes the catalog, and gives the key of every table folder and of some that are in no table.
@@ -85,9 +86,18 @@ function writeInputs(size) {
 async function measure(size) {
   const [folder, catalog] = [writeInputs(size), size.plain ? "tables.csv" : "snapshot.json"];
   const inputs = ["--catalog", catalog, "--listing", "manifest.json", "--threads", "1", "--json"];
-  const ours = timeLakepath(["audit", ...inputs], folder, RUNS);
-  const script = join(ROOT, "benches", "audit_duckdb.py");
-  const theirs = timeProcess([await component("duckdb"), script, catalog], folder, RUNS);
+  const [duckdb, script] = [await component("duckdb"), join(ROOT, "benches", "audit_duckdb.py")];
+  if (size.parquet) {
+    execFileSync(duckdb, [script, catalog, "convert"], { cwd: folder });
+    const files = Array.from({ length: FILES }, (_, index) => ({ key: `part-${index}.parquet` }));
+    writeFileSync(
+      join(folder, "manifest.json"),
+      JSON.stringify({ fileFormat: "Parquet", fileSchema: "", files }),
+    );
+  }
+  const runs = size.parquet ? 1 : RUNS;
+  const ours = timeLakepath(["audit", ...inputs], folder, runs);
+  const theirs = timeProcess([duckdb, script, catalog, size.parquet ? "parquet" : "csv"], folder, runs);
   const { tabulars, unclaimed, totals } = /** @type {import("lakepath").AuditReport} */ (ours.result);
   const rows = [...tabulars.filter(({ objects }) => objects > 0), ...unclaimed].map((row) => [
     "name" in row ? row.name : row.prefix,
@@ -120,3 +130,12 @@ report({
   peer: ["a tenth", tenth.seconds],
   target: { atMostTimes: 13 },
 });
+
+const parquet = await measure({ tables: 100_000, keys: 1e7, parquet: true });
+report({
+  work: "Audit the 10 million keys as Parquet",
+  unit: "s",
+  lakepath: parquet.seconds,
+  peer: ["DuckDB", parquet.duckdb],
+});
+report({ work: "The same: peak memory", unit: "MB", lakepath: parquet.megabytes, target: { atMost: 512 } });

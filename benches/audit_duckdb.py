@@ -1,7 +1,11 @@
-"""The join of audit.bench.mjs in DuckDB. Prints the rows as JSON."""
+"""The join of audit.bench.mjs in DuckDB. Prints the rows as JSON.
+
+Takes the catalog's file and the inventory's format, or `convert` to write the CSV files again as Parquet.
+"""
 
 import json
 import sys
+from pathlib import Path
 
 import duckdb
 
@@ -15,19 +19,33 @@ CATALOGS = {
                 {tabulars: 'STRUCT(namespace VARCHAR[], name VARCHAR, location VARCHAR)[]'}))""",
 }
 
+CSV = """read_csv('{}', header = false, auto_detect = false,
+    columns = {{bucket: 'VARCHAR', key: 'VARCHAR', size: 'BIGINT', last_modified_date: 'TIMESTAMP'}})"""
+DECODED = "url_decode(replace({}, '+', ' '))"
+
+catalog, form = sys.argv[1:]
+connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+if form == "convert":
+    for path in Path().glob("part-*.csv"):
+        rows = f"SELECT * REPLACE ({DECODED.format('key')} AS key) FROM {CSV.format(path)}"
+        connection.execute(f"COPY ({rows}) TO '{path.with_suffix('.parquet')}' (ROW_GROUP_SIZE 1_000_000)")
+    sys.exit()
+
+source, folder = (CSV.format("part-*.csv"), DECODED.format("folder"))
+if form == "parquet":
+    source, folder = ("read_parquet('part-*.parquet')", "folder")
+
 QUERY = f"""
 WITH folders AS (
     SELECT bucket, regexp_extract(key, '^[^/]*/[^/]*/[^/]*') AS folder,
-        count(*) AS objects, sum(size) AS bytes, max(modified) AS newest
-    FROM read_csv('part-*.csv', header = false, auto_detect = false,
-        columns = {{bucket: 'VARCHAR', key: 'VARCHAR', size: 'BIGINT', modified: 'TIMESTAMP'}})
+        count(*) AS objects, sum(size) AS bytes, max(last_modified_date) AS newest
+    FROM {source}
     GROUP BY ALL
 ), located AS (
-    SELECT 's3://' || bucket || '/' || url_decode(replace(folder, '+', ' ')) AS location, * FROM folders
-), tabulars AS ({CATALOGS[sys.argv[1]]})
+    SELECT 's3://' || bucket || '/' || {folder} AS location, * FROM folders
+), tabulars AS ({CATALOGS[catalog]})
 SELECT coalesce(name, location || '/'), objects, bytes, epoch_ms(newest)
 FROM located LEFT JOIN tabulars USING (location)
 """
 
-connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 print(json.dumps({name: figures for name, *figures in connection.execute(QUERY).fetchall()}))

@@ -27,7 +27,7 @@ for (const [form, rows] of Object.entries(inputs)) {
   const root = tempDir();
   const ours = await connect(root, { storage: fileSystem("/", { durable: false }) });
   const theirs = await lancedb.connect(root);
-  const runs = { runs: 3 };
+  const runs = { runs: 7 };
   const lakepath = await time((run) => ours.createTable(`ours${run}`, rows), runs);
   const peer = await time((run) => theirs.createTable(`theirs${run}`, rows), runs);
   assert.deepEqual(await sample(theirs, "ours0"), await sample(theirs, "theirs0"));
@@ -36,5 +36,6 @@ for (const [form, rows] of Object.entries(inputs)) {
     unit: "ms",
     lakepath,
     peer: ["@lancedb/lancedb", peer],
+    target: { faster: 1 },
   });
 }

@@ -100,7 +100,7 @@ export async function openParquet(
     const metadata = await parquetMetadataAsync(remembering(source));
     return {
       columns: parquetSchema(metadata).children.flatMap(({ element, children }) =>
-        children.length > 0 ? [] : element.name,
+        children.length > 0 ? [] : String(element.name),
       ),
       async *csv(columns) {
         try {

@@ -3,10 +3,8 @@ import assert from "node:assert/strict";
 import { createServer } from "node:http";
 import { describe, test } from "node:test";
 import { inspect } from "node:util";
-import { s3 } from "lakepath/adapters";
+import { r2, s3 } from "lakepath/adapters";
 import { listen } from "../support/index.mjs";
-
-for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
 
 const KEYS = { access_key_id: "id", secret_access_key: "hunter2" };
 const BYTE = new Uint8Array(1);
@@ -221,5 +219,50 @@ describe("settings", () => {
     t.after(server.stop);
     const adapter = s3({ bucket: "lake", ...KEYS, endpoint: server.url, timeout: "50ms" });
     await assert.rejects(adapter.head("key"), { code: "Storage", message: /timed out after 50 ms/ });
+  });
+});
+
+describe("options and hosts", () => {
+  test("durations add up, checksums and the payer are sent, and a proxy is refused", async () => {
+    for (const request_payer of ["true", "requester"]) {
+      const { adapter, requests } = scripted([200], {
+        timeout: "1m30s",
+        checksum_algorithm: "SHA256",
+        request_payer,
+      });
+      await adapter.put("key", new Uint8Array());
+      assert.equal(
+        requests[0].headers.get("x-amz-checksum-sha256"),
+        "47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=",
+      );
+      assert.match(requests[0].headers.get("authorization"), /x-amz-request-payer/);
+    }
+    for (const options of [{ proxy_url: "http://proxy.test" }, { checksum_algorithm: "crc32" }])
+      assert.throws(() => s3({ bucket: "lake", ...KEYS, ...options }), { code: "Unsupported" });
+  });
+
+  test("a load balancer's name is probed, and S3's own are not", async () => {
+    for (const [host, count] of [
+      ["s3-proxy-12.us-east-1.elb.amazonaws.com", 3],
+      ["s3gw.execute-api.us-east-1.amazonaws.com", 3],
+      ["s3.dualstack.eu-west-1.amazonaws.com", 0],
+      ["bucket.vpce-1a-5e.s3.us-gov-west-1.vpce.amazonaws.com", 0],
+    ]) {
+      const { adapter, requests } = scripted(count ? [200, 412, 200] : [200], {
+        endpoint: `https://${host}`,
+      });
+      await adapter.put("key", BYTE);
+      assert.equal(requests.length, count + 1, host);
+    }
+  });
+
+  test("R2's passing failures are retried, but not for a put", async () => {
+    for (const code of [10001, 10043]) {
+      let calls = 0;
+      const flaky = async () => (calls++ % 2 ? null : Promise.reject(new Error(`We had trouble. (${code})`)));
+      const adapter = r2({ head: flaky, put: flaky });
+      assert.equal(await adapter.head("key"), null);
+      await assert.rejects(adapter.put("key", BYTE, { ifAbsent: true }), { code: "Storage" });
+    }
   });
 });

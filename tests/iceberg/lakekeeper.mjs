@@ -7,12 +7,11 @@ import { DATA, listen } from "../support/index.mjs";
 export const CRAWL_KEYS = join(DATA, "lakekeeper", "crawl-keys.txt");
 export const PROJECT = "01a2ab6e-5587-7731-8e22-ca399bf13c35";
 
-/** A server may send shorter pages than it is asked for, and need not know about protection or `snapshots=refs`. */
+/** A server may send shorter pages than it is asked for, and need not know about protection. */
 function routeOf(url) {
   const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
   searchParams.delete("pageSize");
   searchParams.delete("returnProtectionStatus");
-  searchParams.delete("snapshots");
   searchParams.sort();
   return `${pathname}?${searchParams}`;
 }
@@ -37,8 +36,15 @@ export async function startLakekeeper(intercept = () => undefined) {
   let [open, most] = [0, 0];
   const server = createServer(async (incoming, outgoing) => {
     most = Math.max(most, ++open);
-    const { method, url, headers } = incoming;
-    const request = { method, url, headers, body: Buffer.concat(await incoming.toArray()).toString() };
+    const { method, url: wholeUrl, headers } = incoming;
+    const url = wholeUrl.replace("?snapshots=refs", "");
+    const request = {
+      method,
+      url,
+      wholeUrl,
+      headers,
+      body: Buffer.concat(await incoming.toArray()).toString(),
+    };
     requests.push(request);
     const recorded = recordedReply(url);
     const reply = (await intercept(request, recorded)) ?? (recorded ? { body: recorded } : refusal(404));

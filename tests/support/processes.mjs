@@ -30,6 +30,8 @@ function environment(extra) {
   );
   const quiet = {
     AWS_EC2_METADATA_DISABLED: "true",
+    AWS_CONFIG_FILE: "/dev/null",
+    AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
     DENO_NO_UPDATE_CHECK: "1",
     npm_config_update_notifier: "false",
   };

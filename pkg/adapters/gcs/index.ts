@@ -49,6 +49,13 @@ function json<T>(reply: HttpReply): Partial<T> {
 const isAbsent = (reply: HttpReply): boolean =>
   reply.status === 404 && !bodyText(reply).includes("bucket does not exist");
 
+function emptyUpload(name: string): Uint8Array {
+  const part = (type: string, text: string): string => `--part\r\nContent-Type: ${type}\r\n\r\n${text}\r\n`;
+  return new TextEncoder().encode(
+    `${part("application/json", JSON.stringify({ name }))}${part("application/octet-stream", "")}--part--`,
+  );
+}
+
 class Bucket {
   readonly #settings: GcsSettings;
 
@@ -103,9 +110,18 @@ class Bucket {
 
   async put(key: string, body: Uint8Array, ifAbsent: boolean): Promise<"written" | "exists"> {
     if (!key) throw storageFailure("an object needs a key");
-    const query = { uploadType: "media", name: checkKey(key), ifGenerationMatch: ifAbsent ? "0" : undefined };
-    const url = withQuery(this.#url(undefined, "/upload"), query);
-    const reply = await this.#send("POST", url, { "content-type": "application/octet-stream" }, body);
+    // An empty object goes as a multipart upload, since the usual emulator fails on a request without a body.
+    const [uploadType, type, sent] =
+      body.length > 0
+        ? ["media", "application/octet-stream", body]
+        : ["multipart", "multipart/related; boundary=part", emptyUpload(key)];
+    const query = { uploadType, name: checkKey(key), ifGenerationMatch: ifAbsent ? "0" : undefined };
+    const reply = await this.#send(
+      "POST",
+      withQuery(this.#url(undefined, "/upload"), query),
+      { "content-type": type },
+      sent,
+    );
     if (reply.status === 200) return "written";
     if (reply.status === 412 && ifAbsent) return "exists";
     throw this.#failure(key, reply);

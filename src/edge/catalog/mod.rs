@@ -4,6 +4,7 @@ mod batch;
 mod listing;
 mod permission;
 mod request;
+mod route;
 mod tables;
 
 use super::Call;
@@ -22,7 +23,8 @@ use crate::lance::routing::{Address, Fields};
 use crate::{Code, Result, error};
 use batch::BatchRequest;
 use permission::Permission;
-use request::{Request, Route};
+use request::Request;
+use route::Route;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
 use tables::{Operation, TableRequest};

@@ -1,15 +1,14 @@
 //! Turns a REST call into the operation's request. Only the fields of its model get through.
 
-use super::tables::Operation;
 use crate::edge::reply::{Answer, require_method};
-use crate::edge::target::{Target, decode};
+use crate::edge::target::Target;
 use crate::edge::values::{must_be, texts};
 use crate::edge::{Call, Limits};
 use crate::lance::namespace::Action;
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::request::{self, ListTables, required};
-use crate::lance::namespace::rest::{self, ROUTES};
-use crate::{Error, Result, error};
+use crate::lance::namespace::rest;
+use crate::{Result, error};
 use serde_json::{Map, Value};
 
 /// The parameters of a query that are text as they stand. Any other is read as JSON.
@@ -30,40 +29,7 @@ pub struct Request<'a> {
     pub model: request::Request,
 }
 
-/// What a path stands for.
-pub enum Route {
-    Catalog(&'static rest::Route, Vec<String>),
-    AllTables,
-    Table(Operation, Vec<String>),
-    Batch { only_creates: bool },
-}
-
-impl Route {
-    /// `path` is what follows `/v1/`.
-    pub fn of(path: &str, target: &Target) -> Result<Self> {
-        match path {
-            "table" => return Ok(Self::AllTables),
-            "table/batch-commit" => return Ok(Self::Batch { only_creates: false }),
-            "table/version/batch-create" => return Ok(Self::Batch { only_creates: true }),
-            _ => {}
-        }
-        let (kind, rest) = path.split_once('/').ok_or_else(unsupported)?;
-        let (id, suffix) = rest.split_once('/').ok_or_else(unsupported)?;
-        let id = || {
-            let (id, delimiter) = (decode(id)?, delimiter(target));
-            Ok(if id == delimiter { Vec::new() } else { id.split(delimiter).map(str::to_owned).collect() })
-        };
-        match ROUTES.iter().find(|route| route.kind == kind && route.suffix == suffix) {
-            Some(route) => id().map(|id| Self::Catalog(route, id)),
-            None => Ok(Self::Table(
-                Operation::at(suffix).filter(|_| kind == "table").ok_or_else(unsupported)?,
-                id()?,
-            )),
-        }
-    }
-}
-
-fn delimiter<'a>(target: &'a Target) -> &'a str {
+pub fn delimiter<'a>(target: &'a Target) -> &'a str {
     target.parameter("delimiter").filter(|text| !text.is_empty()).unwrap_or("$")
 }
 
@@ -123,13 +89,6 @@ pub fn page_size(limit: Option<i64>, limits: Limits) -> Result<Option<i64>> {
     }
     let bound = (limits.page_size < usize::MAX).then_some(limits.page_size as i64);
     Ok(limit.into_iter().chain(bound).min())
-}
-
-fn unsupported() -> Error {
-    error!(
-        Unsupported,
-        "this server reads no rows: query, change and index a table at the location that describe returns"
-    )
 }
 
 pub fn check_id(id: &[String], is_table: bool, call: Call) -> Result<()> {

@@ -108,8 +108,16 @@ impl Place {
 pub(super) fn overlay(under: &Properties, mut over: Properties) -> Properties {
     fn setting(key: &str) -> String {
         let key = key.to_ascii_lowercase();
-        match key.trim_start_matches("aws_").trim_end_matches("_url") {
-            "access_key_id" | "secret_access_key" | "session_token" | "token" | "expires_at_millis" => "keys",
+        const KEYS: &str = "access_key_id secret_access_key session_token token expires_at_millis profile account_key \
+            access_key master_key sas_key sas_token bearer_token client_secret service_account service_account_key \
+            service_account_path application_credentials";
+        let prefixes = ["aws_", "azure_", "google_", "storage_"];
+        match prefixes
+            .iter()
+            .fold(key.as_str(), |key, prefix| key.trim_start_matches(prefix))
+            .trim_end_matches("_url")
+        {
+            setting if KEYS.split(' ').any(|known| known == setting) => "keys",
             setting => setting,
         }
         .into()

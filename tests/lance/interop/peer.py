@@ -79,6 +79,11 @@ def branch(location: str, name: str, version: int) -> None:
     lance.write_dataset(dataset.to_table(), dataset, mode="append")
 
 
+def with_base(location: str, base: str) -> None:
+    bases = [lance.DatasetBasePath(base, name="outside")]
+    lance.write_dataset(pyarrow.table({"id": [1]}), location, initial_bases=bases, target_bases=["outside"])
+
+
 def validate(location: str, branch: str | None = None) -> dict[int, int]:
     """Reads every version whole, and gives the numbers of their rows."""
     dataset = lance.dataset(location)
@@ -90,7 +95,7 @@ def validate(location: str, branch: str | None = None) -> dict[int, int]:
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (serve, create, read, add_each, describe, arrow_rows, route, branch, validate)
+    function.__name__: function for function in (serve, create, read, add_each, describe, arrow_rows, route, branch, with_base, validate)
 }
 
 for line in sys.stdin:

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import * as lancedb from "@lancedb/lancedb";
@@ -63,6 +63,32 @@ describe("versions beside real LanceDB", await needs(LANCEDBS[0]), () => {
       assert.deepEqual(await peer.ask({ do: "validate", location }), counts);
     });
   }
+
+  test("a leftover folder stays while LanceDB's clone reads it, or a table is a link to it", async () => {
+    const root = tempDir();
+    const theirs = await lancedb.connect(root);
+    for (const name of ["source", "linked"]) await theirs.createTable(name, rows(0, 1));
+    await (await theirs.cloneTable("c", join(root, "source.lance"))).add(rows(1, 1), { mode: "overwrite" });
+    renameSync(join(root, "linked.lance"), join(root, "real"));
+    symlinkSync("real", join(root, "linked.lance"));
+    const client = (await connect(root, { manifestEnabled: true })).namespaceClient();
+    await client.deregisterTable({ id: ["source"] });
+    await assert.rejects(client.removeFolder({ location: "source.lance" }), /c.lance reads files of/);
+    await assert.rejects(client.removeFolder({ location: "real" }), /may be a link/);
+  });
+
+  test("a base path that is no table is healthy; a branch is not cloned, nor its version deleted", async () => {
+    const root = tempDir();
+    const location = join(root, "t.lance");
+    assert.equal(await peer.ask({ do: "with_base", location, base: join(root, "outside") }), null);
+    const db = await connect(root);
+    const { findings } = await db.namespaceClient().doctor();
+    assert.deepEqual(findings.map(({ code }) => code).sort(), ["shallow-clone", "unknown-folder"]);
+    await peer.ask({ do: "branch", location, name: "x", version: 1 });
+    await assert.rejects(db.cloneTable("c", join(location, "tree/x")), { code: "NotSupported" });
+    const request = { id: ["t"], ranges: [{ start_version: 0, end_version: -1 }] };
+    await assert.rejects(db.namespaceClient().batchDeleteTableVersions(request), /needs version 1/);
+  });
 
   test("cleanup leaves whole what a tag and a branch need, and nothing else once they are gone", async () => {
     const { theirs, ours, location } = await written();

@@ -124,6 +124,9 @@ impl Manifest {
     /// This version as the first of a new table, which reads its files from the table at `source`.
     pub fn shallow_clone(&self, source: &str, stamp: Stamp) -> Result<Self> {
         features::check_writable(self.writer_flags)?;
+        if self.is_on_branch() {
+            return Err(crate::error!(NotSupported, "lakepath cannot clone a branch"));
+        }
         let base = match self.base_paths.iter().map(|base| base.id).max() {
             Some(highest) => successor(highest, 1, u32::MAX.into())?,
             None => 0,

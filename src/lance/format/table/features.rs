@@ -41,6 +41,7 @@ fn check(flags: u64, supported: u64, action: &str) -> Result<()> {
         11 => "row lineage in data files",
         12 => "a fragment tree",
         14 => "managed blobs",
+        18 => "an index over stable row ids, or another newer Lance feature",
         _ => "a newer Lance feature",
     };
     Err(error!(

@@ -30,6 +30,7 @@ mod number {
     pub const CONFIG: u64 = 16;
     pub const BASE_PATHS: u64 = 18;
     pub const TABLE_METADATA: u64 = 19;
+    pub const BRANCH: u64 = 20;
     pub const OLD_TRANSACTION_POSITION: u64 = 21;
     pub const TRANSACTION_POSITION: u64 = 23;
     pub const MAX_FIELD_ID: u64 = 24;
@@ -96,6 +97,14 @@ pub struct BasePath {
 }
 
 impl BasePath {
+    /// Where a table's file lies under it. A base path is another table's folder, or else the very folder of the files.
+    pub(crate) fn place(&self, key: String) -> String {
+        match Message::parse(&self.encoded).is_ok_and(|base| base.int(3) != 0) {
+            true => key,
+            false => key.split_once('/').unwrap_or_default().1.to_owned(),
+        }
+    }
+
     pub(super) fn decode(base: Message) -> Result<Self> {
         Ok(Self { id: base.int(1), path: base.text(4)?.to_owned(), encoded: base.encoded().to_vec() })
     }
@@ -253,6 +262,11 @@ impl Manifest {
         keys
     }
 
+    pub(super) fn is_on_branch(&self) -> bool {
+        Message::parse(&self.uninterpreted.0)
+            .is_ok_and(|rest| !matches!(rest.bytes(number::BRANCH), b"" | b"main"))
+    }
+
     /// Such a column's rows may name files anywhere.
     pub(crate) fn has_blob_column(&self) -> bool {
         let is_blob = |(key, value): &(String, Vec<u8>)| {
@@ -272,10 +286,7 @@ impl Manifest {
             };
             let base = self.base_paths.iter().find(|base| base.id == id);
             let base = base.ok_or_else(|| corrupt("a file lies under a base path that it lacks"))?;
-            // A base path is another table's folder, or else the very folder of the files.
-            let is_table = Message::parse(&base.encoded)?.int(3) != 0;
-            let key = if is_table { key } else { key.split_once('/').unwrap_or_default().1.to_owned() };
-            needs.push(Need { kind, base: Some(&base.path), key });
+            needs.push(Need { kind, base: Some(&base.path), key: base.place(key) });
             Ok::<_, crate::Error>(())
         };
         for fragment @ Fragment { files, deletion, .. } in &self.fragments {

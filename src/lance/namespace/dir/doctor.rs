@@ -70,10 +70,12 @@ fn quoted(text: &str) -> String {
 }
 
 impl Diagnosis {
-    pub(super) fn has_leftover(&self, folder: &str) -> bool {
+    pub(super) fn leftovers(self) -> Vec<String> {
         self.findings
-            .iter()
-            .any(|found| is_leftover(&found.code) && found.location.as_deref() == Some(folder))
+            .into_iter()
+            .filter(|found| is_leftover(&found.code))
+            .filter_map(|found| found.location)
+            .collect()
     }
 }
 
@@ -306,7 +308,8 @@ impl Examination<'_> {
     /// Follows `base_paths` to the files that a table reads from other folders.
     async fn check_bases(&self, manifest: &Manifest, report: &dyn Fn(&Kind, &str)) -> Result<()> {
         for base in &manifest.base_paths {
-            let keys = manifest.keys_under(Some(base.id));
+            let keys: Vec<_> =
+                manifest.keys_under(Some(base.id)).into_iter().map(|key| base.place(key)).collect();
             if keys.is_empty() {
                 continue;
             }
@@ -329,7 +332,8 @@ impl Examination<'_> {
     /// Those of `keys` that `table` lacks. Listing their folders takes fewer requests than asking for each.
     async fn missing(&self, table: &Store, mut keys: Vec<String>) -> Result<Vec<String>> {
         keys.retain(|key| confine(key).is_ok());
-        let folders: BTreeSet<_> = keys.iter().filter_map(|key| Some(&key[..=key.rfind('/')?])).collect();
+        let folders: BTreeSet<_> =
+            keys.iter().map(|key| &key[..key.rfind('/').map_or(0, |slash| slash + 1)]).collect();
         let mut found = BTreeSet::new();
         for folder in folders {
             found.extend(

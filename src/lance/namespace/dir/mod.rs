@@ -23,6 +23,7 @@ mod catalog;
 mod clones;
 mod doctor;
 mod drops;
+mod leftovers;
 mod list;
 mod lock;
 mod lookup;

@@ -249,6 +249,14 @@ impl DirectoryNamespace {
         let store = self.store.folder(&table.folder);
         let mut files = list_versions(io, &store).await?;
         files.retain(|file| ranges.iter().any(|range| range.contains(&file.version)));
+        // A later commit could take the number again, and the tag would then name other rows.
+        let named = crate::lance::format::tags::referenced_versions(io, &store).await?;
+        if let Some(version) = files.iter().map(|file| file.version).find(|version| named.contains(version)) {
+            return Err(error!(
+                InvalidTableState,
+                "a tag or a branch of table {} needs version {version}", table.id
+            ));
+        }
         let mut keys: Vec<_> = files.into_iter().map(|file| file.object.key).collect();
         let deleted_count = keys.len();
         if self.root.has_version_hints() {

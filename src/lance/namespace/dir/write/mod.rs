@@ -60,12 +60,7 @@ impl DirectoryNamespace {
     /// that all the guards of registering and dropping apply.
     pub(crate) async fn remove_leftover(&self, io: &Io, folder: &str) -> Result<Reply> {
         let folder = super::path::confine(folder)?;
-        if !self.doctor(io).await?.has_leftover(&folder) {
-            return Err(error!(
-                InvalidInput,
-                "\"{folder}\" is not a folder that doctor reports as left over"
-            ));
-        }
+        self.check_leftover(io, &folder).await?;
         let id = Id::ROOT.child(&format!("leftover-{}", io.uuid().simple()));
         let register = RegisterTable { id: id.clone(), location: Some(folder), ..Default::default() };
         let requests = [Request::RegisterTable(register), Request::DropTable(DropTable { id, force: None })];

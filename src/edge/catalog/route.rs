@@ -1,0 +1,46 @@
+//! Which operation a path stands for.
+
+use super::request::delimiter;
+use super::tables::Operation;
+use crate::edge::target::{Target, decode};
+use crate::lance::namespace::rest::{self, ROUTES};
+use crate::{Error, Result, error};
+
+pub enum Route {
+    Catalog(&'static rest::Route, Vec<String>),
+    AllTables,
+    Table(Operation, Vec<String>),
+    Batch { only_creates: bool },
+}
+
+impl Route {
+    /// `path` is what follows `/v1/`.
+    pub fn of(path: &str, target: &Target) -> Result<Self> {
+        match path {
+            "table" => return Ok(Self::AllTables),
+            "table/batch-commit" => return Ok(Self::Batch { only_creates: false }),
+            "table/version/batch-create" => return Ok(Self::Batch { only_creates: true }),
+            _ => {}
+        }
+        let (kind, rest) = path.split_once('/').ok_or_else(unsupported)?;
+        let (id, suffix) = rest.split_once('/').ok_or_else(unsupported)?;
+        let id = || {
+            let (id, delimiter) = (decode(id)?, delimiter(target));
+            Ok(if id == delimiter { Vec::new() } else { id.split(delimiter).map(str::to_owned).collect() })
+        };
+        match ROUTES.iter().find(|route| route.kind == kind && route.suffix == suffix) {
+            Some(route) => id().map(|id| Self::Catalog(route, id)),
+            None => Ok(Self::Table(
+                Operation::at(suffix).filter(|_| kind == "table").ok_or_else(unsupported)?,
+                id()?,
+            )),
+        }
+    }
+}
+
+fn unsupported() -> Error {
+    error!(
+        Unsupported,
+        "this server reads no rows: query, change and index a table at the location that describe returns"
+    )
+}
