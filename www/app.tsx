@@ -1,6 +1,7 @@
 import type { ComponentType } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { EXAMPLES, type Example } from "./state/examples.js";
+import { LEFT_OUT } from "./state/shared.js";
 import { VIEWS, type View, type ViewProps } from "./state/state.js";
 import { linkTo, useLinkedState } from "./state/use-linked-state.js";
 import { Button, CopyButton, Dialog, Notice } from "./ui/controls.js";
@@ -39,7 +40,7 @@ const PAGES: Record<View, { name: string; question: string; lede: string; Body: 
   };
 
 export function App() {
-  const { state, update, linkProblem } = useLinkedState();
+  const { state, update, replace, linkProblem } = useLinkedState();
   const [choosing, setChoosing] = useState(false);
   // A view stays mounted once seen, so that the files opened in it survive a look at another.
   const seen = useRef(new Set<View>()).current;
@@ -47,8 +48,11 @@ export function App() {
   if (!state) return null;
   seen.add(state.view);
 
+  const leftOut = Object.entries(LEFT_OUT).flatMap(([part, words]) =>
+    state.leftOut?.includes(part) ? words : [],
+  );
   const choose = (example: Example): void => {
-    update(example.state);
+    replace(example.state);
     setChoosing(false);
   };
   return (
@@ -85,6 +89,14 @@ export function App() {
       </header>
       <main>
         {linkProblem && <Notice severity="error">{linkProblem} This is the opening example instead.</Notice>}
+        {leftOut.length > 0 && (
+          <Notice severity="note">
+            <div class="actions">
+              A link or a reload leaves out {new Intl.ListFormat("en").format(leftOut)}.
+              <Button onClick={() => update({ leftOut: [] })}>Dismiss</Button>
+            </div>
+          </Notice>
+        )}
         <p class="lede">
           <strong>{PAGES[state.view].question}</strong> {PAGES[state.view].lede}
         </p>
@@ -92,7 +104,7 @@ export function App() {
           const { Body } = PAGES[view];
           return (
             <div key={view} hidden={view !== state.view}>
-              <Body state={state} update={update} />
+              <Body state={state} update={update} replace={replace} />
             </div>
           );
         })}

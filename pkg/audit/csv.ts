@@ -17,8 +17,8 @@ function row(state: string, name: string, location: string | null, tally: Tally,
   return `${[state, name, location, tally.objects, tally.bytes, tally.newest, note].map(cell).join(",")}\r\n`;
 }
 
-/** A row for each tabular and each unclaimed or unknown folder. Objects and bytes add up to the listing's. */
-export function auditCsv(report: AuditReport): string {
+/** A row for each tabular and each unclaimed or unknown folder. Objects and bytes add up to the listing's. With `warnings`, each warning gets a row too. */
+export function auditCsv(report: AuditReport, options: { warnings?: boolean } = {}): string {
   const overlapping = new Set(report.overlaps.flat());
   const isPartial = report.listing.partial || report.listing["unreadable-lines"] > 0;
   const caveats = [!report["catalog-complete"] && "the catalog is incomplete.", ...report.caveats];
@@ -26,6 +26,9 @@ export function auditCsv(report: AuditReport): string {
   const partial = isPartial && "the listing is incomplete";
   return [
     "state,name,location,objects,bytes,newest,note\r\n",
+    ...(options.warnings ? [partial, ...report.warnings] : []).flatMap((text) =>
+      text ? `warning,,,,,,${cell(text)}\r\n` : [],
+    ),
     ...report.tabulars.map((tabular) => {
       const notes = [
         tabular.empty && "no files",
@@ -34,7 +37,15 @@ export function auditCsv(report: AuditReport): string {
       ];
       return row(tabular.state, tabular.name, tabular.location, tabular, notes.filter(Boolean).join(", "));
     }),
-    ...report.unclaimed.map((folder) => row("unclaimed", "", folder.prefix, folder, caveat)),
+    ...report.unclaimed.map((folder) =>
+      row(
+        "unclaimed",
+        "",
+        folder.prefix,
+        folder,
+        [partial && `${partial}.`, caveat].filter(Boolean).join(" "),
+      ),
+    ),
     ...report.unknown.map((folder) =>
       row("unknown", "", folder.prefix, folder, [folder.explanation, partial].filter(Boolean).join(", ")),
     ),

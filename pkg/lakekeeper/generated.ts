@@ -153,6 +153,19 @@ export type NamespaceEntry = {
  */
 namespace: Array<string>, uuid: string, location: string | null, protected: boolean, segments: Array<Segment>, };
 
+/**
+ * Offsets are in UTF-16 code units, and include a string's quotes.
+ */
+export type Outline = {
+/**
+ * Of an object's member: its name, and where that starts.
+ */
+key: [string, number] | null, start: number, end: number,
+/**
+ * An object or array is empty here, and has `children`.
+ */
+value: unknown, children: Array<Outline>, };
+
 export type Placement = { location: string,
 /**
  * The location's key in its bucket.

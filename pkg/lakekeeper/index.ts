@@ -9,6 +9,7 @@ export {
   compare,
   explain,
   move,
+  outline,
   type PreviewOptions,
   preflight,
   preview,

@@ -6,6 +6,7 @@ import type {
   Comparison,
   Explanation,
   MoveReport,
+  Outline,
   Preview,
   ProfileReport,
   ProfileResult,
@@ -169,6 +170,11 @@ export function readScenario(input: Input): Scenario {
 /** The text with every credential replaced, fit for sharing. */
 export function withoutSecrets(input: Input): string {
   return withDocuments([input], (documents) => documents.withoutSecrets());
+}
+
+/** Each document's values and where they stand in the text, credentials included. For texts of up to 1 MiB. */
+export function outline(input: Input): Outline[] {
+  return askDocuments([input], (documents) => documents.outline());
 }
 
 /** The text that a diagnostic came from, with one of its fixes made. */

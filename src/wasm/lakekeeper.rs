@@ -74,6 +74,10 @@ impl Documents {
         Ok(self.at(0)?.source().without_secrets())
     }
 
+    pub fn outline(&self) -> Result<String> {
+        Ok(to_json(&self.at(0)?.source().outline()?))
+    }
+
     pub fn open(&self, warehouse: Option<String>) -> Result<Simulation> {
         let (session, progress) = report::Session::open(self.at(0)?, warehouse.as_deref())?;
         Ok(Simulation { session, opening: to_json(&progress) })

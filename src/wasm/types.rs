@@ -86,6 +86,7 @@ fn the_packages_types_are_current() {
         ANSWERS,
         [
             layout::RefusalDetails,
+            crate::base::input::Outline,
             report::Place,
             report::MoveReport,
             report::ProfileReport,

@@ -169,7 +169,7 @@ describe("Parquet that pyarrow wrote", await needs(LANCEDBS[0]), () => {
     });
   }
 
-  test("a row group of many windows is read once", async () => {
+  test("a row group of many pages is read once", async () => {
     const names = Array.from({ length: 300_000 }, (_, at) => `wh/a+b%20c/${at}`);
     const path = await write({ key: ["string", names], size: ["int64", names.map((_, at) => at)] });
     const { totals } = await audit({ catalog: catalogOf("s3"), listing: readFileSync(path) });

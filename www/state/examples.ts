@@ -59,15 +59,8 @@ export const START: State = {
   profile: json(profile({ type: "full-hierarchy", namespace: "{name}-{uuid}", tabular: "{name}" })),
   names: "europe.sales.orders\neurope.sales.Q1 returns\neurope.customers\nasia.orders",
   other: { type: "tabular-only", tabular: "{name}-{uuid}" },
-  scenario: scenario(hierarchy("{name}"), [
-    namespace("europe"),
-    namespace("europe.sales"),
-    namespace("archive"),
-    table("europe", "customers"),
-    table("europe.sales", "orders"),
-    rename("europe.sales", "orders", "orders_2025"),
-    table("europe.sales", "orders"),
-  ]),
+  scenario: { steps: [] },
+  followsLayout: true,
   uri: "s3://lake/db",
   options: json({ manifestEnabled: true, storageOptions: { region: "eu-central-1" } }),
 };
@@ -75,7 +68,7 @@ export const START: State = {
 const layout = (title: string, summary: string, text: string): Example => ({
   title,
   summary,
-  state: { view: "layout", profile: text },
+  state: { view: "layout", profile: text, warehouse: 0 },
 });
 const simulation = (title: string, summary: string, scenario: Scenario): Example => ({
   title,
@@ -123,6 +116,19 @@ export const EXAMPLES: Example[] = [
     "A pasted curl command",
     "One underscore, and the layout is silently ignored",
     `curl -X POST "$LAKEKEEPER/management/v1/warehouse" -d '${createRequest}'`,
+  ),
+  simulation(
+    "A year's table, archived",
+    "A small warehouse to rename, move and drop in",
+    scenario(hierarchy("{name}"), [
+      namespace("europe"),
+      namespace("europe.sales"),
+      namespace("archive"),
+      table("europe", "customers"),
+      table("europe.sales", "orders"),
+      rename("europe.sales", "orders", "orders_2025"),
+      table("europe.sales", "orders"),
+    ]),
   ),
   simulation(
     "Rename, then create again",

@@ -6,19 +6,35 @@ export type View = (typeof VIEWS)[number];
 export type Json = Record<string, unknown>;
 export type Scenario = AnyScenario & { steps: Step[] };
 
-/** All that a link carries. Files, snapshots and keys stay in their views. */
-export interface State {
+export interface Rehearsal {
+  /** One without a profile runs on the snapshot that its `name` describes. */
+  scenario: Scenario;
+  /** Until a step is taken, the Layout view's profile and tables stand in for the scenario. */
+  followsLayout?: boolean;
+}
+
+/** What `shared.ts` makes a link of. Files, snapshots and keys stay in their views. */
+export interface State extends Rehearsal {
   view: View;
   /** In any form that `check` reads. */
   profile: string;
+  /** Which of its profiles is chosen. */
+  warehouse?: number;
   /** A dotted table name a line. */
   names: string;
   /** The layout to compare the profile's with. */
   other: Layout;
-  scenario: Scenario;
+  /** The timeline's step, if that is not its last. */
+  position?: number;
+  /** The ids of the selected rows. */
+  selected?: Partial<Record<View, string>>;
+  /** For Undo. */
+  earlier?: Rehearsal[];
   uri: string;
   /** JSON. */
   options: string;
+  /** What the link that this came by does not carry. */
+  leftOut?: string[];
 }
 
 /** As the form holds it, which is not always valid. */
@@ -31,17 +47,28 @@ export interface Layout {
 export interface ViewProps {
   state: State;
   update(changes: Partial<State>): void;
+  /** For a change that replaces the user's work, which Back brings again. */
+  replace(changes: Partial<State>): void;
 }
 
 const isText = (value: unknown): boolean => typeof value === "string";
 
 export function isState(value: unknown): value is State {
   const { view, profile, names, other, scenario, uri, options } = Object(value);
+  const { warehouse = 0, position = 0, selected = {}, leftOut = [], earlier } = Object(value);
   return (
     VIEWS.includes(view) &&
     [profile, names, uri, options, other?.type].every(isText) &&
     Object.values(other).every(isText) &&
+    [warehouse, position].every((number) => Number.isInteger(number) && number >= 0) &&
+    Object.values(Object(selected)).every(isText) &&
+    Array.isArray(leftOut) &&
+    leftOut.every(isText) &&
+    earlier === undefined &&
     Array.isArray(scenario?.steps) &&
     scenario.steps.every((step: unknown) => isText(Object(step).op))
   );
 }
+
+/** How a scenario's name starts if it tells which snapshot the steps need. */
+export const ON_SNAPSHOT = "On the snapshot of ";

@@ -1,53 +1,100 @@
-import { useCallback, useEffect, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { engine } from "../engine.js";
+import { useAnswer } from "../ui/hooks.js";
 import { START } from "./examples.js";
 import { fromFragment, toFragment } from "./link.js";
+import { opened, sharedNames, sharedState } from "./shared.js";
 import { isState, type State } from "./state.js";
 
 const PAUSE_MS = 300;
+const UNDO_DEPTH = 100;
+
+const addressOf = async (shared: State): Promise<string> =>
+  new URL(await toFragment(shared), location.href).href;
 
 export async function linkTo(state: State): Promise<string> {
-  return new URL(await toFragment(await engine.withoutSecrets(state)), location.href).href;
+  return addressOf(sharedState(state, await engine.sharedProfile(state.profile), sharedNames(state.names)));
 }
 
-/** The page's state, read from the address and written back to it. It is undefined until read. */
+function changed(state: State, changes: Partial<State>): State {
+  if (!changes.scenario) return { ...state, ...changes };
+  const { scenario, followsLayout, earlier = [] } = state;
+  const undo = [...earlier.slice(-UNDO_DEPTH), { scenario, followsLayout }];
+  return { ...state, position: undefined, followsLayout: false, earlier: undo, ...changes };
+}
+
+/** Safari refuses a page that writes its history too often. The next change writes it again. */
+function tolerantly(write: () => void): void {
+  try {
+    write();
+  } catch {}
+}
+
+/**
+ * The page's state, kept in the history's entry at once, so that a reload finds it, and in the address soon after.
+ * Entries of one `work` differ only in their view; an example or a file starts another. It is undefined until read.
+ */
 export function useLinkedState() {
   const [state, setState] = useState<State>();
   const [linkProblem, setLinkProblem] = useState<string>();
+  const works = useRef({ current: Math.random(), states: new Map<number, State>() }).current;
 
   useEffect(() => {
     const read = async (): Promise<void> => {
+      const { work = Math.random(), view, shared } = Object(history.state);
+      const known = works.states.get(work);
+      works.current = work;
+      setLinkProblem(undefined);
+      if (known) return setState({ ...known, view: view ?? known.view });
+      if (isState(shared)) return setState(shared);
       try {
-        setState(location.hash.length > 1 ? await fromFragment(location.hash, isState) : START);
-        setLinkProblem(undefined);
+        setState(location.hash.length > 1 ? opened(await fromFragment(location.hash, isState)) : START);
       } catch (thrown) {
         setState(START);
         setLinkProblem((thrown as Error).message);
       }
     };
     void read();
-    addEventListener("hashchange", read);
-    return () => removeEventListener("hashchange", read);
+    addEventListener("popstate", read);
+    return () => removeEventListener("popstate", read);
   }, []);
 
-  useEffect(() => {
-    if (!state || state === START) return;
+  const { value: profile } = useAnswer(() => state && engine.sharedProfile(state.profile), [state?.profile]);
+  const names = useMemo(() => sharedNames(state?.names ?? ""), [state?.names]);
+
+  useLayoutEffect(() => {
+    if (!state) return;
+    works.states.set(works.current, state);
+    const kept =
+      profile ?? (state.profile === START.profile ? { text: START.profile, leftOut: [] } : undefined);
+    const shared = kept && state !== START ? sharedState(state, kept, names) : undefined;
+    const entry = { work: works.current, view: state.view, shared: shared ?? history.state?.shared };
+    tolerantly(() => history.replaceState(entry, ""));
+    if (!shared) return;
     let isCurrent = true;
-    const write = async (): Promise<void> => {
+    const timer = setTimeout(async () => {
       // An address that cannot be kept up is cleared, rather than left to tell of an older state.
-      const link = await linkTo(state).catch(() => location.pathname);
-      if (isCurrent) history.replaceState(null, "", link);
-    };
-    const timer = setTimeout(write, PAUSE_MS);
+      const link = await addressOf(shared).catch(() => location.pathname);
+      if (isCurrent && history.state?.work === entry.work)
+        tolerantly(() => history.replaceState(entry, "", link));
+    }, PAUSE_MS);
     return () => {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [state]);
+  }, [state, profile]);
 
   const update = useCallback((changes: Partial<State>) => {
-    setState((state) => state && { ...state, ...changes });
+    if (changes.view && changes.view !== history.state?.view)
+      tolerantly(() => history.pushState(history.state, ""));
+    setState((state) => state && changed(state, changes));
     setLinkProblem(undefined);
   }, []);
-  return { state, update, linkProblem };
+
+  const replace = useCallback((changes: Partial<State>) => {
+    works.current = Math.random();
+    tolerantly(() => history.pushState({ view: changes.view }, ""));
+    update(changes);
+  }, []);
+  return { state, update, replace, linkProblem };
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Failure } from "../worker/protocol.js";
+import { Form } from "./fields.js";
 import { Icon, type IconName } from "./icon.js";
 
 interface CardProps {
@@ -31,12 +32,14 @@ interface ButtonProps {
   label?: string;
   primary?: boolean;
   disabled?: boolean;
+  /** Takes a double click as one, where acting twice would do something else. */
+  once?: boolean;
   /** A button without it submits its form. */
   onClick?: () => void;
   children?: ComponentChildren;
 }
 
-export function Button({ icon, label, primary, disabled, onClick, children }: ButtonProps) {
+export function Button({ icon, label, primary, disabled, once, onClick, children }: ButtonProps) {
   return (
     <button
       type={onClick ? "button" : "submit"}
@@ -44,7 +47,7 @@ export function Button({ icon, label, primary, disabled, onClick, children }: Bu
       aria-label={label}
       title={label}
       disabled={disabled}
-      onClick={onClick}
+      onClick={(event) => (once && event.detail > 1) || onClick?.()}
     >
       {icon && <Icon name={icon} />}
       {children}
@@ -73,94 +76,6 @@ export function CopyButton({ text, icon = "copy", ...button }: CopyProps) {
         {outcome && (outcome === "check" ? "Copied" : "Could not copy")}
       </span>
     </>
-  );
-}
-
-interface FieldProps {
-  label: string;
-  value: string;
-  onChange(value: string): void;
-  placeholder?: string;
-  disabled?: boolean;
-}
-
-export function TextField({
-  label,
-  onChange,
-  secret,
-  required,
-  ...input
-}: FieldProps & { secret?: boolean; required?: boolean }) {
-  return (
-    <label class="field">
-      <span>{label}</span>
-      <input
-        {...input}
-        {...(secret ? { type: "password" } : { type: "text" })}
-        required={required}
-        autocomplete="off"
-        autocapitalize="off"
-        spellcheck={false}
-        onInput={(event) => onChange(event.currentTarget.value)}
-      />
-    </label>
-  );
-}
-
-export function SelectField({
-  label,
-  value,
-  options,
-  onChange,
-  disabled,
-}: FieldProps & { options: Record<string, string> }) {
-  const id = useId();
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      <select
-        id={id}
-        value={value}
-        disabled={disabled}
-        onChange={(event) => onChange(event.currentTarget.value)}
-      >
-        {!Object.hasOwn(options, value) && <option value={value}>{value}</option>}
-        {Object.entries(options).map(([key, text]) => (
-          <option key={key} value={key}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </div>
-  );
-}
-
-export function Toggle({
-  label,
-  checked,
-  onChange,
-}: {
-  label: string;
-  checked: boolean;
-  onChange(checked: boolean): void;
-}) {
-  return (
-    <label class="toggle">
-      <input type="checkbox" checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
-      {label}
-    </label>
-  );
-}
-
-export function Form({ onSubmit, children }: { onSubmit(): void; children: ComponentChildren }) {
-  const submit = (event: Event): void => {
-    event.preventDefault();
-    onSubmit();
-  };
-  return (
-    <form class="fields" onSubmit={submit}>
-      {children}
-    </form>
   );
 }
 
@@ -193,6 +108,51 @@ export function Dialog({
       </header>
       {children}
     </dialog>
+  );
+}
+
+export function Confirm({
+  title,
+  action,
+  onConfirm,
+  onClose,
+  children,
+}: {
+  title: string;
+  action: string;
+  onConfirm(): void;
+  onClose(): void;
+  children: ComponentChildren;
+}) {
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <Form onSubmit={onConfirm}>
+        <Notice severity="warning">{children}</Notice>
+        <div class="actions">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button primary>{action}</Button>
+        </div>
+      </Form>
+    </Dialog>
+  );
+}
+
+/** A wait, which can be ended. `fraction` is from 0 to 1, where it is known. */
+export function Waiting({
+  label,
+  fraction,
+  onCancel,
+}: {
+  label: string;
+  fraction?: number;
+  onCancel(): void;
+}) {
+  return (
+    <div class="progress">
+      <progress aria-label="Progress" {...(fraction === undefined ? {} : { value: fraction })} />
+      <span class="number">{label}</span>
+      <Button onClick={onCancel}>Cancel</Button>
+    </div>
   );
 }
 

@@ -1,17 +1,18 @@
 import { useState } from "preact/hooks";
+import { chosenFolder, droppedFolder, type Folder } from "./folder.js";
 import { Icon } from "./icon.js";
 
 interface FileDropProps {
   label: string;
   hint: string;
   accepts: "file" | "files" | "folder";
-  onFiles(files: File[]): void;
-  /** A dropped folder arrives as an entry, not as its files. */
-  onFolder?(entry: FileSystemEntry): void;
+  onFiles?(files: File[]): void;
+  onFolder?(folder: Folder): void;
 }
 
 export function FileDrop({ label, hint, accepts, onFiles, onFolder }: FileDropProps) {
   const [over, setOver] = useState(false);
+  const [problem, setProblem] = useState<string>();
   const hover = (event: DragEvent): void => {
     event.preventDefault();
     setOver(true);
@@ -19,12 +20,19 @@ export function FileDrop({ label, hint, accepts, onFiles, onFolder }: FileDropPr
   const drop = (event: DragEvent): void => {
     event.preventDefault();
     setOver(false);
+    setProblem(undefined);
     const entry = event.dataTransfer?.items[0]?.webkitGetAsEntry();
-    if (onFolder && entry?.isDirectory) onFolder(entry);
+    if (onFolder && entry?.isDirectory)
+      droppedFolder(entry).then(onFolder, () => setProblem("That folder could not be read"));
+    else if (!onFiles || entry?.isDirectory)
+      setProblem(onFiles ? "That is a folder; drop a file" : "That is a file; drop a folder");
     else if (event.dataTransfer?.files.length) onFiles([...event.dataTransfer.files]);
   };
   const choose = (input: HTMLInputElement): void => {
-    if (input.files?.length) onFiles([...input.files]);
+    const files = [...(input.files ?? [])];
+    setProblem(undefined);
+    if (files.length > 0 && accepts === "folder") onFolder?.(chosenFolder(files));
+    else if (files.length > 0) onFiles?.(files);
     input.value = "";
   };
   return (
@@ -37,7 +45,7 @@ export function FileDrop({ label, hint, accepts, onFiles, onFolder }: FileDropPr
       <Icon name={accepts === "folder" ? "folder" : "upload"} />
       <span>
         <strong>{label}</strong>
-        <small>{hint}</small>
+        <small>{problem ?? hint}</small>
       </span>
       <input
         class="unseen"

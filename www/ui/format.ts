@@ -18,3 +18,12 @@ export function download(name: string, text: string): void {
   Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
+
+/** Nothing for a text that is not JSON. A blank one is an empty object. */
+export function parsedJson(text: string): unknown {
+  try {
+    return JSON.parse(text.trim() || "{}");
+  } catch {
+    return undefined;
+  }
+}

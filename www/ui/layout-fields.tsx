@@ -1,5 +1,5 @@
 import type { Json, Layout } from "../state/state.js";
-import { SelectField, TextField } from "./controls.js";
+import { SelectField, TextField } from "./fields.js";
 
 const TYPES = {
   default: "Default (flat)",

@@ -3,6 +3,7 @@ import type { Preview } from "lakepath";
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { findRow, rowAt } from "../packed-tree.js";
+import type { View, ViewProps } from "../state/state.js";
 import type { CatalogRow, Trees } from "../worker/trees.js";
 import { Card } from "./controls.js";
 import { count } from "./format.js";
@@ -23,13 +24,20 @@ function firstTable({ catalog }: Trees): CatalogRow {
 }
 
 /** Starts on the first table, and goes back there if the selected row vanishes. */
-export function useSelection(trees: Trees | undefined): Selection {
-  const [chosen, setChosen] = useState<{ id?: string; folder?: string }>({});
-  return useMemo(() => {
-    const folder = trees && findRow(trees.storage, chosen.folder)?.id;
-    const row = trees && (findRow(trees.catalog, chosen.id) ?? (folder ? undefined : firstTable(trees)));
-    return { row, folder: folder ?? row?.folder, select: (id, folder) => setChosen({ id, folder }) };
-  }, [trees, chosen]);
+export function useSelection(trees: Trees | undefined, view: View, { state, update }: ViewProps): Selection {
+  const [chosenFolder, setChosenFolder] = useState<string>();
+  const id = state.selected?.[view];
+  const found = useMemo(() => {
+    const folder = trees && findRow(trees.storage, chosenFolder)?.id;
+    const row = trees && (findRow(trees.catalog, id) ?? (folder ? undefined : firstTable(trees)));
+    return { row, folder: folder ?? row?.folder };
+  }, [trees, id, chosenFolder]);
+  const select: Selection["select"] = (id, folder) => {
+    setChosenFolder(folder);
+    const { [view]: _, ...others } = state.selected ?? {};
+    update({ selected: id === undefined ? others : { ...others, [view]: id } });
+  };
+  return { ...found, select };
 }
 
 export function fullName({ namespace, name }: Pick<CatalogRow, "namespace" | "name">): string {
@@ -57,15 +65,17 @@ export function Location({ selection: { row, folder }, describe }: LocationProps
 
 interface TreePairProps extends Pick<TreeProps<CatalogRow>, "onKey" | "badge" | "dragging"> {
   trees: Trees;
+  /** In place of the number of tables. */
+  hint?: string;
   selection: Selection;
   /** The catalog row whose folder is marked in the storage tree, and the mark. */
   marked?: { id: string; badge: ComponentChildren };
 }
 
-export function TreePair({ trees, selection, marked, ...catalogProps }: TreePairProps) {
+export function TreePair({ trees, hint, selection, marked, ...catalogProps }: TreePairProps) {
   return (
     <div class="halves">
-      <Card title="Catalog" hint={count(trees.tabulars, "table")}>
+      <Card title="Catalog" hint={hint ?? count(trees.tabulars, "table")}>
         <Tree
           label="Catalog"
           tree={trees.catalog}

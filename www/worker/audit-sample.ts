@@ -1,4 +1,5 @@
 import type { Snapshot, SnapshotTabular } from "lakepath/slim";
+import { METADATA_FILE, metadataOf } from "./sample-metadata.js";
 
 const GIB = 2 ** 30;
 const DAY = 86_400_000;
@@ -23,6 +24,15 @@ const LIVE = {
 const SOFT_DELETED = { "market.orders_backup": 58 };
 const DROPPED = { "web.clicks_v1": 131, "ml.features__dbt_tmp": 47, "market.scratch": 12 };
 
+/** How many of a table's files no snapshot names, and how many only an old one does. */
+const STRAY: Record<string, [orphans: number, history: number]> = {
+  "market.orders": [24, 90],
+  "web.events.clicks": [61, 0],
+  "ml.features": [0, 150],
+};
+const DAMAGED = "finance.invoices";
+const BUCKET = "s3://lake/";
+
 /** A version 7 UUID from some days before the snapshot. */
 function uuid(index: number): string {
   const time = (TAKEN_AT - (60 + 17 * index) * DAY).toString(16).padStart(12, "0");
@@ -30,35 +40,50 @@ function uuid(index: number): string {
 }
 
 /** An invented warehouse, and its bucket as `rclone lsjson -R` prints it. */
-export function auditSample(): { catalog: File; listing: File; path: string } {
-  const lines: string[] = [];
-  const write = (folder: string, gib: number): void => {
-    for (let file = 0; file < gib * 2; file++) {
-      const time = new Date(TAKEN_AT - (20 + (gib % 30)) * DAY - file * 60_000).toISOString();
-      const entry = {
-        Path: `${folder}/data/${file}.parquet`,
-        Size: GIB / 2 - file * 4099,
-        ModTime: time,
-        IsDir: false,
-      };
-      lines.push(JSON.stringify(entry));
-    }
+export function auditSample(): {
+  catalog: File;
+  listing: File;
+  path: string;
+  metadata: Record<string, Uint8Array>;
+} {
+  const [lines, metadata]: [string[], Record<string, Uint8Array>] = [[], {}];
+  const list = (uri: string, size: number, daysOld: number): [string, number] => {
+    const time = new Date(TAKEN_AT - daysOld * DAY).toISOString();
+    lines.push(JSON.stringify({ Path: uri.slice(BUCKET.length), Size: size, ModTime: time, IsDir: false }));
+    return [uri, size];
   };
+  const write = (folder: string, gib: number) =>
+    Array.from({ length: gib * 2 }, (_, file) =>
+      list(`${folder}/data/${file}.parquet`, GIB / 2 - file * 4099, 20 + (gib % 30) + file / 1440),
+    );
   const tabulars: SnapshotTabular[] = [];
   for (const [index, [dotted, gib]] of Object.entries({ ...LIVE, ...SOFT_DELETED, ...DROPPED }).entries()) {
-    write(`wh/${uuid(index)}`, gib);
-    const namespace = dotted.split(".");
+    const [location, namespace] = [`${BUCKET}wh/${uuid(index)}`, dotted.split(".")];
+    const data = write(location, gib);
     const tabular = { kind: "table", name: namespace.pop() ?? "", namespace, uuid: uuid(index) } as const;
-    if (dotted in LIVE) tabulars.push({ ...tabular, state: "live", location: `s3://lake/wh/${uuid(index)}` });
     if (dotted in SOFT_DELETED) tabulars.push({ ...tabular, state: "soft-deleted", location: null });
+    if (!(dotted in LIVE)) continue;
+    tabulars.push({
+      ...tabular,
+      state: "live",
+      location,
+      "metadata-location": `${location}/${METADATA_FILE}`,
+    });
+    const [orphans, history] = STRAY[dotted] ?? [0, 0];
+    if (dotted === DAMAGED) data.push([`${location}/data/lost.parquet`, GIB / 2]);
+    for (const [uri, bytes] of metadataOf(location, uuid(index), [
+      data.slice(orphans),
+      data.slice(orphans + history),
+    ]))
+      metadata[list(uri, bytes.length, 20)[0].slice(BUCKET.length)] = bytes;
   }
-  write("exports", 29);
+  write(`${BUCKET}exports`, 29);
 
   const paths = ["market", "web", "web.events", "finance", "ml"];
   const snapshot: Snapshot = {
     "lakepath-snapshot": 1,
     "taken-at": new Date(TAKEN_AT).toISOString(),
-    warehouse: { name: "sample", id: null, "project-id": null },
+    warehouse: { name: "sample", id: uuid(30), "project-id": null },
     "storage-profile": {
       type: "s3",
       bucket: "lake",
@@ -76,7 +101,8 @@ export function auditSample(): { catalog: File; listing: File; path: string } {
     unread: [],
   };
   return {
-    path: `s3://lake/wh/${uuid(0)}/metadata/00001-a.gz.metadata.json`,
+    metadata,
+    path: `s3://lake/wh/${uuid(0)}/metadata/00001-a.metadata.json`,
     catalog: new File([JSON.stringify(snapshot)], "sample-snapshot.json"),
     listing: new File([`[\n${lines.join(",\n")}\n]\n`], "sample-listing.json"),
   };

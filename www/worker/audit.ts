@@ -9,6 +9,8 @@ import {
   which,
 } from "lakepath/slim";
 import { auditSample } from "./audit-sample.js";
+import { bytesOf } from "./files.js";
+import { oneInventory } from "./listings.js";
 import { group, place, tiles } from "./treemap.js";
 
 export interface AuditRow extends Tally {
@@ -23,10 +25,18 @@ export interface Order {
   descending: boolean;
 }
 
+export interface Inputs {
+  catalog: File;
+  listing: File[];
+  base: string | undefined;
+  /** Of the listing's times that name no zone. By default this machine's. */
+  utcOffsetMinutes: number | undefined;
+}
+
 const MOST_LISTED = 20;
 const STATES: string[] = ["live", "soft-deleted", "unclaimed", "unknown"] satisfies AuditRow["state"][];
 
-let catalog: { catalog: Uint8Array; catalogName: string; base: string | undefined } | undefined;
+let known: { catalog: Uint8Array; catalogName: string } | undefined;
 let report: AuditReport | undefined;
 let rows: AuditRow[] = [];
 const areas = group("", "");
@@ -62,17 +72,21 @@ function remember(finished: AuditReport): void {
   }
 }
 
+/** A live table named `unclaimed_funds` must not be listed among the unclaimed. */
+function matches({ name, state, note }: AuditRow, filter: string): boolean {
+  const needle = filter.toLowerCase();
+  return STATES.includes(needle)
+    ? state === needle
+    : `${name} ${state} ${note}`.toLowerCase().includes(needle);
+}
+
 export const auditMethods = {
   auditSample,
 
-  async audit(
-    file: File,
-    listing: File[],
-    base: string | undefined,
-    onProgress: (progress: AuditProgress) => void,
-  ) {
-    const finished = await audit({ catalog: file, listing, base, onProgress });
-    catalog = { catalog: new Uint8Array(await file.arrayBuffer()), catalogName: file.name, base };
+  async audit(inputs: Inputs, onProgress: (progress: AuditProgress) => void) {
+    const { listing, warnings: leftOut } = await oneInventory(inputs.listing);
+    const finished = await audit({ ...inputs, listing, onProgress });
+    finished.warnings.push(...leftOut);
     remember(finished);
     const { totals, summary, caveats, warnings, overlaps, listing: notes } = finished;
     return {
@@ -88,12 +102,7 @@ export const auditMethods = {
   auditTiles: (path: string[], width: number, height: number) => tiles(areas, path, width, height),
 
   auditRows(filter: string, { by, descending }: Order, start: number, count: number) {
-    const needle = filter.toLowerCase();
-    // A live table named `unclaimed_funds` must not be listed among the unclaimed.
-    const isState = STATES.includes(needle);
-    const found = rows.filter(({ name, state, note }) =>
-      isState ? state === needle : `${name} ${state} ${note}`.toLowerCase().includes(needle),
-    );
+    const found = rows.filter((row) => matches(row, filter));
     found.sort((a, b) => {
       const [left, right] = [a[by] ?? "", b[by] ?? ""];
       return (Number(left > right) - Number(left < right)) * (descending ? -1 : 1);
@@ -101,7 +110,27 @@ export const auditMethods = {
     return { total: found.length, rows: found.slice(start, start + count) };
   },
 
-  auditCsv: () => (report ? auditCsv(report) : ""),
+  auditCsv(filter: string): string {
+    if (!report) return "";
+    // `rows` has the report's three lists one after another.
+    let at = 0;
+    const shown = <T>(list: T[]): T[] => list.filter(() => matches(rows[at++] as AuditRow, filter));
+    const lists = {
+      tabulars: shown(report.tabulars),
+      unclaimed: shown(report.unclaimed),
+      unknown: shown(report.unknown),
+    };
+    const warnings = [
+      ...report.warnings,
+      ...(filter ? [`Only the rows that match the filter “${filter}” are listed.`] : []),
+    ];
+    return auditCsv({ ...report, ...lists, warnings }, { warnings: true });
+  },
 
-  which: (path: string) => which(path, catalog),
+  async setCatalog(file: File | undefined): Promise<void> {
+    known = undefined;
+    known = file && { catalog: await bytesOf(file), catalogName: file.name };
+  },
+
+  which: (path: string, base: string | undefined) => which(path, { ...known, base }),
 };

@@ -1,60 +1,82 @@
-import { memory, type StorageAdapter, s3 } from "lakepath/adapters";
-import { type Connection, connect, route } from "lakepath/slim";
+import { memory, type StorageAdapter } from "lakepath/adapters";
+import { type Connection, connect, route, typeName } from "lakepath/slim";
 import { type StorageRequest, withLog } from "lakepath/testing";
 import { type Branch, pack, type Row } from "../packed-tree.js";
+import type { BucketKeys } from "../ui/bucket-fields.js";
+import type { Folder } from "../ui/folder.js";
+import { parsedJson } from "../ui/format.js";
+import { Bucket } from "./bucket.js";
 import { folderCopy } from "./folder-copy.js";
+import { apply, type Change, split } from "./lance-changes.js";
 import { DEMO_URI, fillDemo } from "./lance-demo.js";
 
 export type Place =
-  | { kind: "demo" }
-  | { kind: "folder"; name: string; files: [path: string, file: File][] }
-  | { kind: "s3"; uri: string; options: Record<string, string> };
+  { kind: "demo" } | ({ kind: "folder" } & Folder) | { kind: "s3"; uri: string; keys: BucketKeys };
 
 export interface LanceRow extends Row {
   path: string[];
 }
 
-export type Change =
-  | { action: "create-namespace" | "drop-namespace" | "drop-table"; id: string[] }
-  | { action: "create-table" | "add"; id: string[]; rows: string }
-  | { action: "rename"; id: string[]; name: string };
-
 /** Hears the storage requests that a call made, also if it fails. */
 type Listener = (requests: StorageRequest[]) => void;
 
+interface Database {
+  name: string;
+  uri: string;
+  storage: ReturnType<typeof withLog>;
+  bucket: Bucket | undefined;
+  db: Connection;
+}
+
+const FOLDER_URI = "file:///";
+const LATEST_VERSIONS = 100;
+
 const demo = memory();
 let demoFilled: Promise<void> | undefined;
-let open: { name: string; db: Connection; requests: StorageRequest[] } | undefined;
+let open: Database | undefined;
+let opening: Bucket | undefined;
 
-async function reach(place: Place): Promise<{ name: string; uri: string; storage: StorageAdapter }> {
-  switch (place.kind) {
-    case "demo":
-      demoFilled ??= fillDemo(demo);
-      await demoFilled;
-      return { name: DEMO_URI, uri: DEMO_URI, storage: demo };
-    case "folder":
-      return { name: place.name, uri: "file:///", storage: folderCopy(place.files) };
-    case "s3": {
-      const bucket = /^s3a?:\/\/([^/]+)/.exec(place.uri)?.[1];
-      if (!bucket) throw new Error("The location must look like `s3://bucket/folder`.");
-      return { name: place.uri, uri: place.uri, storage: s3({ ...place.options, bucket }) };
-    }
+async function reach(
+  place: Place,
+): Promise<{ name: string; uri: string; storage: StorageAdapter; bucket?: Bucket }> {
+  if (place.kind === "folder") return { name: place.name, uri: FOLDER_URI, storage: folderCopy(place.files) };
+  if (place.kind === "s3") {
+    const bucket = new Bucket(place.uri, place.keys);
+    return { name: place.uri, uri: place.uri, storage: bucket.storage, bucket };
   }
+  demoFilled ??= fillDemo(demo);
+  await demoFilled;
+  return { name: DEMO_URI, uri: DEMO_URI, storage: demo };
 }
 
-async function logged<T>(listener: Listener, work: (db: Connection, name: string) => Promise<T>): Promise<T> {
-  if (!open) throw new Error("No database is open.");
-  const { db, name, requests } = open;
+async function logged<T>(
+  listener: Listener,
+  work: (database: Database) => Promise<T>,
+  database = open,
+): Promise<T> {
+  if (!database) throw new Error("No database is open.");
+  database.bucket?.resume();
   try {
-    return await work(db, name);
+    return await work(database);
   } finally {
-    listener(requests.splice(0));
+    listener(database.storage.requests.splice(0));
   }
 }
 
-const split = (id: string[]): [name: string, namespace: string[]] => [id.at(-1) ?? "", id.slice(0, -1)];
+/** LanceDB takes any place for an empty database, so a mistyped one would look healthy. */
+async function doubtAbout({ uri, storage }: Database): Promise<string | undefined> {
+  const folder = decodeURIComponent(new URL(uri).pathname).replace(/\/*$/, "/").slice(1);
+  const has = async (name: string): Promise<boolean> =>
+    (await storage.list(folder + name, { limit: 1 })).objects.length > 0;
+  if (await has("__manifest/")) return undefined;
+  if (await has("_versions/")) return "This is one table's folder, not a database. Open the folder above it.";
+  return (await has(""))
+    ? "This is no LanceDB database: it has no `__manifest` and no `*.lance` folder."
+    : "Nothing is stored here. Check the location for a typing mistake.";
+}
 
-async function catalogTree(db: Connection, name: string) {
+async function catalogTree(database: Database) {
+  const { db, name } = database;
   const { namespaces, tables } = await db.namespaceClient().listAll();
   const root: Branch<LanceRow> = { row: { id: "", label: name, icon: "warehouse", path: [] }, children: [] };
   const branches = new Map([["", root]]);
@@ -66,72 +88,77 @@ async function catalogTree(db: Connection, name: string) {
   };
   for (const path of namespaces) branches.set(path.join("/"), add(path, "namespace"));
   for (const { id, location } of tables) add(id, "table", location);
-  return { tree: pack([root]), namespaces: namespaces.length, tables: tables.length };
+  return {
+    tree: pack([root]),
+    tables: tables.length,
+    doubt: tables.length + namespaces.length > 0 ? undefined : await doubtAbout(database),
+  };
 }
 
-async function describeTable(db: Connection, id: string[]) {
+async function describeTable({ db, name, uri }: Database, id: string[]) {
   const table = await db.openTable(...split(id));
-  const [schema, rows, versions] = [
-    await table.schema(),
-    await table.countRows(),
-    await table.listVersions(),
-  ];
-  return { location: table.location, schema, rows, versions };
-}
-
-async function apply(db: Connection, change: Change): Promise<unknown> {
-  const [name, namespace] = split(change.id);
-  const rows = new TextEncoder().encode("rows" in change ? change.rows : "");
-  switch (change.action) {
-    case "create-namespace":
-      return db.createNamespace(change.id);
-    case "drop-namespace":
-      return db.dropNamespace(change.id);
-    case "create-table":
-      return db.createTable(name, rows, namespace);
-    case "add":
-      return (await db.openTable(name, namespace)).add(rows);
-    case "rename":
-      return db.renameTable(name, change.name, { namespacePath: namespace });
-    case "drop-table":
-      return db.dropTable(name, namespace);
-  }
+  const columns = (await table.schema()).fields.map((field) => ({ ...field, type: typeName(field.type) }));
+  const [rows, versions, tags] = await Promise.all([
+    table.countRows(),
+    table.listVersions({ limit: LATEST_VERSIONS + 1 }),
+    (await table.tags()).list(),
+  ]);
+  // A browser does not tell where a folder is.
+  const location =
+    uri === FOLDER_URI ? `${name}/${decodeURIComponent(table.location.slice(uri.length))}` : table.location;
+  return {
+    location,
+    columns,
+    rows,
+    tags,
+    versions: versions.reverse().slice(0, LATEST_VERSIONS),
+    hasOlder: versions.length > LATEST_VERSIONS,
+  };
 }
 
 export const lanceMethods = {
   route(uri: string, options: string) {
-    return route(uri, { ...parseOptions(options), maskSecrets: true });
+    const given = parsedJson(options);
+    if (given === undefined) throw new Error("The options are not valid JSON.");
+    return route(uri, { ...Object(given), maskSecrets: true });
   },
 
+  /** If it fails, the database that was open stays so. */
   async openDatabase(place: Place, readOnly: boolean, listener: Listener) {
-    const { name, uri, storage } = await reach(place);
-    const log = withLog(storage);
-    open?.db.close();
-    open = {
+    const { name, uri, bucket, ...reached } = await reach(place);
+    const storage = withLog(reached.storage);
+    const database = {
       name,
-      db: await connect(uri, { manifestEnabled: true, storage: log, readOnly }),
-      requests: log.requests,
+      uri,
+      bucket,
+      storage,
+      db: await connect(uri, { manifestEnabled: true, storage, readOnly }),
     };
-    return logged(listener, catalogTree);
+    opening = bucket;
+    const catalog = await logged(listener, catalogTree, database);
+    open?.db.close();
+    open = database;
+    return catalog;
   },
+
+  cancelRequests(): void {
+    for (const bucket of [opening, open?.bucket]) bucket?.cancel();
+  },
+
+  listDatabase: (listener: Listener) => logged(listener, catalogTree),
 
   changeDatabase: (change: Change, listener: Listener) =>
-    logged(listener, async (db, name) => {
-      await apply(db, change);
-      return catalogTree(db, name);
+    logged(listener, async ({ db }) => {
+      const remark = await apply(db, change);
+      return typeof remark === "string" ? remark : undefined;
     }),
 
-  describeTable: (id: string[], listener: Listener) => logged(listener, (db) => describeTable(db, id)),
+  describeTable: (id: string[], listener: Listener) =>
+    logged(listener, (database) => describeTable(database, id)),
+
+  describeNamespace: (id: string[], listener: Listener) =>
+    logged(listener, async ({ db }) => (await db.describeNamespace(id)).properties ?? {}),
 
   doctor: (listener: Listener) =>
-    logged(listener, async (db) => (await db.namespaceClient().doctor()).findings),
+    logged(listener, async ({ db }) => (await db.namespaceClient().doctor()).findings),
 };
-
-function parseOptions(text: string): object {
-  try {
-    return Object(JSON.parse(text.trim() || "{}"));
-  } catch {
-    // The parser's own message quotes the text, which may hold a key.
-    throw new Error("The options are not valid JSON.");
-  }
-}

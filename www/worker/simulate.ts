@@ -1,14 +1,22 @@
 import type { Step } from "lakepath";
 import {
   type Diagnostic,
+  type MoveStrategy,
+  planMove,
   readScenario,
   type SnapshotOptions,
   type StepResult,
   snapshot,
   Warehouse,
 } from "lakepath/slim";
-import type { Scenario } from "../state/state.js";
-import { describe } from "./layout.js";
+import { isTableName } from "../state/harmless.js";
+import { lines } from "../state/shared.js";
+import { ON_SNAPSHOT, type Scenario } from "../state/state.js";
+import { count } from "../ui/format.js";
+import { bytesOf, roughText } from "./files.js";
+import { read } from "./in-place.js";
+import { describe, stepsFor } from "./layout.js";
+import { checkText } from "./profile.js";
 import { type CatalogRow, treesOf } from "./trees.js";
 
 export interface Taken {
@@ -50,7 +58,12 @@ class Replay {
 /** How many steps on each side of the current one the timeline lists. */
 const NEARBY_STEPS = 100;
 
-let snapshotBytes: Uint8Array | undefined;
+/** So many of the Layout view's tables are created as the first steps. */
+const FIRST_TABLES = 50;
+const KEPT_SNAPSHOTS = 3;
+
+/** By the name that scenarios know them under. The last few stay, for Undo. */
+const snapshots = new Map<string | undefined, Uint8Array>();
 /** `whole` has taken every step, and `scrubbed` those up to the timeline's position. */
 let open: { input: string | Uint8Array; start: Warehouse; whole: Replay; scrubbed: Replay } | undefined;
 let shown: Replay | undefined;
@@ -64,12 +77,25 @@ function startFrom(input: string | Uint8Array) {
   return open;
 }
 
+/** Tells snapshots apart, and tells a person which one is meant. */
+function keepSnapshot(bytes: Uint8Array, text: string): string {
+  const { namespaces, tabulars } = startFrom(bytes).start.contents();
+  const [warehouse = "a warehouse", time = "an unknown time"] = [
+    /"warehouse"\s*:\s*\{[^}]*?"name"\s*:\s*"([^"]{1,128})"/,
+    /"taken-at"\s*:\s*"([^"]{1,40})"/,
+  ].map((pattern) => text.match(pattern)?.[1]);
+  const name = `${ON_SNAPSHOT}${warehouse}, taken at ${time} (${count(namespaces.length, "namespace")}, ${count(tabulars.length, "tabular")})`;
+  snapshots.delete(name);
+  snapshots.set(name, bytes);
+  for (const old of [...snapshots.keys()].slice(0, -KEPT_SNAPSHOTS)) snapshots.delete(old);
+  return name;
+}
+
 export const simulateMethods = {
-  /** The warehouse after `position` steps. A scenario without a profile runs on the snapshot. */
+  /** The warehouse after `position` steps. Nothing if the steps need a snapshot that is not here. */
   replay({ steps, ...settings }: Scenario, position: number) {
-    const input = settings["storage-profile"] ? JSON.stringify(settings) : snapshotBytes;
-    if (!input)
-      throw new Error("These steps run on a snapshot, which no link carries. Open it with “Start from”.");
+    const input = settings["storage-profile"] ? JSON.stringify(settings) : snapshots.get(settings.name);
+    if (!input) return undefined;
     const { whole, scrubbed } = startFrom(input);
     whole.goTo(steps);
     shown = position === steps.length ? whole : scrubbed.goTo(steps.slice(0, position));
@@ -88,14 +114,36 @@ export const simulateMethods = {
 
   describeEntry: (row: CatalogRow) => describe(shown?.warehouse, row),
 
-  /** Gives a scenario or profile as a scenario. A snapshot is kept here instead. */
-  async openStart(file: Blob): Promise<Scenario | undefined> {
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    const isSnapshot = new TextDecoder().decode(bytes).replaceAll("\0", "").includes('"lakepath-snapshot"');
-    if (!isSnapshot) return { steps: [], ...readScenario(bytes) };
-    startFrom(bytes);
-    snapshotBytes = bytes;
-    return undefined;
+  /** The chosen warehouse of the Layout view, with steps that create its tables. */
+  fromLayout(text: string, warehouse: number, names: string): Scenario {
+    const { reports } = checkText(text);
+    const { "storage-profile": profile, holder } = reports[warehouse] ?? reports[0] ?? {};
+    if (!profile)
+      throw new Error(
+        "Lakekeeper does not accept the Layout view's profile. Mend it there, or use “Start from”.",
+      );
+    const isSoft = Object(holder?.["delete-profile"]).type === "soft";
+    const steps = stepsFor(lines(names.slice(0, 20_000)).filter(isTableName).slice(0, FIRST_TABLES), false);
+    return { "storage-profile": profile, ...(isSoft && { "delete-profile": { type: "soft" } }), steps };
+  },
+
+  /** Gives any file as a scenario. A snapshot is kept here, under the scenario's name. */
+  async openStart(file: Blob): Promise<{ scenario: Scenario; isSnapshot: boolean }> {
+    const bytes = await bytesOf(file);
+    const text = roughText(bytes);
+    if (text.includes('"lakepath-snapshot"') && !text.includes('"lakepath-plan"'))
+      return { scenario: { name: keepSnapshot(bytes, text), steps: [] }, isSnapshot: true };
+    const { name, steps = [], ...settings } = readScenario(bytes);
+    const keys =
+      read(text.replace(/^[\ufeff\ufffd]+/, "")).children[0]?.children.map(({ key }) => key?.[0] ?? "") ?? [];
+    // `readScenario` would invent a profile for steps that have none.
+    const needsSnapshot =
+      keys.includes("steps") && !keys.some((key) => /^storage.?(profile|layout)$/i.test(key));
+    return { scenario: needsSnapshot ? { name, steps } : { name, ...settings, steps }, isSnapshot: false };
+  },
+
+  planMove(name: string | undefined, from: string[], to: string[], strategy: MoveStrategy | undefined) {
+    return planMove(snapshots.get(name) ?? "", from, to, { strategy });
   },
 
   async takeSnapshot(

@@ -18,6 +18,7 @@ mod items;
 mod json;
 mod markdown;
 mod node;
+mod outline;
 mod piece;
 mod position;
 mod read;
@@ -30,6 +31,7 @@ mod yaml;
 
 pub use items::Items;
 pub use node::{Array, Entry, Node, Value};
+pub use outline::Outline;
 pub use secrets::{REDACTED, is_secret_key, mask_secrets};
 pub use source::{Parsed, Source};
 pub use syntax::Syntax;

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Engine } from "../../engine.js";
-import { Button, Card, Table, TextField } from "../../ui/controls.js";
+import { Button, Card, Table } from "../../ui/controls.js";
+import { TextField } from "../../ui/fields.js";
 import { bytes, download } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
 import type { Order } from "../../worker/audit.js";
@@ -47,7 +48,7 @@ export function Folders({ call, filter, onFilter }: FoldersProps) {
     <Card
       title="Tables and folders"
       actions={
-        <Button icon="download" onClick={async () => download("audit.csv", await call.auditCsv())}>
+        <Button icon="download" onClick={async () => download("audit.csv", await call.auditCsv(filter))}>
           CSV
         </Button>
       }

@@ -27,7 +27,7 @@ export function Summary({
     })),
   ];
   return (
-    <section class="card" aria-label="Totals">
+    <section class="card leading" aria-label="Totals">
       <div class="figures">
         {figures.map((figure) => (
           <button

@@ -1,18 +1,24 @@
-import type { Engine } from "../../engine.js";
-import { Card, Facts, Failed, TextField } from "../../ui/controls.js";
+import { useRef } from "preact/hooks";
+import { engine } from "../../engine.js";
+import { Card, Facts, Failed } from "../../ui/controls.js";
+import { TextField } from "../../ui/fields.js";
 import { useAnswer } from "../../ui/hooks.js";
 
 interface WhichProps {
-  call: Engine["call"];
+  catalog: File | undefined;
+  base: string | undefined;
   path: string;
   onPath(path: string): void;
 }
 
-export function Which({ call, path, onPath }: WhichProps) {
-  const { value: owner, failure } = useAnswer(
-    () => (path.trim() ? call.which(path) : undefined),
-    [call, path],
-  );
+export function Which({ catalog, base, path, onPath }: WhichProps) {
+  const sent = useRef<File>(undefined);
+  const { value: owner, failure } = useAnswer(async () => {
+    if (!path.trim()) return undefined;
+    if (sent.current !== catalog) await engine.setCatalog(catalog);
+    sent.current = catalog;
+    return engine.which(path, base);
+  }, [catalog, base, path]);
   const code = (text: string | null) => text && <code>{text}</code>;
   return (
     <Card title="Which table is this path?">

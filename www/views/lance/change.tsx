@@ -1,47 +1,91 @@
 import { useState } from "preact/hooks";
-import { Button, Dialog, Failed, Form, Notice, TextField } from "../../ui/controls.js";
+import { engine } from "../../engine.js";
+import { Button, Dialog, Failed, Notice, Waiting } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
-import { useTask } from "../../ui/hooks.js";
-import type { Change } from "../../worker/lance.js";
+import { Form, TextField } from "../../ui/fields.js";
+import type { Task } from "../../ui/hooks.js";
+import type { LanceRow } from "../../worker/lance.js";
+import type { Action, Change } from "../../worker/lance-changes.js";
 
-export const ACTIONS: Record<Change["action"], string> = {
-  "create-namespace": "New namespace",
-  "create-table": "New table",
-  add: "Add rows",
-  rename: "Rename",
-  "drop-table": "Drop table",
-  "drop-namespace": "Drop namespace",
+/** `field` is the label of what it asks for. */
+export const ACTIONS: Record<Action, { title: string; field?: string; placeholder?: string }> = {
+  "create-namespace": { title: "New namespace", field: "Name" },
+  "create-table": { title: "New table", field: "Name" },
+  "move-namespace": { title: "Move namespace", field: "New path", placeholder: "archive/eu" },
+  "drop-namespace": { title: "Drop namespace" },
+  add: { title: "Add rows" },
+  rename: { title: "Rename", field: "Name" },
+  "move-table": { title: "Move table", field: "Into namespace", placeholder: "prod/search" },
+  tag: { title: "Tag", field: "Name" },
+  restore: { title: "Restore", field: "Version or tag" },
+  "drop-table": { title: "Drop table" },
 };
+
+export function actionsFor({ icon, path }: LanceRow): Action[] {
+  // As in LanceDB, a root table's name is that of its folder.
+  if (icon === "table")
+    return [
+      "add",
+      ...(path.length > 1 ? (["rename", "move-table"] as const) : []),
+      "tag",
+      "restore",
+      "drop-table",
+    ];
+  return [
+    "create-namespace",
+    "create-table",
+    ...(icon === "namespace" ? (["move-namespace", "drop-namespace"] as const) : []),
+  ];
+}
+
+export function Unlistable({ path }: { path: string[] }) {
+  return path.some((name) => /[^\w.-]/.test(name)) ? (
+    <Notice severity="warning">
+      LanceDB cannot list the tables of a namespace whose path has a space, or anything but ASCII letters,
+      digits and <code>-_.</code>
+    </Notice>
+  ) : null;
+}
 
 const SAMPLE_ROWS = `{"id": 1, "text": "hello", "vector": [0.1, 0.9]}
 {"id": 2, "text": "world", "vector": [0.8, 0.2]}`;
 
 interface ChangeProps {
-  action: Change["action"];
+  action: Action;
   /** The selected table or namespace. */
   path: string[];
-  onChange(change: Change): Promise<void>;
+  /** It outlives the dialog, so that a late failure is still shown. */
+  task: Task;
+  onChange(change: Change): void;
   onClose(): void;
 }
 
-export function ChangeDialog({ action, path, onChange, onClose }: ChangeProps) {
+export function ChangeDialog({ action, path, task, onChange, onClose }: ChangeProps) {
+  const takesRows = action === "create-table" || action === "add";
   const [name, setName] = useState("");
-  const [rows, setRows] = useState(SAMPLE_ROWS);
-  const task = useTask();
-  const creates = action.startsWith("create");
-  const submit = () =>
-    task.run(() => onChange({ action, id: creates ? [...path, name] : path, name, rows }).then(onClose));
+  const [text, setText] = useState(takesRows ? SAMPLE_ROWS : "");
+  const [{ title, field, placeholder }, creates] = [ACTIONS[action], action.startsWith("create")];
+  const id = creates ? [...path, name.trim()] : path;
   return (
-    <Dialog
-      title={`${ACTIONS[action]}${creates ? " in" : ":"} ${path.join("/") || "the root"}`}
-      onClose={onClose}
-    >
-      <Form onSubmit={submit}>
-        {(creates || action === "rename") && (
-          <TextField label="Name" required value={name} onChange={setName} />
+    <Dialog title={`${title}${creates ? " in" : ":"} ${path.join("/") || "the root"}`} onClose={onClose}>
+      <Form onSubmit={() => onChange({ action, id, name: name.trim(), text })}>
+        {field && (
+          <TextField label={field} placeholder={placeholder} required value={name} onChange={setName} />
         )}
-        {(action === "create-table" || action === "add") && (
-          <Editor label="Rows as JSON Lines" class="short" text={rows} onChange={setRows} />
+        {action === "tag" && (
+          <TextField label="Version" placeholder="The latest" value={text} onChange={setText} />
+        )}
+        {takesRows && <Editor label="Rows as JSON Lines" class="short" text={text} onChange={setText} />}
+        {action === "create-namespace" && (
+          <>
+            <span class="hint wide">Properties, as key=value, one a line</span>
+            <Editor label="Properties" class="short" syntax="text" text={text} onChange={setText} />
+            <Unlistable path={id} />
+          </>
+        )}
+        {action === "move-namespace" && <Unlistable path={name.trim().split("/")} />}
+        {action === "restore" && (
+          <Notice severity="note">It becomes the next version. Those in between stay.</Notice>
         )}
         {action === "drop-table" && (
           <Notice severity="warning">This deletes the table's files. There is no undo.</Notice>
@@ -49,10 +93,11 @@ export function ChangeDialog({ action, path, onChange, onClose }: ChangeProps) {
         <Failed failure={task.failure} />
         <div class="actions">
           <Button primary disabled={task.busy}>
-            {creates ? "Create" : ACTIONS[action]}
+            {creates ? "Create" : title}
           </Button>
         </div>
       </Form>
+      {task.busy && <Waiting label="Saving…" onCancel={() => engine.cancelRequests()} />}
     </Dialog>
   );
 }

@@ -1,31 +1,18 @@
-import type { StorageRequest } from "lakepath/testing";
-import { useEffect, useState } from "preact/hooks";
-import { type Answered, engine } from "../../engine.js";
+import { useState } from "preact/hooks";
+import { engine } from "../../engine.js";
 import { findRow } from "../../packed-tree.js";
-import { Button, Card, Failed, Notice, Toggle } from "../../ui/controls.js";
-import { Findings } from "../../ui/findings.js";
+import { Button, Card, Confirm, Failed, Notice, Prose, Waiting } from "../../ui/controls.js";
+import { Toggle } from "../../ui/fields.js";
 import { count } from "../../ui/format.js";
-import { useAnswer, useTask } from "../../ui/hooks.js";
 import { Tree } from "../../ui/tree.js";
-import type { Change, LanceRow, Place } from "../../worker/lance.js";
-import { ACTIONS, ChangeDialog } from "./change.js";
-import { OpenDatabase } from "./open.js";
-import { type LoggedAction, RequestLog } from "./requests.js";
-import { TableDetails } from "./table.js";
+import type { Action } from "../../worker/lance-changes.js";
+import { ACTIONS, actionsFor, ChangeDialog } from "./change.js";
+import { Details } from "./details.js";
+import { OpenDatabase, type Typed } from "./open.js";
+import { RequestLog } from "./requests.js";
+import { type Opened, useDatabase } from "./use-database.js";
 
-interface Opened {
-  place: Place;
-  readOnly: boolean;
-  catalog: Answered<"openDatabase">;
-}
-
-const LOGGED_ACTIONS = 30;
 const DEMO_TABLE = "table:prod/search/passages";
-
-function actionsFor({ icon }: LanceRow): Change["action"][] {
-  if (icon === "table") return ["add", "rename", "drop-table"];
-  return ["create-namespace", "create-table", ...(icon === "namespace" ? (["drop-namespace"] as const) : [])];
-}
 
 function titleOf(opened: Opened | undefined): string {
   if (opened?.place.kind === "demo") return "Demo database";
@@ -33,69 +20,54 @@ function titleOf(opened: Opened | undefined): string {
 }
 
 export function Database() {
-  const [opened, setOpened] = useState<Opened>();
   const [selected, setSelected] = useState(DEMO_TABLE);
-  const [dialog, setDialog] = useState<"open" | Change["action"]>();
-  const [log, setLog] = useState<LoggedAction[]>([]);
-  const opening = useTask();
-
-  const record = (title: string) => (requests: StorageRequest[]) =>
-    setLog((log) =>
-      [{ number: (log[0]?.number ?? 0) + 1, title, requests }, ...log].slice(0, LOGGED_ACTIONS),
-    );
-
-  const open = (chosen: Place | Promise<Place>, writable?: boolean) =>
-    opening.run(async () => {
-      setDialog(undefined);
-      setOpened(undefined);
-      const place = await chosen;
-      const readOnly = !(writable ?? place.kind === "demo");
-      setOpened({
-        place,
-        readOnly,
-        catalog: await engine.openDatabase(place, readOnly, record("Open and list")),
-      });
-    });
-  useEffect(() => void open({ kind: "demo" }), []);
-
-  async function change(change: Change): Promise<void> {
-    const catalog = await engine.changeDatabase(
-      change,
-      record(`${ACTIONS[change.action]} ${change.id.join("/")}, and list`),
-    );
-    setOpened((opened) => opened && { ...opened, catalog });
-  }
-
+  const [dialog, setDialog] = useState<"open" | { action: Action; path: string[] } | { discard(): void }>();
+  const [typed, setTyped] = useState<Typed>({ uri: "", keys: {} });
+  const close = (): void => setDialog(undefined);
+  const { opened, log, remark, opening, saving, listing, record, open, refresh, change } = useDatabase(close);
   const catalog = opened?.catalog;
   const row = catalog && (findRow(catalog.tree, selected) ?? findRow(catalog.tree, ""));
-  const name = row?.path.join("/");
-  const details = useAnswer(async () => {
-    if (row?.icon === "table")
-      return { id: row.id, table: await engine.describeTable(row.path, record(`Describe ${name}`)) };
-    return row?.icon === "warehouse"
-      ? { id: row.id, findings: await engine.doctor(record("Doctor")) }
-      : undefined;
-  }, [catalog, row?.id]);
-  const shown = details.failure || details.value?.id !== row?.id ? undefined : details.value;
+  const leave = (discard: () => void): void => (opened?.edits ? setDialog({ discard }) : discard());
+  const wait = (opening.busy && "Opening…") || (saving.busy && "Saving…") || (listing.busy && "Listing…");
 
   return (
     <div class="thirds">
       <Card
         title={titleOf(opened)}
-        hint={catalog && count(catalog.tables, "table")}
+        hint={catalog && !catalog.doubt && count(catalog.tables, "table")}
         actions={
           <>
+            <Button disabled={!opened || !!wait} onClick={refresh}>
+              Refresh
+            </Button>
             <Button disabled={!opened} onClick={() => setSelected("")}>
               Doctor
             </Button>
-            <Button primary icon="folder" disabled={opening.busy} onClick={() => setDialog("open")}>
+            <Button
+              primary
+              icon="folder"
+              disabled={opening.busy || saving.busy}
+              onClick={() => leave(() => setDialog("open"))}
+            >
               Open…
             </Button>
           </>
         }
       >
-        <Failed failure={opening.failure} />
-        {opening.busy && <p class="empty">Opening…</p>}
+        {!dialog && <Failed failure={opening.failure} />}
+        {!dialog && (
+          <Failed
+            failure={saving.failure && { message: `The change was not confirmed: ${saving.failure.message}` }}
+          />
+        )}
+        <Failed
+          failure={listing.failure && { message: `This list may be out of date: ${listing.failure.message}` }}
+        />
+        {catalog?.doubt && (
+          <Notice severity="warning">
+            <Prose text={catalog.doubt} />
+          </Notice>
+        )}
         {catalog && (
           <Tree
             label="Namespaces and tables"
@@ -104,12 +76,14 @@ export function Database() {
             onSelect={({ id }) => setSelected(id)}
           />
         )}
+        {wait && !dialog && <Waiting label={wait} onCancel={() => engine.cancelRequests()} />}
+        {remark && <Notice severity="note">{remark}</Notice>}
         {opened && (
           <footer>
             <Toggle
               label="Read-only"
               checked={opened.readOnly}
-              onChange={(readOnly) => open(opened.place, !readOnly)}
+              onChange={(readOnly) => leave(() => open(opened.place, readOnly))}
             />
             {opened.place.kind === "folder" && (
               <p class="hint">
@@ -120,38 +94,36 @@ export function Database() {
           </footer>
         )}
       </Card>
-      <Card title={name || "Doctor's findings"}>
+      <Card title={row?.path.join("/") || "Doctor's findings"}>
         {row && (
           <div class="toolbar">
             {actionsFor(row).map((action) => (
-              <Button key={action} disabled={opened?.readOnly} onClick={() => setDialog(action)}>
-                {ACTIONS[action]}
+              <Button
+                key={action}
+                disabled={opened?.readOnly || saving.busy}
+                onClick={() => {
+                  saving.clear();
+                  setDialog({ action, path: row.path });
+                }}
+              >
+                {ACTIONS[action].title}
               </Button>
             ))}
           </div>
         )}
-        <Failed failure={details.failure} />
-        {shown?.table && <TableDetails table={shown.table} />}
-        {shown?.findings?.length === 0 && <Notice severity="check">Nothing is wrong.</Notice>}
-        {shown?.findings && (
-          <Findings
-            diagnostics={shown.findings.map((finding) => ({
-              ...finding,
-              span: null,
-              message: `${finding.location ?? finding.id?.join("/") ?? "the database"}: ${finding.message}`,
-            }))}
-          />
-        )}
+        {catalog && row && <Details catalog={catalog} row={row} record={record} />}
       </Card>
       <RequestLog actions={log} />
-      {dialog === "open" && <OpenDatabase onOpen={open} onClose={() => setDialog(undefined)} />}
-      {dialog && dialog !== "open" && row && (
-        <ChangeDialog
-          action={dialog}
-          path={row.path}
-          onChange={change}
-          onClose={() => setDialog(undefined)}
-        />
+      {dialog === "open" && (
+        <OpenDatabase typed={typed} onType={setTyped} task={opening} onOpen={open} onClose={close} />
+      )}
+      {typeof dialog === "object" && "action" in dialog && (
+        <ChangeDialog {...dialog} task={saving} onChange={change} onClose={close} />
+      )}
+      {typeof dialog === "object" && "discard" in dialog && (
+        <Confirm title="Leave the copy?" action="Discard" onConfirm={dialog.discard} onClose={close}>
+          Your {count(opened?.edits ?? 0, "change")} went to a copy in this tab, and will be lost.
+        </Confirm>
       )}
     </div>
   );

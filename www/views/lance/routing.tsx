@@ -1,20 +1,32 @@
 import type { Decision, Reason, RoutePlan, RouteRefusal } from "lakepath";
 import { engine } from "../../engine.js";
 import type { ViewProps } from "../../state/state.js";
-import { Card, Facts, Failed, Notice, Prose, TextField } from "../../ui/controls.js";
+import { Card, Facts, Failed, Notice, Prose } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
+import { SelectField, TextField } from "../../ui/fields.js";
+import { json, parsedJson } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
 import { Icon } from "../../ui/icon.js";
 
 type Routed = RoutePlan | RouteRefusal;
 
+const PLATFORMS = { posix: "Linux or macOS", windows: "Windows" };
+
 export function Routing({ state: { uri, options }, update }: ViewProps) {
   const { value, failure } = useAnswer(() => engine.route(uri, options), [uri, options]);
+  const given = parsedJson(options);
   return (
     <div class="split">
       <Card title="Connection" hint="Nothing is opened">
         <div class="fields">
           <TextField label="Connection string" value={uri} onChange={(uri) => update({ uri })} />
+          <SelectField
+            label="Platform"
+            options={PLATFORMS}
+            value={String(Object(given).platform ?? "posix")}
+            disabled={!given}
+            onChange={(platform) => update({ options: json({ ...Object(given), platform }) })}
+          />
         </div>
         <Editor
           label="Options as JSON"

@@ -10,7 +10,8 @@ import { Path } from "../../ui/path.js";
 
 /** The move table and the paths of the profile's layout, beside those of another. */
 export function Comparison({ profile, state: { other, names }, update }: ViewProps & { profile: string }) {
-  const { value: sides } = useAnswer(() => engine.compare(profile, other, names), [profile, other, names]);
+  const { value } = useAnswer(() => engine.compare(profile, other, names), [profile, other, names]);
+  const sides = value?.sides;
   const refusal = sides?.[1].result;
   const rows = (titles: string[], cell: (side: Side, index: number) => ComponentChildren) =>
     titles.map((title, index) => (
@@ -46,6 +47,11 @@ export function Comparison({ profile, state: { other, names }, update }: ViewPro
             ),
           )}
         </Table>
+      )}
+      {value && value.total > value.compared && (
+        <footer class="hint">
+          These are the first {value.compared} of your {value.total.toLocaleString("en")} names.
+        </footer>
       )}
     </Card>
   );

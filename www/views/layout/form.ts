@@ -1,10 +1,9 @@
-// Carries the form's values into the editor's text.
-import type { ProfileReport } from "lakepath";
+// The form's values, and the profile that they make.
 import type { Json, Layout } from "../../state/state.js";
-import { json } from "../../ui/format.js";
 import { layoutOf } from "../../ui/layout-fields.js";
 
 export interface FormValues {
+  /** Empty for a bare layout. */
   storage: string;
   layout: Layout;
 }
@@ -17,7 +16,7 @@ export const STORAGE_TYPES = {
   stackit: "STACKIT",
 };
 
-/** What a profile becomes when its storage type is changed. */
+/** What a storage type needs that the user has not said yet. */
 const SAMPLES: Record<string, Json> = {
   s3: { bucket: "lake", "key-prefix": "wh", region: "eu-central-1", "sts-enabled": false },
   gcs: { bucket: "lake", "key-prefix": "wh" },
@@ -30,51 +29,34 @@ const SAMPLES: Record<string, Json> = {
   stackit: { bucket: "lake", "key-prefix": "wh", region: "eu01", "sts-enabled": false },
 };
 
-/** The profile as it is written, if that is plain JSON in Lakekeeper's own spelling. */
-function written(text: string, { span }: ProfileReport): Json | undefined {
-  try {
-    const value = JSON.parse(text.slice(span?.start, span?.end));
-    const isPlain =
-      Object.hasOwn(SAMPLES, value.type) && !Object.keys(value).some((key) => key.includes("_"));
-    return isPlain ? value : undefined;
-  } catch {
-    return undefined;
+/** The same setting in each storage type that has it. */
+const CARRIED = [
+  ["bucket", "filesystem"],
+  ["key-prefix", "directory-rel-path"],
+];
+
+const isBare = ({ type }: Json): boolean => /^(default|tabular.only|full.hierarchy)$/i.test(String(type));
+
+export function valuesOf(written: Json): FormValues {
+  return isBare(written)
+    ? { storage: "", layout: layoutOf({ "storage-layout": written }) }
+    : { storage: String(written.type ?? ""), layout: layoutOf(written) };
+}
+
+/** `earlier` is the profile as it last was with that storage type. */
+function withStorage(written: Json, storage: string, earlier: Json | undefined): Json {
+  const profile: Json = { type: storage, ...SAMPLES[storage], ...earlier };
+  for (const keys of CARRIED) {
+    const key = keys.find((each) => each in (SAMPLES[storage] ?? {}));
+    const had = keys.find((each) => each in written || each in (SAMPLES[String(written.type)] ?? {}));
+    if (key && had) profile[key] = written[had];
   }
+  return profile;
 }
 
-export function valuesOf(text: string, report: ProfileReport): FormValues | undefined {
-  const profile = written(text, report) ?? report["storage-profile"];
-  return profile && { storage: String(profile.type), layout: layoutOf(profile) };
-}
-
-/** Plain JSON is changed where it stands. Any other form is replaced by the profile as JSON. */
-export function withValues(text: string, report: ProfileReport, { storage, layout }: FormValues): string {
-  const inPlace = written(text, report);
-  const old = inPlace ?? report["storage-profile"];
-  const profile = {
-    ...(old?.type === storage ? old : { type: storage, ...SAMPLES[storage] }),
-    "storage-layout": layout,
-  };
-  if (!inPlace || !report.span) return json(profile);
-  const before = text.slice(0, report.span.start);
-  const indent = /^\s*/.exec(before.slice(before.lastIndexOf("\n") + 1))?.[0] ?? "";
-  const isOneLine = report.span.line === report.span["end-line"];
-  return (
-    before +
-    (isOneLine ? JSON.stringify(profile) : json(profile).replaceAll("\n", `\n${indent}`)) +
-    text.slice(report.span.end)
-  );
-}
-
-export function asCurl(report: ProfileReport): string {
-  const body = json({
-    "warehouse-name": report.name ?? "lake",
-    "storage-profile": report["storage-profile"],
-  });
-  return [
-    'curl -X POST "$LAKEKEEPER_URL/management/v1/warehouse"',
-    '-H "Authorization: Bearer $TOKEN"',
-    "-H 'Content-Type: application/json'",
-    `-d '${body.replaceAll("'", "'\\''")}'`,
-  ].join(" \\\n  ");
+export function withValues(written: Json, { storage, layout }: FormValues, earlier: Json | undefined): Json {
+  if (isBare(written) && !storage) return { ...layout };
+  const profile = (written.type ?? "") === storage ? written : withStorage(written, storage, earlier);
+  const hasNone = layout.type === "default" && !isBare(written) && written["storage-layout"] === undefined;
+  return { ...profile, "storage-layout": hasNone ? undefined : layout };
 }

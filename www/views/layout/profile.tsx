@@ -2,39 +2,35 @@ import type { Fix, ProfileReport, Span } from "lakepath";
 import { useState } from "preact/hooks";
 import type { Answered } from "../../engine.js";
 import type { ViewProps } from "../../state/state.js";
-import { Card, CopyButton, Notice, SelectField } from "../../ui/controls.js";
+import { Card, Confirm, CopyButton, Notice } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
+import { SelectField } from "../../ui/fields.js";
 import { Findings } from "../../ui/findings.js";
 import { json } from "../../ui/format.js";
 import { Icon } from "../../ui/icon.js";
 import { LayoutFields } from "../../ui/layout-fields.js";
-import { asCurl, type FormValues, STORAGE_TYPES, valuesOf, withValues } from "./form.js";
+import type { Found } from "../../worker/profile.js";
+import { asCurl } from "./curl.js";
+import { STORAGE_TYPES } from "./form.js";
+import { useForm } from "./use-form.js";
 
 interface ProfileProps extends ViewProps {
   checked: Answered<"check"> | undefined;
-  report: ProfileReport | undefined;
-  onChoose(index: number): void;
+  report: Found | undefined;
 }
 
 /** Opens a finding's witness in the Simulate view. */
-export function showMe(update: ViewProps["update"]) {
-  return (witness: object): void => update({ view: "simulate", scenario: { steps: [], ...witness } });
+export function showMe(replace: ViewProps["replace"]) {
+  return (witness: object): void => replace({ view: "simulate", scenario: { steps: [], ...witness } });
 }
 
-export function Profile({ state: { profile: text }, update, checked, report, onChoose }: ProfileProps) {
-  // The form shows what was typed into it, without waiting for the worker to read that back.
-  const [typed, setTyped] = useState<{ text: string; values: FormValues }>();
+export function Profile({ state: { profile: text }, update, replace, checked, report }: ProfileProps) {
   const [reveal, setReveal] = useState<Span>();
-  const values = typed?.text === text ? typed.values : checked && report && valuesOf(checked.text, report);
-  const accepted = report?.["storage-profile"];
+  const { values, change, replacement, dismiss } = useForm(text, checked?.text, report, (profile) =>
+    update({ profile }),
+  );
+  const [accepted, curl] = [report?.["storage-profile"], report && asCurl(text, report)];
 
-  function change(changes: Partial<FormValues>): void {
-    if (!checked || !report || !values) return;
-    const next = { ...values, ...changes };
-    const profile = withValues(checked.text, report, next);
-    setTyped({ text: profile, values: next });
-    update({ profile });
-  }
   function fix({ span, replacement }: Fix): void {
     if (checked?.text === text)
       update({ profile: text.slice(0, span.start) + replacement + text.slice(span.end) });
@@ -46,10 +42,11 @@ export function Profile({ state: { profile: text }, update, checked, report, onC
         title="Storage profile"
         actions={
           <>
+            <CopyButton text={() => text}>Copy</CopyButton>
             <CopyButton disabled={!accepted} text={() => json(accepted)}>
               JSON
             </CopyButton>
-            <CopyButton disabled={!accepted} text={() => (report ? asCurl(report) : "")}>
+            <CopyButton disabled={!curl} text={() => curl ?? ""}>
               curl
             </CopyButton>
           </>
@@ -64,7 +61,7 @@ export function Profile({ state: { profile: text }, update, checked, report, onC
                 options={Object.fromEntries(
                   checked.reports.map(({ name }, index) => [index, name ?? `Profile ${index + 1}`]),
                 )}
-                onChange={(index) => onChoose(Number(index))}
+                onChange={(index) => update({ warehouse: Number(index) })}
               />
             </div>
           )}
@@ -90,14 +87,28 @@ export function Profile({ state: { profile: text }, update, checked, report, onC
         />
         <footer class="hint">Paste JSON, YAML, a curl command or a Python dict.</footer>
       </Card>
+      {replacement && (
+        <Confirm
+          title="Replace the text?"
+          action="Replace"
+          onClose={dismiss}
+          onConfirm={() => {
+            dismiss();
+            replace({ profile: replacement, warehouse: 0 });
+          }}
+        >
+          The form cannot make this change inside your text. It can put the profile alone, as JSON, in its
+          place.
+        </Confirm>
+      )}
       {checked && (
-        <Card title="Findings" actions={<Verdict reports={checked.reports} />}>
+        <Card title="Findings" class="leading" actions={<Verdict reports={checked.reports} />}>
           {checked.diagnostics.length === 0 && <Notice severity="check">Nothing to warn about.</Notice>}
           <Findings
             diagnostics={checked.diagnostics}
             onFix={fix}
             onReveal={(span) => setReveal({ ...span })}
-            onWitness={showMe(update)}
+            onWitness={showMe(replace)}
           />
         </Card>
       )}

@@ -41,7 +41,7 @@ function Said({
       )}
       {plan && onPlan && (
         <div class="actions">
-          <Button icon="play" onClick={() => onPlan(plan)}>
+          <Button icon="play" once onClick={() => onPlan(plan)}>
             Get there in {count(plan.length, "step")}
           </Button>
         </div>

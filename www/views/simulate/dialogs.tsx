@@ -1,7 +1,8 @@
 import type { Step, StorageLayout, TabularKind } from "lakepath";
 import { useState } from "preact/hooks";
 import type { Layout } from "../../state/state.js";
-import { Button, Dialog, Form, SelectField, TextField } from "../../ui/controls.js";
+import { Button, Dialog } from "../../ui/controls.js";
+import { Form, SelectField, TextField } from "../../ui/fields.js";
 import { LayoutFields } from "../../ui/layout-fields.js";
 import { fullName } from "../../ui/warehouse.js";
 import type { CatalogRow } from "../../worker/trees.js";

@@ -7,59 +7,78 @@ import { download, json } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
 import { layoutOf } from "../../ui/layout-fields.js";
 import { LayoutDialog } from "./dialogs.js";
+import { NeedsSnapshot, snapshotOf } from "./needs-snapshot.js";
+import { PlanDialog } from "./plan.js";
 import { StartDialog } from "./start.js";
 import { Timeline } from "./timeline.js";
 import { Workbench } from "./workbench.js";
 
-const UNDO_DEPTH = 100;
+const NO_STEPS: Scenario = { steps: [] };
 
-function describeStart({ "storage-profile": profile, "lakekeeper-version": version }: Scenario): string {
-  if (!profile) return "The snapshot";
-  const layout = Object.values(layoutOf(profile)).join(" ");
-  return `An empty warehouse${version ? ` on Lakekeeper ${version}` : ""}: ${layout}`;
+function describeStart(scenario: Scenario, followsLayout = false): string {
+  const { "storage-profile": profile, "lakekeeper-version": version, "delete-profile": deletion } = scenario;
+  if (!profile)
+    return followsLayout
+      ? "The Layout view's profile"
+      : (snapshotOf(scenario)?.replace("the", "The") ?? "A snapshot");
+  const settings = [
+    followsLayout && " with the Layout view's profile",
+    version && ` on Lakekeeper ${version}`,
+    deletion?.type === "soft" && ", with soft deletion",
+  ];
+  return `An empty warehouse${settings.filter(Boolean).join("")}: ${Object.values(layoutOf(profile)).join(" ")}`;
 }
 
-export function SimulateView({ state: { scenario, profile }, update }: ViewProps) {
-  const [scrubbed, setScrubbed] = useState<{ scenario: Scenario; position: number }>();
-  const [history, setHistory] = useState<{ latest: Scenario; earlier: Scenario[] }>();
-  const [dialog, setDialog] = useState<"start" | "layout">();
+export function SimulateView(props: ViewProps) {
+  const { state, update, replace } = props;
+  const { profile, warehouse = 0, names, followsLayout, earlier = [] } = state;
+  const [dialog, setDialog] = useState<"start" | "layout" | { plan: string[] }>();
+  const follows = followsLayout && state.view === "simulate";
+  const derived = useAnswer(
+    () => (follows ? engine.fromLayout(profile, warehouse, names) : undefined),
+    [follows, profile, warehouse, names],
+  );
+  const scenario = followsLayout ? (!derived.failure && derived.value) || NO_STEPS : state.scenario;
   const { steps } = scenario;
-  const position = scrubbed?.scenario === scenario ? scrubbed.position : steps.length;
-  const earlier = history?.latest === scenario ? history.earlier : [];
-  const { value: replayed, failure } = useAnswer(
-    () => engine.replay(scenario, position),
+  const position = Math.min(state.position ?? steps.length, steps.length);
+  const answer = useAnswer(
+    async () => ({ scenario, replayed: await engine.replay(scenario, position) }),
     [scenario, position],
   );
+  const [replayed, failure] = [answer.value?.replayed, derived.failure ?? answer.failure];
 
-  function show(latest: Scenario, earlier: Scenario[]): void {
+  function show(next: Scenario, change = update): void {
     setDialog(undefined);
-    setHistory({ latest, earlier });
-    update({ scenario: latest });
+    change({ scenario: next });
   }
   /** New steps replace those after the position. Undo brings them back. */
-  const take = (added: Step[]): void =>
-    show({ ...scenario, steps: [...steps.slice(0, position), ...added] }, [
-      ...earlier.slice(-UNDO_DEPTH),
-      scenario,
-    ]);
+  const take = (added: Step[]): void => show({ ...scenario, steps: [...steps.slice(0, position), ...added] });
   const undo = (): void =>
-    show(earlier.at(-1) ?? { ...scenario, steps: steps.slice(0, -1) }, earlier.slice(0, -1));
-  // Steps that came by link without their snapshot wait for it.
-  const start = (next: Scenario | undefined): void =>
-    show(next ?? { steps: failure && !scenario["storage-profile"] ? steps : [] }, next ? [scenario] : []);
+    update({
+      ...(earlier.at(-1) ?? { scenario: { ...scenario, steps: steps.slice(0, -1) } }),
+      earlier: earlier.slice(0, -1),
+    });
+  const isWaiting = answer.value?.scenario === scenario && !replayed && !followsLayout;
+  const start = (next: Scenario): void =>
+    show(
+      isWaiting && next.name && next.name === scenario.name && next.steps.length === 0
+        ? { ...scenario }
+        : next,
+      replace,
+    );
 
   const canUpgrade =
     scenario["lakekeeper-version"] !== undefined &&
     !steps.slice(0, position).some(({ op }) => op === "upgrade");
   return (
-    <div class="split">
+    <div class="split results-first">
       <div class="stack">
         <Timeline
           timeline={failure ? undefined : replayed?.timeline}
-          start={describeStart(scenario)}
+          start={describeStart(scenario, followsLayout)}
           total={steps.length}
           position={position}
-          onPosition={(position) => setScrubbed({ scenario, position })}
+          onPosition={(position) => update({ position: position < steps.length ? position : undefined })}
           actions={
             <>
               <Button icon="undo" disabled={steps.length + earlier.length === 0} onClick={undo}>
@@ -76,7 +95,7 @@ export function SimulateView({ state: { scenario, profile }, update }: ViewProps
             Change the layout
           </Button>
           {canUpgrade && (
-            <Button icon="plus" onClick={() => take([{ op: "upgrade" }])}>
+            <Button icon="plus" once onClick={() => take([{ op: "upgrade" }])}>
               Upgrade to 0.13
             </Button>
           )}
@@ -93,10 +112,39 @@ export function SimulateView({ state: { scenario, profile }, update }: ViewProps
           <Failed failure={failure} />
         </div>
       ) : (
-        replayed && <Workbench replayed={replayed} step={steps[replayed.position - 1]} onSteps={take} />
+        replayed && (
+          <Workbench
+            {...props}
+            replayed={replayed}
+            step={steps[replayed.position - 1]}
+            onSteps={take}
+            onPlan={scenario["storage-profile"] ? undefined : (plan) => setDialog({ plan })}
+          />
+        )
+      )}
+      {isWaiting && !failure && (
+        <div class="stack">
+          <NeedsSnapshot
+            scenario={scenario}
+            onScenario={(scenario) => update({ scenario, position: state.position, earlier })}
+          />
+        </div>
+      )}
+      {typeof dialog === "object" && (
+        <PlanDialog
+          snapshot={scenario.name}
+          namespace={dialog.plan}
+          onRehearse={(steps) => show({ ...scenario, steps })}
+          onClose={() => setDialog(undefined)}
+        />
       )}
       {dialog === "start" && (
-        <StartDialog profile={profile} onStart={start} onClose={() => setDialog(undefined)} />
+        <StartDialog
+          profile={profile}
+          warehouse={warehouse}
+          onStart={start}
+          onClose={() => setDialog(undefined)}
+        />
       )}
       {dialog === "layout" && (
         <LayoutDialog

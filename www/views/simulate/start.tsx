@@ -1,23 +1,28 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Engine, engine, startEngine } from "../../engine.js";
 import type { Scenario } from "../../state/state.js";
-import { Button, Dialog, Failed, Form, TextField, Toggle } from "../../ui/controls.js";
+import { Button, Dialog, Failed, Waiting } from "../../ui/controls.js";
+import { Form, TextField, Toggle } from "../../ui/fields.js";
 import { FileDrop } from "../../ui/file-drop.js";
-import { useTask } from "../../ui/hooks.js";
+import { useAnswer, useTask } from "../../ui/hooks.js";
 
 interface StartProps {
   /** The text of the Layout view. */
   profile: string;
-  /** A snapshot stays in the worker, and comes with no scenario. */
-  onStart(scenario: Scenario | undefined): void;
+  warehouse: number;
+  onStart(scenario: Scenario): void;
   onClose(): void;
 }
 
-const SOFT_DELETION = { "delete-profile": { type: "soft", "expiration-seconds": 604800 } } as const;
 const OLD_RELEASE = { "lakekeeper-version": "0.12" };
 
-export function StartDialog({ profile, onStart, onClose }: StartProps) {
-  const [isSoft, setSoft] = useState(false);
+export function StartDialog({ profile, warehouse, onStart, onClose }: StartProps) {
+  const { value: empty, failure } = useAnswer(
+    () => engine.fromLayout(profile, warehouse, ""),
+    [profile, warehouse],
+  );
+  const [ticked, setSoft] = useState<boolean>();
+  const isSoft = ticked ?? empty?.["delete-profile"]?.type === "soft";
   const [isOld, setOld] = useState(false);
   const [server, setServer] = useState({ url: "", warehouse: "", project: "", token: "" });
   const [progress, setProgress] = useState<{ done: number; known: number }>();
@@ -25,19 +30,19 @@ export function StartDialog({ profile, onStart, onClose }: StartProps) {
   const walker = useRef<Engine>(undefined);
   useEffect(() => () => walker.current?.stop(), []);
 
-  async function fromProfile(): Promise<void> {
-    const scenario = await engine.openStart(new Blob([profile]));
-    onStart(scenario && { ...(isSoft && SOFT_DELETION), ...(isOld && OLD_RELEASE), ...scenario });
-  }
+  const fromFile = async (file: Blob): Promise<void> => onStart((await engine.openStart(file)).scenario);
   async function fromServer(): Promise<void> {
-    const { url, ...settings } = server;
-    const given = Object.entries(settings).filter(([, value]) => value !== "");
+    const given = Object.entries(server).flatMap(([name, value]) =>
+      value.trim() ? [[name, value.trim()]] : [],
+    );
+    const { url, ...settings } = Object.fromEntries(given);
     walker.current?.stop();
     walker.current = startEngine();
-    onStart(
-      await engine.openStart(
-        await walker.current.call.takeSnapshot(url.trim(), Object.fromEntries(given), setProgress),
-      ),
+    setProgress({ done: 0, known: 0 });
+    await fromFile(
+      await walker.current.call
+        .takeSnapshot(url, settings, setProgress)
+        .finally(() => setProgress(undefined)),
     );
   }
   const field = (name: keyof typeof server) => ({
@@ -48,18 +53,33 @@ export function StartDialog({ profile, onStart, onClose }: StartProps) {
   return (
     <Dialog title="Start from" onClose={onClose}>
       <h3>An empty warehouse with the Layout view's profile</h3>
-      <Form onSubmit={() => task.run(fromProfile)}>
+      <Form
+        onSubmit={() =>
+          empty &&
+          onStart({
+            ...empty,
+            "delete-profile": { type: isSoft ? "soft" : "hard" },
+            ...(isOld && OLD_RELEASE),
+          })
+        }
+      >
         <Toggle label="Soft deletion" checked={isSoft} onChange={setSoft} />
         <Toggle label="Before 0.13" checked={isOld} onChange={setOld} />
-        <Button disabled={task.busy}>Start empty</Button>
+        <Button disabled={task.busy || !empty}>Start empty</Button>
       </Form>
+      <Failed failure={failure} />
       <h3>A file</h3>
       <FileDrop
         label="Drop or choose a snapshot or a scenario"
-        hint="It is read here, and never uploaded"
+        hint="It may be gzipped. It is read here, and never uploaded"
         accepts="file"
-        onFiles={([file]) => file && task.run(async () => onStart(await engine.openStart(file)))}
+        onFiles={([file]) => file && task.run(() => fromFile(file))}
       />
+      <div class="toolbar">
+        <Button onClick={() => task.run(async () => fromFile((await engine.auditSample()).catalog))}>
+          Use a sample snapshot
+        </Button>
+      </div>
       <h3>A live Lakekeeper, which is only read</h3>
       <Form onSubmit={() => task.run(fromServer)}>
         <TextField label="URL" placeholder="http://localhost:8181" required {...field("url")} />
@@ -67,14 +87,18 @@ export function StartDialog({ profile, onStart, onClose }: StartProps) {
         <TextField label="Project id" placeholder="The default project" {...field("project")} />
         <TextField label="Bearer token" secret {...field("token")} />
         <div class="actions">
-          {task.busy && progress && (
-            <progress aria-label="Requests answered" value={progress.done} max={progress.known} />
-          )}
           <Button primary disabled={task.busy}>
             Take a snapshot
           </Button>
         </div>
       </Form>
+      {task.busy && progress && (
+        <Waiting
+          label={`${progress.done} requests answered`}
+          fraction={progress.done / progress.known || undefined}
+          onCancel={() => walker.current?.stop()}
+        />
+      )}
       <Failed failure={task.failure} />
     </Dialog>
   );

@@ -5,7 +5,7 @@ import { Card } from "../../ui/controls.js";
 import { Icon } from "../../ui/icon.js";
 
 interface TimelineProps {
-  timeline: Answered<"replay">["timeline"] | undefined;
+  timeline: NonNullable<Answered<"replay">>["timeline"] | undefined;
   /** What the steps start from. */
   start: string;
   total: number;

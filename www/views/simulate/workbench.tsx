@@ -2,6 +2,7 @@ import type { Step } from "lakepath";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answered, engine } from "../../engine.js";
 import { findRow } from "../../packed-tree.js";
+import type { ViewProps } from "../../state/state.js";
 import { Button, Notice } from "../../ui/controls.js";
 import { fullName, Location, TreePair, useSelection } from "../../ui/warehouse.js";
 import type { CatalogRow } from "../../worker/trees.js";
@@ -17,16 +18,20 @@ interface Action {
   run(): void;
 }
 
-interface WorkbenchProps {
-  replayed: Answered<"replay">;
+interface WorkbenchProps extends ViewProps {
+  replayed: NonNullable<Answered<"replay">>;
   /** The step that `replayed` ends with. */
   step: Step | undefined;
   onSteps(steps: Step[]): void;
+  /** Only a snapshot has the ids that a plan needs. */
+  onPlan: ((namespace: string[]) => void) | undefined;
 }
 
 /** The warehouse at the timeline's position, and the ways to change it. */
-export function Workbench({ replayed: { trees, last }, step, onSteps }: WorkbenchProps) {
-  const selection = useSelection(trees);
+export function Workbench({ replayed: { trees, last }, step, onSteps, onPlan, ...props }: WorkbenchProps) {
+  const selection = useSelection(trees, "simulate", props);
+  // The row that a link has selected beats the one that its last step is about.
+  const isLinked = useRef(props.state.selected?.simulate !== undefined);
   const { row, select } = selection;
   const [naming, setNaming] = useState<"namespace" | "table" | "rename">();
   const [moving, setMoving] = useState<CatalogRow>();
@@ -37,7 +42,8 @@ export function Workbench({ replayed: { trees, last }, step, onSteps }: Workbenc
   useEffect(() => {
     setMoving(undefined);
     const subject = holder ?? findRow(trees.storage, location)?.owner;
-    if (subject) select(subject);
+    if (subject && !isLinked.current) select(subject);
+    isLinked.current = false;
   }, [trees]);
 
   function finishMove(target: CatalogRow | undefined): void {
@@ -81,7 +87,7 @@ export function Workbench({ replayed: { trees, last }, step, onSteps }: Workbenc
     const action = actions.find(
       ({ key, applies }) => applies && key.toLowerCase() === event.key.toLowerCase(),
     );
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!action || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action.run();
   }
@@ -101,16 +107,19 @@ export function Workbench({ replayed: { trees, last }, step, onSteps }: Workbenc
   }
 
   return (
-    <div ref={frame} class="stack">
+    <div ref={frame} class="stack workbench">
       <div class="actions">
         {actions.map(({ title, key, applies, run }) => (
-          <Button key={key} disabled={!applies} onClick={run}>
+          <Button key={key} disabled={!applies} once onClick={run}>
             {title}
             <span aria-hidden="true">
               <kbd>{key}</kbd>
             </span>
           </Button>
         ))}
+        <Button disabled={!onPlan} onClick={() => onPlan?.(row?.namespace ?? [])}>
+          {onPlan ? "Plan a move…" : "Plan a move (needs a snapshot)"}
+        </Button>
         <span class="hint">Drag a row onto a namespace to move it</span>
       </div>
       <TreePair
@@ -126,7 +135,7 @@ export function Workbench({ replayed: { trees, last }, step, onSteps }: Workbenc
           onEnd: () => setMoving(undefined),
         }}
       />
-      <section class="card answer" aria-label="Lakekeeper's answer" aria-live="polite">
+      <section class="card answer leading" aria-label="Lakekeeper's answer" aria-live="polite">
         {moving && row && isTarget(moving, row) ? (
           <Forecast
             title={`Moving ${fullName(moving)} into ${fullName(row) || "the warehouse"}`}

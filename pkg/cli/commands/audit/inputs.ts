@@ -1,18 +1,9 @@
 // What the commands' options name, opened.
 
-import {
-  closeSync,
-  createReadStream,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  type Stats,
-  statSync,
-} from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 import { type Chunks, type Gunzip, readWhole } from "../../../audit/chunks.js";
 import type { AuditSettings, CatalogFile } from "../../../audit/session.js";
@@ -144,6 +135,12 @@ async function* readRegularFile(path: string): Chunks {
   }
 }
 
+async function readPart(path: string, start: number, end: number): Promise<Uint8Array> {
+  const [file, bytes] = [await open(path), new Uint8Array(end - start)];
+  const { bytesRead } = await file.read(bytes, 0, bytes.length, start).finally(() => file.close());
+  return bytes.subarray(0, bytesRead);
+}
+
 /** Where an inventory's file may be, whether the whole bucket, the inventory's folder or only its files were copied. */
 function placesOf(manifest: string, key: string): string[] {
   const folder = dirname(resolve(manifest));
@@ -161,10 +158,7 @@ function localFile(path: string): FileSource {
     size: stats?.isFile() ? stats.size : undefined,
     modified: stats?.isFile() ? stats.mtimeMs : undefined,
     read: () => (stats?.isFile() ? readRegularFile(path) : readChunks(path)),
-    slice: stats?.isFile()
-      ? async (start, end) =>
-          await buffer(createReadStream(path, { start, end: end - 1, highWaterMark: end - start }))
-      : undefined,
+    slice: stats?.isFile() ? (start, end) => readPart(path, start, end) : undefined,
     async delivered(key) {
       const found = placesOf(path, key).find((place) => statOf(place)?.isFile());
       return found === undefined ? undefined : localFile(found);

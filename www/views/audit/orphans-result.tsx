@@ -1,0 +1,99 @@
+import type { Answered } from "../../engine.js";
+import { Notice, Prose, Table } from "../../ui/controls.js";
+import { bytes, count } from "../../ui/format.js";
+
+const SIZES = {
+  "current-bytes": "Current",
+  "ref-bytes": "Branches and tags",
+  "history-bytes": "History",
+  "orphan-bytes": "Orphans",
+} as const;
+
+function More({ list: { total, first } }: { list: { total: number; first: unknown[] } }) {
+  return total > first.length ? (
+    <p class="empty">
+      These are the first {first.length} of {total.toLocaleString("en")}.
+    </p>
+  ) : null;
+}
+
+export function OrphansResult({ result }: { result: Answered<"findOrphans"> }) {
+  const { summary, incomplete, caveats, warnings, missing, unreadable, tabulars, orphans } = result;
+  return (
+    <>
+      <Notice severity={incomplete ? "warning" : "note"}>
+        <p class="message">
+          Could be freed: {bytes(summary.orphans.bytes)} in {count(summary.orphans.objects, "orphan")}, and{" "}
+          {bytes(summary.history.bytes)} by expiring history.{" "}
+          {summary.unknown.objects > 0 && `Of ${count(summary.unknown.objects, "file")} it cannot be told.`}
+        </p>
+        {incomplete && (
+          <p class="message">Delete nothing: a table that could not be read whole may need these files.</p>
+        )}
+        {[...warnings, ...caveats].map((text) => (
+          <p key={text} class="hint">
+            <Prose text={text} />
+          </p>
+        ))}
+      </Notice>
+      {unreadable.total > 0 && (
+        <Notice severity="warning">
+          {unreadable.first.map(({ table, cause }) => (
+            <p key={table}>
+              <strong>{table}</strong> could not be read: {cause}
+            </p>
+          ))}
+          <More list={unreadable} />
+        </Notice>
+      )}
+      {missing.total > 0 && (
+        <Notice severity="error">
+          {missing.first.map(({ table, location }) => (
+            <p key={table + location}>
+              <strong>{table}</strong> is missing <code>{location}</code>
+            </p>
+          ))}
+          <More list={missing} />
+        </Notice>
+      )}
+      <Table
+        label="Bytes by table"
+        columns={[
+          "Table",
+          ...Object.values(SIZES).map((title) => (
+            <th key={title} class="number">
+              {title}
+            </th>
+          )),
+        ]}
+      >
+        {tabulars.first.map((table, index) => (
+          <tr key={index}>
+            <td class="wraps">
+              <bdi>{table.name}</bdi>
+            </td>
+            {Object.keys(SIZES).map((size) => (
+              <td key={size} class="number">
+                {bytes(table[size as keyof typeof SIZES])}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </Table>
+      <More list={tabulars} />
+      {orphans.total > 0 && (
+        <details>
+          <summary class="toolbar">Show the orphans</summary>
+          <ol class="sentences">
+            {orphans.first.map(({ location }) => (
+              <li key={location}>
+                <code>{location}</code>
+              </li>
+            ))}
+          </ol>
+          <More list={orphans} />
+        </details>
+      )}
+    </>
+  );
+}

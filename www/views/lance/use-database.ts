@@ -1,0 +1,73 @@
+import type { StorageRequest } from "lakepath/testing";
+import { useEffect, useState } from "preact/hooks";
+import { type Answered, engine } from "../../engine.js";
+import { useTask } from "../../ui/hooks.js";
+import type { Place } from "../../worker/lance.js";
+import type { Change } from "../../worker/lance-changes.js";
+import { ACTIONS } from "./change.js";
+import type { LoggedAction } from "./requests.js";
+
+export interface Opened {
+  place: Place;
+  readOnly: boolean;
+  catalog: Answered<"listDatabase">;
+  /** How many changes exist only in this tab's copy of a folder. */
+  edits: number;
+}
+
+const LOGGED_ACTIONS = 30;
+
+/** The open database and the work on it. `onDone` is called when an opening or a change has succeeded. */
+export function useDatabase(onDone: () => void) {
+  const [opened, setOpened] = useState<Opened>();
+  const [log, setLog] = useState<LoggedAction[]>([]);
+  const [remark, setRemark] = useState<string>();
+  const [opening, saving, listing] = [useTask(), useTask(), useTask()];
+
+  const record = (title: string) => (requests: StorageRequest[]) =>
+    setLog((log) =>
+      [{ number: (log[0]?.number ?? 0) + 1, title, requests }, ...log].slice(0, LOGGED_ACTIONS),
+    );
+
+  const open = (place: Place, readOnly = place.kind !== "demo") =>
+    opening.run(async () => {
+      setOpened({
+        place,
+        readOnly,
+        edits: 0,
+        catalog: await engine.openDatabase(place, readOnly, record("Open and list")),
+      });
+      setRemark(undefined);
+      for (const task of [saving, listing]) task.clear();
+      onDone();
+    });
+
+  const refresh = () =>
+    listing.run(async () => {
+      const catalog = await engine.listDatabase(record("List"));
+      setOpened((opened) => opened && { ...opened, catalog });
+    });
+
+  /** The listing is a task of its own, so that its failure cannot pass for that of the change. */
+  const change = (change: Change) =>
+    saving.run(async () => {
+      const title = `${ACTIONS[change.action].title} ${change.id.join("/")}`;
+      setRemark(undefined);
+      setRemark((await engine.changeDatabase(change, record(title))) ?? `Saved: ${title}.`);
+      setOpened(
+        (opened) => opened && { ...opened, edits: opened.edits + Number(opened.place.kind === "folder") },
+      );
+      onDone();
+      void refresh();
+    });
+
+  useEffect(() => void open({ kind: "demo" }), []);
+
+  useEffect(() => {
+    const ask = (event: Event): void => event.preventDefault();
+    if (opened?.edits || saving.busy) addEventListener("beforeunload", ask);
+    return () => removeEventListener("beforeunload", ask);
+  }, [opened?.edits, saving.busy]);
+
+  return { opened, log, remark, opening, saving, listing, record, open, refresh, change };
+}

@@ -1,0 +1,101 @@
+import type { MoveStrategy, Step } from "lakepath";
+import { useState } from "preact/hooks";
+import { type Answered, engine } from "../../engine.js";
+import { Button, Dialog, Failed, Notice, Prose } from "../../ui/controls.js";
+import { Form, SelectField, TextField } from "../../ui/fields.js";
+import { count, download, json } from "../../ui/format.js";
+import { useTask } from "../../ui/hooks.js";
+
+const STRATEGIES = {
+  "": "The gentlest that works",
+  move: "move",
+  recreate: "recreate",
+  "switch-layout": "switch-layout",
+};
+const MOST_SHOWN = 200;
+
+interface PlanProps {
+  /** The name under which the worker keeps the snapshot. */
+  snapshot: string | undefined;
+  namespace: string[];
+  onRehearse(steps: Step[]): void;
+  onClose(): void;
+}
+
+export function PlanDialog({ snapshot, namespace, onRehearse, onClose }: PlanProps) {
+  const [asked, setAsked] = useState({ from: namespace.join("."), to: "", strategy: "" });
+  const [plan, setPlan] = useState<Answered<"planMove">>();
+  const task = useTask();
+  const field = (name: keyof typeof asked) => ({
+    value: asked[name],
+    onChange(value: string) {
+      setAsked({ ...asked, [name]: value });
+      setPlan(undefined);
+    },
+  });
+  // The selected namespace may have a dot in a name.
+  const from = asked.from === namespace.join(".") ? namespace : asked.from.trim().split(".");
+  const make = async (): Promise<void> =>
+    setPlan(
+      await engine.planMove(
+        snapshot,
+        from,
+        asked.to.trim().split("."),
+        (asked.strategy || undefined) as MoveStrategy,
+      ),
+    );
+  return (
+    <Dialog title="Plan a move" onClose={onClose}>
+      <Form onSubmit={() => task.run(make)}>
+        <TextField label="From" required {...field("from")} />
+        <TextField label="To" placeholder="Its whole new path" required {...field("to")} />
+        <SelectField label="Strategy" options={STRATEGIES} {...field("strategy")} />
+        <div class="actions">
+          <span class="hint">It starts from the snapshot, not from the timeline's steps.</span>
+          <Button primary disabled={task.busy}>
+            Plan
+          </Button>
+        </div>
+      </Form>
+      <Failed failure={task.failure} />
+      {plan?.error !== undefined && (
+        <Notice severity="error">
+          <strong>{plan.error}</strong>: <Prose text={plan.message} />
+        </Notice>
+      )}
+      {plan && plan.error === undefined && (
+        <>
+          <h3>What changes for users</h3>
+          <Notice severity="note">Tables and views answer to their new names. No file moves.</Notice>
+          {plan.effects.map(({ message }) => (
+            <Notice key={message} severity="warning">
+              <Prose text={message} />
+            </Notice>
+          ))}
+          <h3>
+            {count(plan.sentences.length, "step")}, by {plan.strategy}
+          </h3>
+          <ol class="sentences">
+            {plan.sentences.slice(0, MOST_SHOWN).map((sentence, index) => (
+              <li key={index}>
+                <Prose text={sentence} />
+              </li>
+            ))}
+          </ol>
+          <div class="toolbar">
+            <span class="hint">
+              {plan.sentences.length > MOST_SHOWN && `These are the first ${MOST_SHOWN}. `}
+              Run it with <code>lakepath apply URL plan.json</code>
+            </span>
+            <Button icon="play" once onClick={() => onRehearse(plan.steps)}>
+              Rehearse
+            </Button>
+            <Button icon="download" onClick={() => download("plan.json", `${json(plan)}\n`)}>
+              Download the plan
+            </Button>
+          </div>
+        </>
+      )}
+    </Dialog>
+  );
+}
