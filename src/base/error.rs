@@ -9,29 +9,45 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CoreErrorCode"))]
 pub enum Code {
+    /// lakepath lacks the operation, or a feature that the table or the store uses.
     Unsupported = 0,
+    /// No namespace has that id. Parents must be created first.
     NamespaceNotFound = 1,
+    /// The id is taken. The mode `exist_ok` accepts a namespace that is there.
     NamespaceAlreadyExists = 2,
+    /// It holds tables or namespaces. The behavior `cascade` drops them too.
     NamespaceNotEmpty = 3,
+    /// No table has that id, it has no version yet, or it was dropped during the call.
     TableNotFound = 4,
+    /// The id is taken. The modes `exist_ok` and `overwrite` accept a table that is there.
     TableAlreadyExists = 5,
+    /// The table has no such version. A cleanup may have removed it.
     TableVersionNotFound = 11,
+    /// An argument, option or file cannot be used, or is past a limit. The message names the place.
     InvalidInput = 13,
+    /// Other writers kept winning and nothing was applied. Try again.
     ConcurrentModification = 14,
+    /// The credentials are known, but may not do this.
     PermissionDenied = 15,
+    /// Credentials are missing, wrong or expired.
     Unauthenticated = 16,
+    /// A catalog server, or its storage, did not answer. A write may have been applied.
     ServiceUnavailable = 17,
+    /// A fault of lakepath or of a server, or memory ran out.
     Internal = 18,
+    /// Doing it would harm something, such as a clone or a tag, or earlier work is unfinished.
     InvalidTableState = 19,
+    /// The service still asks for fewer requests after all retries.
     Throttling = 21,
     /// LanceDB's refusal of a call or option that a connection's route lacks.
     NotSupported = 100,
+    /// A name that LanceDB would refuse.
     InvalidTableName,
     /// Rows that do not fit a table's schema.
     Schema,
     /// A stored file that cannot be decoded.
     Corrupt,
-    /// A storage or network request that failed.
+    /// A storage or network request that failed. If it was a write, the message says whether it may have landed.
     Storage,
 }
 
@@ -39,7 +55,9 @@ pub enum Code {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TagErrorCode"))]
 pub(crate) enum TagCode {
+    /// The table has no such tag.
     TableTagNotFound = 8,
+    /// The table has that tag. `update` points it at another version.
     TableTagAlreadyExists = 9,
 }
 

@@ -8,6 +8,8 @@ mod allocator;
 mod audit;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod edge;
+#[cfg(test)]
+mod error_page;
 #[cfg(target_arch = "wasm32")]
 mod lakekeeper;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]

@@ -128,6 +128,18 @@ test("another account's inventory claims nothing, and one that did not succeed i
   assert.deepEqual([report.unclaimed, report.totals.objects, report.listing.partial], [[], 3, true]);
 });
 
+test("Azure's deleted blobs and earlier versions are told apart without sizes, and a date must be readable", async () => {
+  const rows = "Name,Deleted,VersionId,IsCurrentVersion\nlake/wh/a,true,,\nlake/wh/b,,v1,\nlake/wh/b,,v2,true\n";
+  const run = (more) =>
+    audit({
+      catalog: catalogOf("azure"),
+      listing: [{ name: "manifest.json", content: JSON.stringify({ ...SERVICES.azure.manifest("0.csv"), ...more }) }, { name: "0.csv", content: rows }],
+    });
+  const { listing } = await run();
+  assert.deepEqual([listing["delete-markers"], listing["old-versions"]], [1, 1]);
+  await assert.rejects(run({ inventoryStartTime: 17 }), /date is not like/);
+});
+
 test("ORC and YAML are refused by name", async () => {
   for (const [listing, words] of [
     ["ORC\n\u0003", /ORC cannot be read/],

@@ -43,7 +43,7 @@ impl Columns {
     }
 
     pub fn of_inventory(schema: &str) -> Result<Self> {
-        let columns = named(&schema.split(',').map(str::to_owned).collect::<Vec<_>>());
+        let columns = named(&schema.split(',').map(str::to_owned).collect::<Vec<_>>(), None);
         if !columns.contains(&Column::Key) {
             return Err(error!(InvalidInput, "the inventory's fileSchema has no Key"));
         }
@@ -61,9 +61,11 @@ impl Columns {
                 line,
                 &splitter.texts().into_iter().map(String::from).collect::<Vec<_>>(),
                 separator,
+                shape.service,
             )
         });
-        let columns = headed.unwrap_or_else(|| Self::new(named(&shape.columns), separator, false));
+        let columns =
+            headed.unwrap_or_else(|| Self::new(named(&shape.columns, shape.service), separator, false));
         if !columns.columns.contains(&Column::Key) && !head.is_empty() {
             return Err(error!(
                 InvalidInput,
@@ -89,14 +91,18 @@ impl Columns {
                 let with_next = || lines[position..].iter().take(2).copied().collect::<Vec<_>>().join("\n");
                 rows.push(split(line).or_else(|| split(&with_next())).unwrap_or_default());
             }
-            let header =
-                || lines.iter().zip(&rows).find_map(|(line, cells)| Self::of_header(line, cells, separator));
+            let header = || {
+                lines
+                    .iter()
+                    .zip(&rows)
+                    .find_map(|(line, cells)| Self::of_header(line, cells, separator, None))
+            };
             header().or_else(|| Self::of_rows(lines, &rows, separator))
         })
     }
 
-    fn of_header(line: &str, cells: &[String], separator: u8) -> Option<Self> {
-        let columns = named(cells);
+    fn of_header(line: &str, cells: &[String], separator: u8, given: Option<Service>) -> Option<Self> {
+        let columns = named(cells, given);
         // Other tools spell the headings otherwise, and give keys as they are.
         let is_inventory = matches!(cells, [bucket, key, ..] if bucket == "Bucket" && key == "Key");
         let service = Service::of_headings(cells).filter(|service| *service != Service::S3);
@@ -208,6 +214,9 @@ impl Columns {
         if says(Column::IsFolder, b"true") {
             return Ok(());
         }
+        // Azure leaves the flag blank for an earlier version.
+        let has_version = cells[Column::IsLatest as usize].is_some() && !text(Column::Version).is_empty();
+        let is_old = is_old || has_version && !says(Column::IsLatest, b"true");
         out.sink.notes.old_versions += u64::from(is_old || !text(Column::Superseded).is_empty());
         if self.is_encoded {
             entry.modified = out.time(time);

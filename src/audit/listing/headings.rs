@@ -18,6 +18,7 @@ pub enum Column {
     /// Filled only for what is not the live object.
     Superseded,
     IsFolder,
+    Version,
     Other,
 }
 
@@ -37,15 +38,19 @@ const HEADINGS: [(Column, &[&str]); 8] = [
 ];
 
 /// Words that mean this only in Azure's inventories.
-const AZURE_HEADINGS: [(Column, &[&str]); 2] =
-    [(Column::IsDeleteMarker, &["deleted"]), (Column::Superseded, &["snapshot"])];
+const AZURE_HEADINGS: [(Column, &[&str]); 3] = [
+    (Column::IsDeleteMarker, &["deleted"]),
+    (Column::Superseded, &["snapshot"]),
+    (Column::Version, &["versionid"]),
+];
 
-pub fn named(cells: &[String]) -> Vec<Column> {
+/// `service` is known if the file came with its manifest.
+pub fn named(cells: &[String], service: Option<Service>) -> Vec<Column> {
     let headings: Vec<_> = cells
         .iter()
         .map(|cell| if cell.contains('/') { String::new() } else { csv::heading(cell) })
         .collect();
-    let is_azure = Service::of_headings(cells) == Some(Service::Azure);
+    let is_azure = service.or(Service::of_headings(cells)) == Some(Service::Azure);
     let mut columns = vec![Column::Other; cells.len()];
     for (column, names) in HEADINGS.into_iter().chain(AZURE_HEADINGS.into_iter().filter(|_| is_azure)) {
         if let Some(position) = csv::column(&headings, names) {
@@ -70,7 +75,8 @@ pub struct ParquetColumns {
 impl ParquetColumns {
     /// `schema` is that of the file's manifest, if it came with one.
     pub fn choose(names: &[String], schema: Option<&str>) -> Result<Self> {
-        let (roles, given) = (named(names), schema.map(Shape::of_schema).transpose()?.flatten());
+        let given = schema.map(Shape::of_schema).transpose()?.flatten();
+        let roles = named(names, given.as_ref().and_then(|shape| shape.service));
         if !roles.contains(&Column::Key) || given.is_none() && known(&roles) < 2 {
             return Err(error!(
                 InvalidInput,

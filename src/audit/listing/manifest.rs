@@ -32,8 +32,14 @@ fn texts(list: &Value, key: &str) -> Option<Vec<String>> {
     list.as_array()?.iter().map(|item| item.as_str().or(item[key].as_str()).map(str::to_owned)).collect()
 }
 
-fn time(text: &Value) -> Option<i64> {
-    Some(Written::iso(text.as_str()?.as_bytes())?.ms(0))
+/// A date that was passed over would make young files look old.
+fn time(text: &Value) -> Result<Option<i64>> {
+    match text.as_str().and_then(|text| Written::iso(text.as_bytes())) {
+        None if !text.is_null() => {
+            Err(error!(InvalidInput, "the inventory's date is not like 2026-01-02T03:04:05Z"))
+        }
+        written => Ok(written.map(|written| written.ms(0))),
+    }
 }
 
 type Dated = (Manifest, Option<i64>);
@@ -100,7 +106,7 @@ impl Manifest {
             separator: delimiter.and_then(|text| text.bytes().next()),
             ..Shape::default()
         };
-        Ok((Self { schema: shape.to_schema(), files }, time(&manifest["snapshot_time"])))
+        Ok((Self { schema: shape.to_schema(), files }, time(&manifest["snapshot_time"])?))
     }
 
     fn of_azure(manifest: &Value, notes: &mut Notes) -> Result<Dated> {
@@ -127,6 +133,6 @@ impl Manifest {
             endpoint: manifest["endpoint"].as_str().map(|url| url.trim_end_matches('/').to_owned()),
             ..Shape::default()
         };
-        Ok((Self { schema: shape.to_schema(), files }, time(&manifest["inventoryStartTime"])))
+        Ok((Self { schema: shape.to_schema(), files }, time(&manifest["inventoryStartTime"])?))
     }
 }

@@ -1,12 +1,18 @@
 import assert from "node:assert/strict";
+import { createServer, request } from "node:http";
+import { basename } from "node:path";
 import { describe, test } from "node:test";
+import * as lancedb from "@lancedb/lancedb";
+import { Decimal, Field, FixedSizeBinary, Schema } from "apache-arrow";
 import { connect } from "lakepath";
-import { fixture, needs, startMinio } from "../../support/index.mjs";
+import { fixture, listen, needs, startMinio, tempDir } from "../../support/index.mjs";
 import {
   assertAccessible,
   card,
   chooseExample,
+  drop,
   field,
+  fillKeys,
   paste,
   press,
   row,
@@ -21,6 +27,20 @@ async function createTable(page, name) {
   await field(page, "Name").fill(name);
   await press(page, "Create");
   await row(page, TREE, name).waitFor();
+}
+
+async function openBucket(page, uri, minio) {
+  await press(page, "Open…");
+  await page.getByRole("textbox", { name: "Location" }).fill(uri);
+  await fillKeys(page, minio);
+  await press(page, "Open read-only");
+}
+
+/** Takes an action on the selected row, with its dialog's fields filled in. */
+async function act(page, action, fields = {}, button = action) {
+  await press(page, action);
+  for (const [label, text] of Object.entries(fields)) await paste(page, label, text);
+  await press(page.getByRole("dialog"), button);
 }
 
 describe("the Lance view", await needs("chromium", "minio"), () => {
@@ -58,7 +78,8 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       await page.getByRole("dialog").locator("[type=file]").setInputFiles(root);
       await sees(card(page, "Database"), `${expected.tables.length} tables`);
       await row(page, TREE, "orders").click();
-      await sees(card(page, "orders"), "orders.lance");
+      await sees(card(page, "orders"), `${basename(root)}/orders.lance`);
+      assert.equal(await page.getByRole("button", { name: "Rename" }).count(), 0);
       assert.ok(await page.getByRole("button", { name: "Drop table" }).isDisabled());
     }));
 
@@ -78,6 +99,8 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       await sees(card(page, "Copy of the database"), `${expected.tables.length} tables`);
       await assertAccessible(page);
       await field(page, "Read-only").click();
+      await sees(page, "Your 2 changes went to a copy");
+      await press(page, "Discard");
       await row(page, TREE, "orders").waitFor();
       assert.equal(await row(page, TREE, "notes").count(), 0);
     }));
@@ -86,11 +109,7 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
     visit("Lance", async (page) => {
       const { root, expected } = fixture("manifest");
       await press(page, "Open…");
-      const { x, y } = await page.getByText("Drop or choose its folder").boundingBox();
-      const browser = await page.context().newCDPSession(page);
-      const data = { items: [], files: [root], dragOperationsMask: 1 };
-      for (const type of ["dragEnter", "dragOver", "drop"])
-        await browser.send("Input.dispatchDragEvent", { type, x, y, data });
+      await drop(page, "Drop or choose its folder", root);
       await sees(card(page, "Database"), `${expected.tables.length} tables`);
     }));
 
@@ -100,16 +119,10 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
     const uri = `s3://${bucket}/db`;
     const db = await connect(uri, { manifestEnabled: true, storageOptions });
     await db.createTable("items", [{ id: 1 }]);
-    const option = (name) => Object.entries(storageOptions).find(([key]) => key.endsWith(name))[1];
     await visit(
       "Lance",
       async (page) => {
-        await press(page, "Open…");
-        await page.getByRole("textbox", { name: "Location" }).fill(uri);
-        await field(page, "Endpoint").fill(endpoint);
-        await field(page, "Access key id").fill(option("access_key_id"));
-        await field(page, "Secret access key").fill(option("secret_access_key"));
-        await press(page, "Open read-only");
+        await openBucket(page, uri, { endpoint, storageOptions });
         await row(page, TREE, "items").waitFor();
         assert.ok(await page.getByRole("button", { name: "New table" }).isDisabled());
         await field(page, "Read-only").click();
@@ -118,5 +131,127 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       { expected: /404|412/ },
     );
     assert.deepEqual(await db.tableNames(), ["items", "notes"]);
+  });
+
+  test("tags, restores and moves, and shows properties, a platform's route and a namespace that LanceDB cannot list", () =>
+    visit("Lance", async (page) => {
+      await field(page, "Connection string").fill("C:\\db");
+      await sees(page, "LanceDB refuses this");
+      await field(page, "Platform").selectOption("windows");
+      await page.getByRole("img", { name: "The namespace route is taken" }).waitFor();
+
+      await act(page, "Tag", { Name: "first", Version: "1" });
+      await sees(page, "first (version 1)");
+      await act(page, "Restore", { "Version or tag": "first" });
+      await page.getByRole("row", { name: /^4 .* 200$/ }).waitFor();
+      await row(page, TREE, "users").click();
+      await act(page, "Move table", { "Into namespace": "staging" });
+      await sees(page, "Saved: Move table prod/users");
+      await row(page, TREE, "staging").click();
+      await act(page, "Move namespace", { "New path": "prod/next" });
+      await row(page, TREE, "next").click();
+      await act(page, "New namespace", { Name: "my docs", Properties: "owner=search" }, "Create");
+      await row(page, TREE, "my docs").click();
+      await sees(card(page, "prod/next/my docs"), "LanceDB cannot list");
+      await sees(card(page, "prod/next/my docs").getByRole("definition"), "search");
+      await row(page, TREE, "users").click();
+      await card(page, "prod/next/users").waitFor();
+    }));
+
+  test("shows types with their parameters, and says when a folder is no database", async () => {
+    const root = tempDir({ "other/notes.txt": "x" });
+    const fields = [
+      new Field("price", new Decimal(3, 12, 128), true),
+      new Field("id", new FixedSizeBinary(16), true),
+    ];
+    await (await lancedb.connect(`${root}/db`)).createEmptyTable("t", new Schema(fields));
+    await visit("Lance", async (page) => {
+      for (const [folder, words] of [
+        ["other", "no LanceDB database"],
+        ["db/t.lance", "one table's folder"],
+        ["db", "1 table"],
+      ]) {
+        await press(page, "Open…");
+        await page.getByRole("dialog").locator("[type=file]").setInputFiles(`${root}/${folder}`);
+        await sees(card(page, "Database"), words);
+      }
+      await row(page, TREE, "t").click();
+      for (const type of ["decimal128(12, 3)", "fixed_size_binary[16]"]) await sees(page, type);
+    });
+  });
+
+  test("a connection that hangs is cancelled, and one that fails names CORS and keeps the fields", async (t) => {
+    const servers = await Promise.all(
+      [() => {}, (_, response) => response.end()].map((answer) => listen(createServer(answer))),
+    );
+    t.after(() => Promise.all(servers.map(({ stop }) => stop())));
+    const storageOptions = { aws_access_key_id: "id", aws_secret_access_key: "secret" };
+    await visit(
+      "Lance",
+      async (page) => {
+        await openBucket(page, "s3://lake/db", { endpoint: servers[0].url, storageOptions });
+        await press(page.getByRole("dialog"), "Cancel");
+        await sees(page.getByRole("dialog"), "Cancelled");
+        await field(page, "Endpoint").fill(servers[1].url);
+        await press(page, "Open read-only");
+        await sees(page.getByRole("dialog"), "The likely cause is CORS");
+        assert.equal(await field(page, "Secret access key").inputValue(), "secret ");
+      },
+      { expected: /CORS|ERR_FAILED/ },
+    );
+  });
+
+  test("an outage just after a commit duplicates no rows, and a late failure is shown", async (t) => {
+    const minio = await startMinio();
+    const db = await connect("s3://lake/db", { manifestEnabled: true, storageOptions: minio.storageOptions });
+    const table = await db.createTable("items", [{ id: 1n }]);
+    let mode = "up";
+    const held = [];
+    const proxy = await listen(
+      createServer((incoming, outgoing) => {
+        const { method, url: path, headers } = incoming;
+        if (mode === "down") return incoming.socket.destroy();
+        if (mode === "hold" && method === "PUT") return held.push(incoming);
+        incoming.pipe(
+          request(minio.endpoint, { method, path, headers }, (reply) => {
+            if (mode === "drop at commit" && method === "PUT" && path.endsWith(".manifest")) mode = "down";
+            if (mode === "down") incoming.socket.destroy();
+            else reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
+          }),
+        );
+      }),
+    );
+    t.after(() => Promise.all([proxy.stop(), minio.stop()]));
+    await visit(
+      "Lance",
+      async (page) => {
+        await openBucket(page, "s3://lake/bd", { ...minio, endpoint: proxy.url });
+        await sees(card(page, "Database"), "Nothing is stored here");
+        await sees(page, "There is no database to check");
+        await openBucket(page, "s3://lake/db", { ...minio, endpoint: proxy.url });
+        await row(page, TREE, "items").click();
+        await field(page, "Read-only").click();
+        mode = "drop at commit";
+        await act(page, "Add rows", { "Rows as JSON Lines": '{"id": 2}' });
+        await page.getByRole("dialog").getByRole("alert").waitFor();
+        mode = "up";
+        await press(page.getByRole("dialog"), "Add rows");
+        await sees(page, "The rows were not added again");
+
+        mode = "hold";
+        await act(page, "Add rows", { "Rows as JSON Lines": '{"id": 3}' });
+        await press(page, "Close");
+        mode = "down";
+        for (const { socket } of held) socket.destroy();
+        await sees(page, "The change was not confirmed");
+        mode = "up";
+        await db.createTable("later", [{ id: 1 }]);
+        await press(page, "Refresh");
+        await row(page, TREE, "later").waitFor();
+      },
+      { expected: /404|412|ERR_|CORS/ },
+    );
+    await table.checkoutLatest();
+    assert.equal(await table.countRows(), 2);
   });
 });

@@ -105,6 +105,7 @@ describe("the Layout view", await needs("chromium"), () => {
       const names = Array.from({ length: 5000 }, (_, index) => `n${Math.floor(index / 100)}.t${index}`);
       await paste(page, "Table names", names.join("\n"));
       await sees(page, "5,000 tables");
+      await sees(page, "the first 20 of your 5,000 names");
       await tree(page, "Catalog").press("End");
       await row(page, "Storage", "t4999").waitFor();
       assert.ok((await page.getByRole("treeitem").count()) < 100);

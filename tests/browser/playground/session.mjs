@@ -24,7 +24,7 @@ export function usePlayground() {
       permissions,
       ...options,
     });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(Number(process.env.WAIT_MS ?? 60_000));
     const page = await context.newPage();
     const errors = [];
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
@@ -92,4 +92,20 @@ export async function assertAccessible(page) {
     [],
   );
   assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "the page fits");
+}
+
+/** Drags a file or folder from the desktop onto the element with this text. */
+export async function drop(page, text, path) {
+  const { x, y } = await page.getByText(text).boundingBox();
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files: [path], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await browser.send("Input.dispatchDragEvent", { type, x, y, data });
+}
+
+/** With the spaces that a paste brings along. */
+export async function fillKeys(page, { endpoint, storageOptions }) {
+  await field(page, "Endpoint").fill(`${endpoint} `);
+  await field(page, "Access key id").fill(` ${storageOptions.aws_access_key_id}`);
+  await field(page, "Secret access key").fill(`${storageOptions.aws_secret_access_key} `);
 }

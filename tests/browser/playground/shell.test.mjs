@@ -17,7 +17,7 @@ import {
 } from "./session.mjs";
 
 /** What each view shows last. */
-const LOADED = { Layout: "rename a table", Simulate: "in the way", Audit: "order_lines", Lance: "Nullable" };
+const LOADED = { Layout: "rename a table", Simulate: "accepted", Audit: "Could be freed", Lance: "Nullable" };
 
 describe("the playground", await needs("chromium"), () => {
   const visit = usePlayground();
@@ -42,6 +42,40 @@ describe("the playground", await needs("chromium"), () => {
         options,
       ));
   }
+
+  test("on a phone each view's verdict is on the first screen", () =>
+    visit(
+      undefined,
+      async (page) => {
+        for (const [view, text] of [
+          ["Layout", "Lakekeeper accepts this"],
+          ["Simulate", ": accepted"],
+          ["Audit", "In the listing"],
+          ["Lance", "LanceDB takes the"],
+        ]) {
+          await show(page, view);
+          await sees(page, text);
+          assert.ok(
+            (await page.getByText(text).filter({ visible: true }).first().boundingBox()).y < 600,
+            view,
+          );
+        }
+      },
+      { viewport: { width: 360, height: 740 } },
+    ));
+
+  test("on a desktop the trees grow with the window", () =>
+    visit(
+      undefined,
+      async (page) => {
+        for (const view of ["Layout", "Simulate"]) {
+          await show(page, view);
+          await sees(page, LOADED[view]);
+          assert.ok((await tree(page, "Catalog").boundingBox()).height > 900, view);
+        }
+      },
+      { viewport: { width: 1440, height: 1400 } },
+    ));
 
   test("opens every example", () =>
     visit(undefined, async (page) => {

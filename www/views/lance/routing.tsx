@@ -62,6 +62,7 @@ function Outcome({ routed }: { routed: Routed }) {
   ];
   return (
     <>
+      <Notice severity="check">LanceDB takes the {routed.route} route.</Notice>
       <h3>Derived properties</h3>
       <Facts
         rows={rows.map(([name, value]) => [name, value == null ? null : <code>{String(value)}</code>])}

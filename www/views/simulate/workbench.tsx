@@ -1,5 +1,5 @@
 import type { Step } from "lakepath";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Answered, engine } from "../../engine.js";
 import { findRow } from "../../packed-tree.js";
 import type { ViewProps } from "../../state/state.js";
@@ -39,7 +39,7 @@ export function Workbench({ replayed: { trees, last }, step, onSteps, onPlan, ..
 
   const holder = last?.outcome["held-by"]?.uuid;
   const location = last?.outcome.location;
-  useEffect(() => {
+  useLayoutEffect(() => {
     setMoving(undefined);
     const subject = holder ?? findRow(trees.storage, location)?.owner;
     if (subject && !isLinked.current) select(subject);
