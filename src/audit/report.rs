@@ -211,7 +211,11 @@ impl Audit {
         let strange: Vec<_> = strange.map(|id| mask_secrets(&tree.path(id))).collect();
         if !strange.is_empty() {
             let strange = examples(strange);
-            warnings.push(format!("The listing is of {strange}, where the catalog has nothing. Check that it is the right bucket."));
+            let is_partly_known = report.tabulars.iter().any(|tabular| !tabular.empty);
+            let listing = if is_partly_known { "Part of the listing" } else { "The listing" };
+            warnings.push(format!(
+                "{listing} is of {strange}, where the catalog has nothing. Check that it is the right bucket."
+            ));
         }
         // A base that was given, and in which the catalog has nothing, is known only by that.
         let is_claimed = |root: &str| {

@@ -129,11 +129,15 @@ test("another account's inventory claims nothing, and one that did not succeed i
 });
 
 test("Azure's deleted blobs and earlier versions are told apart without sizes, and a date must be readable", async () => {
-  const rows = "Name,Deleted,VersionId,IsCurrentVersion\nlake/wh/a,true,,\nlake/wh/b,,v1,\nlake/wh/b,,v2,true\n";
+  const rows =
+    "Name,Deleted,VersionId,IsCurrentVersion\nlake/wh/a,true,,\nlake/wh/b,,v1,\nlake/wh/b,,v2,true\n";
   const run = (more) =>
     audit({
       catalog: catalogOf("azure"),
-      listing: [{ name: "manifest.json", content: JSON.stringify({ ...SERVICES.azure.manifest("0.csv"), ...more }) }, { name: "0.csv", content: rows }],
+      listing: [
+        { name: "manifest.json", content: JSON.stringify({ ...SERVICES.azure.manifest("0.csv"), ...more }) },
+        { name: "0.csv", content: rows },
+      ],
     });
   const { listing } = await run();
   assert.deepEqual([listing["delete-markers"], listing["old-versions"]], [1, 1]);

@@ -25,7 +25,8 @@ export function OrphansResult({ result }: { result: Answered<"findOrphans"> }) {
         <p class="message">
           Could be freed: {bytes(summary.orphans.bytes)} in {count(summary.orphans.objects, "orphan")}, and{" "}
           {bytes(summary.history.bytes)} by expiring history.{" "}
-          {summary.unknown.objects > 0 && `Unknown, and not safe to delete: ${count(summary.unknown.objects, "file")}.`}
+          {summary.unknown.objects > 0 &&
+            `Unknown, and not safe to delete: ${count(summary.unknown.objects, "file")}.`}
         </p>
         {incomplete && (
           <p class="message">Delete nothing: a table that could not be read whole may need these files.</p>
