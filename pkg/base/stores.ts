@@ -9,26 +9,28 @@ type Properties = Record<string, string>;
 /** Makes the adapter for what follows `scheme://` in a storage root. */
 type Opener = (host: string, options: Properties) => StorageAdapter;
 
-const schemes = (names: string, open: Opener): [string, Opener][] =>
-  names.split(" ").map((name) => [name, open]);
+const registered = new Map<string, Opener>();
 
-const SCHEMES = new Map([
-  ...schemes("memory", () => memory()),
-  ...schemes("s3 s3a", (bucket, options) => s3({ ...options, bucket })),
-  ...schemes("az azure abfs abfss wasb wasbs", (container, options) => azure({ ...options, container })),
-  ...schemes("gs gcs", (bucket, options) => gcs({ ...options, bucket })),
-]);
+/** A function and no table, so that a bundle which opens no URI can leave the adapters out. */
+function openerOf(scheme: string): Opener | undefined {
+  if (scheme === "memory") return () => memory();
+  if (/^s3a?$/.test(scheme)) return (bucket, options) => s3({ ...options, bucket });
+  if (/^(az|azure|abfss?|wasbs?)$/.test(scheme))
+    return (container, options) => azure({ ...options, container });
+  if (/^gc?s$/.test(scheme)) return (bucket, options) => gcs({ ...options, bucket });
+  return registered.get(scheme);
+}
 
 const METHODS = ["get", "head", "list", "put", "delete"] as const;
 
 /** Lets an entry point add a scheme that only its runtime can serve. */
 export function registerScheme(scheme: string, open: Opener): void {
-  SCHEMES.set(scheme, open);
+  registered.set(scheme, open);
 }
 
 function builtIn(root: string, options: Properties): StorageAdapter {
   const [, scheme = "", host = ""] = root.match(/^([^:+]*)[^:]*:\/\/(.*)$/s) ?? [];
-  const open = SCHEMES.get(scheme.toLowerCase());
+  const open = openerOf(scheme.toLowerCase());
   if (open) return open(host, options);
   const [what, example] =
     scheme === "file"

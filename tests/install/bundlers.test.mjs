@@ -1,6 +1,6 @@
 // The tarball in each bundler, with no configuration.
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { build } from "esbuild";
@@ -10,6 +10,17 @@ import { LAYOUT_PROBE, LAYOUT_RESULT, PROBE, PROBE_RESULT } from "./probe.mjs";
 const { succeed } = support;
 const tarball = await support.pack();
 const BOTH = [PROBE_RESULT, LAYOUT_RESULT];
+
+const MARKS = {
+  azure: "x-ms-blob-type",
+  gcs: "ifGenerationMatch",
+  parquet: "parquet file invalid",
+  aws: "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+};
+
+/** The parts that load on demand which these scripts hold. */
+const extrasIn = (scripts) =>
+  Object.keys(MARKS).filter((name) => scripts.some((script) => script.includes(MARKS[name])));
 
 /** A project with the tarball, these packages and these files, and `both()` in both.js. */
 async function project(packages, files) {
@@ -50,6 +61,27 @@ test("an esbuild bundle for Node runs alone, as CommonJS and as a module", async
   }
 });
 
+test("a Worker's bundle holds Parquet only if it audits, and never AWS's credential chain", async () => {
+  const cwd = await project([], {});
+  const extrasOf = async (contents, options) => {
+    const { outputFiles } = await build({
+      stdin: { contents, resolveDir: cwd },
+      bundle: true,
+      write: false,
+      format: "esm",
+      conditions: ["workerd"],
+      external: ["*.wasm"],
+      ...options,
+    });
+    return extrasIn(outputFiles.map(({ text }) => text));
+  };
+  const catalog = 'export { connect } from "lakepath"; export { createHandler } from "lakepath/edge";';
+  assert.deepEqual(await extrasOf('export { r2, s3 } from "lakepath/adapters";'), []);
+  assert.deepEqual(await extrasOf(catalog), ["azure", "gcs"]);
+  assert.deepEqual(await extrasOf('export { audit } from "lakepath";'), ["azure", "gcs", "parquet"]);
+  assert.ok((await extrasOf(catalog, { platform: "node", conditions: ["module"] })).includes("aws"));
+});
+
 describe("in a page", await support.needs("chromium"), () => {
   let browser;
   before(async () => {
@@ -57,8 +89,9 @@ describe("in a page", await support.needs("chromium"), () => {
   });
   after(() => browser.close());
 
-  async function shownAt(url) {
+  async function shownAt(url, scripts = []) {
     const page = await browser.newPage();
+    page.on("response", (response) => response.url().endsWith(".js") && scripts.push(response.url()));
     const failed = new Promise((_, reject) => page.on("pageerror", reject));
     await page.goto(url, { timeout: 120_000 });
     const shown = page.textContent("output:not(:empty)", { timeout: 120_000 });
@@ -81,7 +114,13 @@ describe("in a page", await support.needs("chromium"), () => {
         env,
       });
       t.after(() => Promise.all([built.stop(), development.stop()]));
-      for (const { url } of [built, development]) assert.deepEqual(await shownAt(url), BOTH);
+      const loaded = [];
+      assert.deepEqual(await shownAt(built.url, loaded), BOTH);
+      assert.deepEqual(await shownAt(development.url), BOTH);
+      const read = (name) => readFileSync(join(cwd, "dist/assets", name.split("/").at(-1)), "utf8");
+      assert.ok(extrasIn(readdirSync(join(cwd, "dist/assets")).map(read)).includes("azure"));
+      assert.ok(loaded.length > 0);
+      assert.deepEqual(extrasIn(loaded.map(read)), []);
     });
   }
 

@@ -84,7 +84,11 @@ def look(question: Json) -> Json:
 def send_rows(question: Json) -> Json:
     """Uses the operations that the server does itself, and then reads and writes what they made."""
     db, table_id = through_handler(question), ["served", "t"]
-    client, data, sink = db.namespace_client(), pyarrow.Table.from_pylist(rows(1, 2)), pyarrow.BufferOutputStream()
+    client, data, sink = (
+        db.namespace_client(),
+        pyarrow.Table.from_pylist(rows(1, 2)),
+        pyarrow.BufferOutputStream(),
+    )
     with pyarrow.ipc.new_stream(sink, data.schema) as writer:
         writer.write_table(data)
     stream = sink.getvalue().to_pybytes()
@@ -104,7 +108,12 @@ def send_rows(question: Json) -> Json:
     return {"counts": counts, "tags": tags}
 
 
-TASKS = {"rows": send_rows, "work": lambda question: asyncio.run(work(question)), "names": use_names, "look": look}
+TASKS = {
+    "rows": send_rows,
+    "work": lambda question: asyncio.run(work(question)),
+    "names": use_names,
+    "look": look,
+}
 
 for line in sys.stdin:
     asked = json.loads(line)

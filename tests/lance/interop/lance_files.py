@@ -49,7 +49,9 @@ def differences(root: str, path: str, copies: int) -> list[str]:
 
 
 def arrow_type(shape: dict) -> pa.DataType:
-    fields = [pa.field(one["name"], arrow_type(one["type"]), one["nullable"]) for one in shape.get("fields", [])]
+    fields = [
+        pa.field(one["name"], arrow_type(one["type"]), one["nullable"]) for one in shape.get("fields", [])
+    ]
     if shape["type"] == "struct":
         return pa.struct(fields)
     if shape["type"] == "large_list":

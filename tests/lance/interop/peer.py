@@ -95,7 +95,8 @@ def validate(location: str, branch: str | None = None) -> dict[int, int]:
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (serve, create, read, add_each, describe, arrow_rows, route, branch, with_base, validate)
+    function.__name__: function
+    for function in (serve, create, read, add_each, describe, arrow_rows, route, branch, with_base, validate)
 }
 
 for line in sys.stdin:

@@ -87,7 +87,8 @@ fn chunk_values(shape: Shape, values: View, rows: Range<usize>) -> Vec<u8> {
 fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, part: &Part) -> Builder {
     let large_chunks = file.format == FileFormat::V2_2;
     let word = if large_chunks { 4 } else { 2 };
-    let kinds: [(bool, fn(&Entry) -> u8); 2] =
+    type Level = fn(&Entry) -> u8;
+    let kinds: [(bool, Level); 2] =
         [(levels.lists > 0, |entry| entry.repetition), (levels.max_definition > 0, |entry| entry.definition)];
     let stored = || kinds.iter().filter(|(is_stored, _)| *is_stored).map(|(_, level)| level);
     let (mut words, mut chunks, mut row_index) = (Vec::new(), Vec::new(), Vec::new());
