@@ -45,17 +45,31 @@ export const SNAPSHOT_OPTIONS = [
   "fetch",
 ] as const;
 
-/** A browser does not say why a request failed, and the usual cause is one setting of the server. */
+function withoutDelegation(init: RequestInit | undefined): RequestInit {
+  const headers = new Headers(init?.headers);
+  headers.delete("x-iceberg-access-delegation");
+  return { ...init, headers };
+}
+
+/**
+ * A browser does not say why a request failed. The usual cause is one setting of the server; the other is a
+ * Lakekeeper before 0.11, which lets no page send the delegation header.
+ */
 function explainingCors(send: typeof fetch): typeof fetch {
   const origin = "navigator" in globalThis && !("Deno" in globalThis) && globalThis.location?.origin;
-  let hasAnswered = false;
+  let [hasAnswered, refusesDelegation] = [false, false];
   return async (url, init) => {
     try {
-      const response = await send(url, init);
+      const response = await send(url, refusesDelegation ? withoutDelegation(init) : init);
       hasAnswered = true;
       return response;
     } catch (thrown) {
       if (!origin || hasAnswered || !(thrown instanceof TypeError)) throw thrown;
+      const response = await send(url, withoutDelegation(init)).catch(() => undefined);
+      if (response) {
+        [hasAnswered, refusesDelegation] = [true, true];
+        return response;
+      }
       const advice = `if it is running, start it with LAKEKEEPER__ALLOW_ORIGIN=${origin}, or use lakepath snapshot`;
       throw storageFailure(`the browser cannot reach the server: ${advice}`, thrown, "PermissionDenied");
     }

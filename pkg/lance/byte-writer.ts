@@ -9,7 +9,6 @@ export class ByteWriter {
   #view: DataView;
 
   constructor(magic: string, capacity = 1024) {
-    checkRowsSize(capacity);
     this.#bytes = new Uint8Array(capacity);
     this.#view = new DataView(this.#bytes.buffer);
     this.raw(encoder.encode(magic));

@@ -37,13 +37,6 @@ function withPath([first, ...rest]: unknown[]): unknown[] {
     : [[], first, ...rest];
 }
 
-function joined(first: Uint8Array, second: Uint8Array): Uint8Array {
-  const bytes = new Uint8Array(first.length + second.length);
-  bytes.set(first);
-  bytes.set(second, first.length);
-  return bytes;
-}
-
 /** A LanceDB database. Methods have the names and signatures of `@lancedb/lancedb`. */
 export class Connection<M extends Mode = "async"> {
   readonly #link: Link<M>;
@@ -208,7 +201,7 @@ export class Connection<M extends Mode = "async"> {
     const call = {
       method: "createTable",
       arguments: { name, namespacePath, options, schemaBytes: head?.length },
-      bytes: head ? joined(head, rows) : rows,
+      bytes: head ? [head, ...rows] : rows,
     };
     return yield* this.#table(call, extra);
   }

@@ -13,7 +13,8 @@ export interface Call {
   arguments?: unknown;
   /** In place of `arguments`, where they depend on what the core has in memory as the call starts. */
   argumentsFor?: (core: Core) => unknown;
-  bytes?: Uint8Array;
+  /** In parts, which the core joins as it copies them in. */
+  bytes?: Uint8Array[];
   callbacks?: Record<string, Callback>;
   /** Calls that name the same queue take turns, where they would race each other for every version. */
   queue?: string;
@@ -83,6 +84,8 @@ export class Link<M extends Mode> {
     const start = (): Promise<Outcome<never>> => drive(this.#start(call), this.#hostFor(call));
     const { queue } = call;
     if (queue === undefined) return start();
+    // The caller may refill its buffers while this call waits.
+    if (this.#queues.has(queue)) call.bytes = call.bytes?.map((part) => new Uint8Array(part));
     const turn = (this.#queues.get(queue)?.then(start, start) ?? start()).finally(() => {
       if (this.#queues.get(queue) === turn) this.#queues.delete(queue);
     });
@@ -109,7 +112,7 @@ export class Link<M extends Mode> {
     return (core, seed) => {
       const config = core.hasConnection(this.#id) ? undefined : this.#config;
       const given = call.argumentsFor ? call.argumentsFor(core) : call.arguments;
-      return core.callConnection(this.#id, config, call.method, toJson(given), call.bytes, seed);
+      return core.callConnection(this.#id, config, call.method, toJson(given), call.bytes ?? [], seed);
     };
   }
 

@@ -1,5 +1,6 @@
 /** Hands an apache-arrow table's buffers to `src/lance/format/rows/arrow` as they are, in IPC's order. */
 
+import { checkRowsSize } from "../base/limits.js";
 import { type ArrowField, type ArrowSchema, type TypeDetails, typeNameOf } from "./arrow-schema.js";
 import { ByteWriter } from "./byte-writer.js";
 
@@ -65,10 +66,6 @@ class Message {
     for (const chunk of chunks) this.#add(chunk);
   }
 
-  get size(): number {
-    return this.buffers.reduce((size, { byteLength }) => size + byteLength + 32, 64);
-  }
-
   #add(chunk: Chunk): void {
     const { type, length, offset, nullCount, values = NOTHING, variadicBuffers = [] } = chunk;
     const name = typeNameOf(type);
@@ -89,7 +86,8 @@ class Message {
     for (const child of children) this.#add(child);
   }
 
-  write(out: ByteWriter): void {
+  parts(): Uint8Array[] {
+    const out = new ByteWriter("", 128);
     let end = 0;
     const places = this.buffers.flatMap(({ byteLength }) => {
       end += byteLength;
@@ -101,7 +99,8 @@ class Message {
     for (const numbers of [this.nodes, places, this.variadicCounts])
       out.bytes(BigInt64Array.from(numbers, BigInt));
     out.size(end);
-    for (const buffer of this.buffers) out.raw(buffer);
+    const bytes = this.buffers.map((view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
+    return [out.finish(), ...bytes];
   }
 }
 
@@ -130,7 +129,7 @@ function describe(schema: ArrowSchema): object {
   return { kind: 13, metadata: pairs(schema.metadata), children: schema.fields.map(field) };
 }
 
-export function encodeTable(table: ArrowTable): Uint8Array {
+export function encodeTable(table: ArrowTable): Uint8Array[] {
   const { data } = table as unknown as { data: Chunk | Chunk[] };
   const messages: Message[] = [];
   const sent: Chunk["dictionary"][] = [];
@@ -145,12 +144,9 @@ export function encodeTable(table: ArrowTable): Uint8Array {
     }
     messages.push(rows);
   }
-  const schema = JSON.stringify(describe(table.schema));
-  const out = new ByteWriter(
-    "\0cols",
-    messages.reduce((size, message) => size + message.size, 16 + schema.length * 3),
-  );
-  out.text(schema);
-  for (const message of messages) message.write(out);
-  return out.finish();
+  const head = new ByteWriter("\0cols");
+  head.text(JSON.stringify(describe(table.schema)));
+  const parts = [head.finish(), ...messages.flatMap((message) => message.parts())];
+  checkRowsSize(parts.reduce((size, part) => size + part.length, 0));
+  return parts;
 }

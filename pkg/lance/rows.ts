@@ -37,12 +37,12 @@ function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
 
-export function encodeRows(data: Rows): Uint8Array {
+export function encodeRows(data: Rows): Uint8Array[] {
   const bytes = asBytes(data);
   checkRowsSize(bytes?.length ?? 0);
-  if (bytes) return bytes;
+  if (bytes) return [bytes];
   if (isArrowTable(data)) return encodeTable(data);
-  if (isObject(data) && Symbol.iterator in data) return encodeObjects(data);
+  if (isObject(data) && Symbol.iterator in data) return [encodeObjects(data)];
   throw invalidInput("rows must be an array of objects, an apache-arrow Table, or Arrow IPC bytes");
 }
 

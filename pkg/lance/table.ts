@@ -180,7 +180,7 @@ export class Table<M extends Mode = "async"> {
     };
   }
 
-  *#call<T>(method: string, argument?: unknown, bytes?: Uint8Array): Work<T> {
+  *#call<T>(method: string, argument?: unknown, bytes?: Uint8Array[]): Work<T> {
     const [before, number, next] = [this.#state, this.#number, ++states];
     const queue = method === "add" ? before.place.id.join("/") : undefined;
     const outcome = yield { ...this.#request(method, argument, next), bytes, queue };

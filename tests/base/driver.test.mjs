@@ -42,9 +42,9 @@ describe("choosing storage", () => {
   });
 
   test("a scheme without an adapter says how to pass one", async () => {
-    await assert.rejects(createAndList("gs://bucket/db"), {
+    await assert.rejects(createAndList("oss://bucket/db"), {
       kind: "input",
-      message: /gs:\/\/.*"storage" option/,
+      message: /oss:\/\/.*"storage" option/,
     });
   });
 

@@ -25,5 +25,17 @@ describe("snapshot and audit in a browser", await needs("chromium"), () => {
     headers = { "access-control-allow-origin": "*", "access-control-allow-headers": "authorization" };
     const report = await walkAndAudit();
     assert.deepEqual([report.totals.objects, report.unclaimed.length], [14, 1]);
+
+    const delegations = () =>
+      new Set(
+        server.requests
+          .splice(0)
+          .filter(({ method }) => method === "GET")
+          .map(({ headers }) => headers["x-iceberg-access-delegation"]),
+      );
+    assert.deepEqual(delegations(), new Set([undefined]));
+    headers["access-control-allow-headers"] += ", x-iceberg-access-delegation";
+    await walkAndAudit();
+    assert.deepEqual(delegations(), new Set(["client-managed"]));
   });
 });

@@ -76,7 +76,8 @@ test("what it cannot use stops it at once, with the cause", async (t) => {
   const damaged = tempDir({ "__manifest/_versions/1.manifest": "not a manifest" });
   for (const [args, status, message, env] of [
     [[tempFile("notes.txt", ""), "--port", "0"], 2, /ROOT must be/],
-    [["gs://lake/db", "--port", "0"], 2, /ROOT must be/],
+    [["oss://lake/db", "--port", "0"], 2, /ROOT must be/],
+    [["gs://lake/db", "--port", "0"], 3, /no GCS credentials/],
     [[tempDir(), "--port", "http"], 2, /--port/],
     [[tempDir(), "--port", new URL(url).port], 3, /in use/],
     [[tempDir(), "--port", "0", "--layout", tempFile("layout.json", '{"type":"nested"}')], 2, /nested/],

@@ -78,11 +78,17 @@ capped("a body nested a million deep is refused by both APIs", async () => {
   }
 });
 
-capped("a page has 10,000 entries, whatever is asked for", async () => {
+capped("a list is cut only where a limit is asked for", async () => {
   const { get, storage } = open();
   for (let table = 0; table < 10_001; table++) storage.put(`db/t${table}.lance/data/file`, new Uint8Array());
-  const { tables, page_token } = await ok(get("namespace/$/table/list?limit=1000000"));
-  assert.deepEqual([tables.length, typeof page_token], [10_000, "string"]);
+  for (const [query, expected] of [
+    ["", [10_001, "undefined"]],
+    ["?limit=1000000", [10_001, "undefined"]],
+    ["?limit=10000", [10_000, "string"]],
+  ]) {
+    const { tables, page_token } = await ok(get(`namespace/$/table/list${query}`));
+    assert.deepEqual([tables.length, typeof page_token], expected);
+  }
 });
 
 const repeated = (count, item) => `[${Array(count).fill(item).join(",")}]`;

@@ -60,20 +60,19 @@ impl Manifest {
     }
 
     fn of_s3(manifest: &Value) -> Result<Dated> {
-        let (Some(schema), Some(files)) = (manifest["fileSchema"].as_str(), texts(&manifest["files"], "key"))
-        else {
-            return Err(error!(InvalidInput, "the inventory's manifest needs \"fileSchema\" and \"files\""));
-        };
         let format = manifest["fileFormat"].as_str().unwrap_or("CSV");
         let schema = match format.to_ascii_lowercase().as_str() {
-            "csv" => schema.to_owned(),
-            "parquet" => Shape { service: Some(Service::S3), ..Shape::default() }.to_schema(),
+            "csv" => manifest["fileSchema"].as_str().map(str::to_owned),
+            "parquet" => Some(Shape { service: Some(Service::S3), ..Shape::default() }.to_schema()),
             _ => {
                 return Err(error!(
                     InvalidInput,
                     "the inventory is in {format} format; only CSV and Parquet can be read"
                 ));
             }
+        };
+        let (Some(schema), Some(files)) = (schema, texts(&manifest["files"], "key")) else {
+            return Err(error!(InvalidInput, "the inventory's manifest needs \"fileSchema\" and \"files\""));
         };
         let made = manifest["creationTimestamp"].as_str().and_then(|ms| parse_size(ms.as_bytes()));
         Ok((Self { schema, files }, made.map(|made| made as i64)))

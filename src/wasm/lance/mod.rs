@@ -11,6 +11,7 @@ use crate::base::input::Source;
 use crate::base::io::Io;
 use crate::lance::connection::{Connection, Context};
 use crate::lance::routing::{self, Fields, Options, Platform};
+use js_sys::Uint8Array;
 use serde_json::Value;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -35,6 +36,17 @@ pub fn guessed_encoding(rows: &[u8]) -> Result<JsValue> {
     to_js(&crate::lance::format::guessed_encoding(rows)?)
 }
 
+fn joined(parts: &[Uint8Array]) -> Vec<u8> {
+    let mut bytes = vec![0; parts.iter().map(Uint8Array::length).sum::<u32>() as usize];
+    let mut rest = &mut bytes[..];
+    for part in parts {
+        let place;
+        (place, rest) = rest.split_at_mut(part.length() as usize);
+        part.copy_to(place);
+    }
+    bytes
+}
+
 /// Runs `connect` or a method of [`Connection::call`]. `config` is needed unless the connection is in memory.
 #[wasm_bindgen(js_name = callConnection)]
 pub fn call_connection(
@@ -42,10 +54,10 @@ pub fn call_connection(
     config: Option<String>,
     method: String,
     arguments: &str,
-    bytes: Option<Vec<u8>>,
+    parts: Vec<Uint8Array>,
     seed: &[u8],
 ) -> Result<Operation> {
-    let arguments: Value = from_json(arguments)?;
+    let (arguments, bytes): (Value, _) = (from_json(arguments)?, joined(&parts));
     // Now, since another call may crowd the table's state out.
     let on_table =
         method.strip_prefix("table.").map(|name| tables::Call::new(name, &arguments)).transpose()?;
@@ -57,7 +69,6 @@ pub fn call_connection(
         if method == CONNECT {
             return Ok(Output::json(&Value::Null));
         }
-        let bytes = bytes.unwrap_or_default();
         let answer = match on_table {
             Some(call) => Box::pin(call.run(&io, &connection, &arguments["argument"], &bytes)).await,
             None => connection.call(&io, &method, arguments, &bytes).await,

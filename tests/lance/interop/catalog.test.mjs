@@ -57,7 +57,8 @@ function* operations(seed, names) {
         {
           id: random.pick(namespaces),
           mode: random.pick(["fail", "skip"]),
-          behavior: random.pick(["restrict", "cascade"]),
+          // LanceDB's directory has no cascade.
+          behavior: random.pick(["restrict", undefined]),
         },
       ],
       () => ["dropTable", { id: table }],

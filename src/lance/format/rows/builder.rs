@@ -73,6 +73,11 @@ impl Array {
         fault
     }
 
+    /// The limit counts columns' values, and not the rows that hold them.
+    pub(super) fn struct_overhead(&self) -> u64 {
+        if self.path.is_empty() { 0 } else { ROW_OVERHEAD }
+    }
+
     /// Ends a list with the items added so far, or a struct.
     fn end_nested(&mut self, null: bool) {
         self.values.ends.push(self.children.first().map_or(0, Self::len) as u32);
@@ -121,7 +126,7 @@ impl Builder<'_> {
 
     /// Adds an object whose entries come next.
     pub fn read_entries(&mut self, array: &mut Array, values: &mut dyn Values) -> Pushed {
-        self.budget.spend(1, ROW_OVERHEAD)?;
+        self.budget.spend(1, array.struct_overhead())?;
         let mut last = 0;
         while let Some(key) = values.key()? {
             let (Key::Shown(name) | Key::Hidden(name)) = key;

@@ -83,11 +83,14 @@ pub fn encode_item(item: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
 
 /// The position of the first NaN among packed values.
 pub fn first_nan(item: &DataType, values: &[u8]) -> Option<usize> {
-    /// Folding a block needs no branch for each value.
+    /// Folding needs no branch for each value, and four at a time share the loop's own.
     fn find<const N: usize>(values: &[u8], is_nan: impl Fn([u8; N]) -> bool) -> Option<usize> {
         let values = values.as_chunks().0;
-        let found = values.iter().fold(false, |found, &bits| found | is_nan(bits));
-        found.then(|| values.iter().position(|&bits| is_nan(bits)))?
+        let (fours, rest) = values.as_chunks();
+        let found = fours
+            .iter()
+            .fold(false, |found, &[a, b, c, d]| found | is_nan(a) | is_nan(b) | is_nan(c) | is_nan(d));
+        (found || !rest.is_empty()).then(|| values.iter().position(|&bits| is_nan(bits)))?
     }
     match item {
         DataType::Float { width: 2 } => find(values, |bits| f16::from_le_bytes(bits).is_nan()),

@@ -60,7 +60,7 @@ impl Builder<'_> {
 
     fn copy_structs(&mut self, array: &mut Array, source: &Source, rows: Range<u64>) -> Pushed {
         let count = rows.end - rows.start;
-        self.budget.spend(count, ROW_OVERHEAD)?;
+        self.budget.spend(count, array.struct_overhead())?;
         self.budget.clone().spend(count, array.children.len() as u64 * ROW_OVERHEAD)?;
         let mut last = 0;
         for child in &source.children {
