@@ -1,7 +1,7 @@
 // The playground in headless Chromium, without a GPU, with 100,000 tables in 1,000 namespaces pasted
 // into the Layout view. Timed: the gaps between frames while the catalog tree scrolls by a thousand
 // rows a frame, and while a template is typed at ten keys a second; and the time from the last key to
-// the new paths.
+// the new paths on screen, and to the last of all.
 import { launchChromium, startLakepath } from "../tests/support/index.mjs";
 import { report } from "./measure.mjs";
 
@@ -40,8 +40,9 @@ try {
   await page.getByLabel("Table template", { exact: true }).press("End");
   await page.evaluate(`globalThis.times = [];
     requestAnimationFrame(function note(time) { times.push(time); requestAnimationFrame(note); })`);
-  await page.keyboard.type("-{uuid}-typed", { delay: 100 });
+  await page.keyboard.type("-{uuid}-type", { delay: 100 });
   const lastKey = performance.now();
+  await page.keyboard.type("d");
   await page
     .locator(".location")
     .getByText(/-typed$/)
@@ -56,6 +57,12 @@ try {
     work: "Playground, 100,000 tables: from the last key to the new paths",
     unit: "ms",
     lakepath: waited,
+  });
+  await page.getByText(/more names…/).waitFor({ state: "detached" });
+  report({
+    work: "Playground, 100,000 tables: from the last key until all are placed",
+    unit: "ms",
+    lakepath: performance.now() - lastKey,
   });
 } finally {
   await Promise.all([browser.close(), server.stop()]);

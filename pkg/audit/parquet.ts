@@ -1,93 +1,28 @@
 // Turns the rows of a Parquet listing into CSV for the core. It is loaded only when such a file is met.
-import { gunzipSync } from "fflate";
-import { decompress } from "fzstd";
-import {
-  type ColumnChunk,
-  type FileMetaData,
-  type PageHeader,
-  parquetMetadataAsync,
-  parquetSchema,
-} from "hyparquet";
-import { parquetHeader, readPage } from "hyparquet/src/column.js";
-import { convert, DEFAULT_PARSERS } from "hyparquet/src/convert.js";
-import { getSchemaPath } from "hyparquet/src/schema.js";
+import { type ColumnChunk, type FileMetaData, parquetMetadataAsync, parquetSchema } from "hyparquet";
 import { invalidInput, LakepathError, messageOf } from "../base/error.js";
 import type { Chunks } from "./chunks.js";
+import { cursor, type PageBuffers, part, type Seekable } from "./parquet-column.js";
 
 const CHUNK_BYTES = 1 << 18;
-const MAX_PAGE_VALUES = 1 << 24;
-const MAX_PART_BYTES = 2 ** 30;
 const [QUOTE, COMMA, LINE_END] = [34, 44, 10];
 
-const DECODING = {
-  compressors: {
-    GZIP: (packed: Uint8Array, size: number) => gunzipSync(packed, { out: new Uint8Array(size) }),
-    ZSTD: (packed: Uint8Array, size: number) => decompress(packed, new Uint8Array(size)),
-  },
-  // Text stays bytes and times stay numbers: a string or a Date for each row would cost more than all the rest.
-  parsers: {
-    ...DEFAULT_PARSERS,
-    stringFromBytes: (bytes: Uint8Array) => bytes,
-    timestampFromMilliseconds: Number,
-    timestampFromMicroseconds: (time: bigint) => Number(time / 1000n),
-    timestampFromNanoseconds: (time: bigint) => Number(time / 1_000_000n),
-  },
-};
-
-export interface Seekable {
-  size: number;
-  slice(start: number, end: number): Promise<Uint8Array>;
+function copyAscii(text: string, out: Uint8Array, start: number): number {
+  for (let index = 0; index < text.length; index++) out[start + index] = text.charCodeAt(index);
+  return start + text.length;
 }
 
-function part({ size, slice }: Seekable, start: number, end: number): Promise<Uint8Array> {
-  if (start >= 0 && end > start && end <= size && end - start <= MAX_PART_BYTES) return slice(start, end);
-  throw new Error("a part lies outside the file, or is over 1 GiB");
-}
-
-/** hyparquet takes a page's header at its word, and loops for ever on one that lacks a length. */
-function checked(header: PageHeader): PageHeader {
-  const { data_page_header_v2: v2, data_page_header: v1, dictionary_page_header: dictionary } = header;
-  const fits = (most: number) => (count: unknown) => typeof count === "number" && count >= 0 && count <= most;
-  const levels = v2 ? [v2.definition_levels_byte_length, v2.repetition_levels_byte_length] : [];
-  const counts = v2 ? [v2.num_values, v2.num_rows, v2.num_nulls] : [(v1 ?? dictionary)?.num_values];
-  const sizes = [header.compressed_page_size, header.uncompressed_page_size, ...levels];
-  if (sizes.every(fits(MAX_PART_BYTES)) && counts.every(fits(MAX_PAGE_VALUES))) return header;
-  throw new Error("a page's header is damaged");
-}
-
-/** Gives one column's values in turn. A row group can hold millions of keys, so only one page is decoded at a time. */
-async function cursor(
-  source: Seekable,
-  { schema }: FileMetaData,
-  chunk: ColumnChunk | undefined,
-): Promise<() => unknown> {
-  if (!chunk?.meta_data) throw new Error("a row group lacks a column");
-  const { path_in_schema: pathInSchema, type, codec, ...place } = chunk.meta_data;
-  const start = Number(place.dictionary_page_offset || place.data_page_offset);
-  const { buffer, byteOffset, length } = await part(
-    source,
-    start,
-    start + Number(place.total_compressed_size),
-  );
-  const [reader, schemaPath] = [
-    { view: new DataView(buffer, byteOffset, length), offset: 0 },
-    getSchemaPath(schema, pathInSchema),
-  ];
-  const element = schemaPath.at(-1)?.element ?? { name: "" };
-  const decoder = { pathInSchema, type, codec, schemaPath, element, ...DECODING };
-  let dictionary: ReturnType<typeof convert> | undefined;
-  let [page, at]: [ArrayLike<unknown>, number] = [[], 0];
-  return () => {
-    while (at >= page.length) {
-      if (reader.offset >= length) throw new Error("a row group has fewer rows than it says");
-      [page, at] = [[], 0];
-      const header = checked(parquetHeader(reader));
-      const { data = [] } = readPage(reader, header, decoder, dictionary, 0);
-      if (header.type === "DICTIONARY_PAGE") dictionary = convert(data, decoder);
-      else page = data;
+function copyQuoting(text: Uint8Array, out: Uint8Array, start: number): number {
+  if (text.includes(QUOTE)) {
+    let at = start;
+    for (const byte of text) {
+      if (byte === QUOTE) out[at++] = QUOTE;
+      out[at++] = byte;
     }
-    return page[at++];
-  };
+    return at;
+  }
+  out.set(text, start);
+  return start + text.length;
 }
 
 class Csv {
@@ -104,11 +39,7 @@ class Csv {
       bytes = this.#bytes;
     }
     bytes[at++] = QUOTE;
-    for (let index = 0; index < text.length; index++) {
-      const byte = typeof text === "string" ? text.charCodeAt(index) : (text[index] as number);
-      if (byte === QUOTE) bytes[at++] = QUOTE;
-      bytes[at++] = byte;
-    }
+    at = typeof text === "string" ? copyAscii(text, bytes, at) : copyQuoting(text, bytes, at);
     bytes[at++] = QUOTE;
     bytes[at++] = end;
     this.length = at;
@@ -121,12 +52,19 @@ class Csv {
   }
 }
 
-async function* csvOf(source: Seekable, metadata: FileMetaData, columns: string[]): Chunks {
+async function* csvOf(
+  source: Seekable,
+  metadata: FileMetaData,
+  columns: string[],
+  buffers: PageBuffers,
+): Chunks {
   const csv = new Csv();
   for (const { columns: chunks, num_rows } of metadata.row_groups.filter((group) => group.num_rows > 0)) {
     const chunkOf = (name: string): ColumnChunk | undefined =>
       chunks.find((chunk) => chunk.meta_data?.path_in_schema[0] === name);
-    const cursors = await Promise.all(columns.map((name) => cursor(source, metadata, chunkOf(name))));
+    const cursors = await Promise.all(
+      columns.map((name) => cursor(source, metadata, chunkOf(name), buffers)),
+    );
     const last = cursors.at(-1);
     for (let rows = Number(num_rows); rows > 0; rows--) {
       for (const next of cursors) csv.add(next(), next === last ? LINE_END : COMMA);
@@ -139,6 +77,7 @@ async function* csvOf(source: Seekable, metadata: FileMetaData, columns: string[
 export async function openParquet(
   name: string,
   source: Seekable,
+  buffers: PageBuffers,
 ): Promise<{ columns: string[]; csv(columns: string[]): Chunks }> {
   const refuse = (thrown: unknown): never => {
     throw thrown instanceof LakepathError
@@ -161,7 +100,7 @@ export async function openParquet(
       columns: flat.map(({ element }) => String(element.name)),
       async *csv(columns) {
         try {
-          yield* csvOf(source, metadata, columns);
+          yield* csvOf(source, metadata, columns, buffers);
         } catch (thrown) {
           refuse(thrown);
         }

@@ -4,6 +4,7 @@ import { sleep } from "../base/async.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { withCore } from "../base/wasm.js";
 import { type Chunks, type Gunzip, peeked, readWhole, unpacked, webGunzip } from "./chunks.js";
+import type { PageBuffers } from "./parquet-column.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";
 
 export interface AuditProgress {
@@ -43,6 +44,7 @@ type Sink = Pick<Auditor, "open" | "feed" | "close" | "record" | "objects"> & {
 export class ListingReader {
   readonly #sink: Sink;
   readonly #options: SessionOptions;
+  readonly #pageBuffers: PageBuffers = new Map();
   #bytesRead = 0;
   #bytesTotal: number | undefined;
   #turnStart = Date.now();
@@ -138,10 +140,14 @@ export class ListingReader {
         ? undefined
         : await readWhole(name, whole);
     const { openParquet } = await import("./parquet.js");
-    const file = await openParquet(name, {
-      size: bytes?.length ?? size,
-      slice: slice && !bytes ? slice : async (start, end) => (bytes as Uint8Array).subarray(start, end),
-    });
+    const file = await openParquet(
+      name,
+      {
+        size: bytes?.length ?? size,
+        slice: slice && !bytes ? slice : async (start, end) => (bytes as Uint8Array).subarray(start, end),
+      },
+      this.#pageBuffers,
+    );
     const { columns, schema } = withCore((core) => core.parquetColumns(name, file.columns, given));
     await this.#feed(name, schema, file.csv(columns));
     this.#bytesRead = Math.max(this.#bytesRead, before + size);

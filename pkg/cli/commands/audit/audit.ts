@@ -87,7 +87,7 @@ export const auditCommand: Command = {
     all: { help: "Print every row of the summary, not only the largest" },
     "fail-on": { value: "LIST", help: `Exit with 1 on any of ${Object.keys(FINDINGS).join(",")}` },
     ...SETTING_OPTIONS,
-    threads: { value: "N", help: "Files to read at once; by default one a core" },
+    threads: { value: "N", help: "Files to read at once; by default one a core, or one for Parquet" },
   },
   examples: [
     "audit --catalog snapshot.json --listing s3://lake/wh",

@@ -52,7 +52,10 @@ export async function readAll(
   const sizeOf = ({ source }: Task): number => ("read" in source && source.size) || 0;
   const shared = tasks.filter(sizeOf).sort((left, right) => sizeOf(right) - sizeOf(left));
   const worthwhile = Math.ceil(shared.reduce((sum, task) => sum + sizeOf(task), 0) / BYTES_PER_THREAD);
-  const threads = Math.min(work.threads ?? Math.min(availableParallelism(), worthwhile), shared.length, 256);
+  // Each thread would hold a row group, and memory would grow with the cores.
+  const isParquet = shared.some(({ source }) => "name" in source && /\.parquet$/i.test(source.name));
+  const cores = isParquet ? 1 : availableParallelism();
+  const threads = Math.min(work.threads ?? Math.min(cores, worthwhile), shared.length, 256);
   const files = shared.map(({ source, schema }) => ({ name: "read" in source ? source.name : "", schema }));
   const workerData: Assignment = { ...work, files, next: new Int32Array(new SharedArrayBuffer(4)) };
   const start = (): Worker => new Worker(new URL("./audit-worker.js", import.meta.url), { workerData });
