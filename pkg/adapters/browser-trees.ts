@@ -1,6 +1,7 @@
 // The three forms in which a browser hands over a folder, behind one read-only interface.
 import { checkKey, isStagingName, sortKeys } from "./keys.js";
 import { listSorted } from "./listing.js";
+import { SortedKeys } from "./sorted-keys.js";
 
 export interface Tree {
   file(key: string): Promise<File | null>;
@@ -85,11 +86,11 @@ export function fileListTree(list: Iterable<File>): Tree {
   const files = new Map(
     [...list].filter(({ name }) => !isStagingName(name)).map((file) => [keyOf(file), file]),
   );
-  const sorted = sortKeys([...files.keys()]);
+  const sorted = new SortedKeys([...files.keys()]);
   return {
     file: async (key) => files.get(key) ?? null,
     async names(folder) {
-      const { keys, prefixes } = listSorted(sorted, folder, { delimiter: "/", limit: sorted.length });
+      const { keys, prefixes } = listSorted(sorted, folder, { delimiter: "/", limit: files.size });
       return sortKeys([...keys, ...prefixes].map((key) => key.slice(folder.length)));
     },
   };

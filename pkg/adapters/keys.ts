@@ -20,11 +20,11 @@ export function sortKeys(keys: string[]): string[] {
 }
 
 /** The first position whose key `isBefore` rejects. It must accept all keys up to some point and none after. */
-export function partitionPoint(sorted: string[], isBefore: (key: string) => boolean): number {
+export function partitionPoint<T>(sorted: T[], isBefore: (key: T) => boolean): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (isBefore(sorted[middle] as string)) low = middle + 1;
+    if (isBefore(sorted[middle] as T)) low = middle + 1;
     else high = middle;
   }
   return low;

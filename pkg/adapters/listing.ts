@@ -2,6 +2,7 @@
 import { storageFailure } from "../base/error.js";
 import type { ListOptions, ListPage, ObjectInfo } from "./adapter.js";
 import { compareKeys, partitionPoint } from "./keys.js";
+import type { SortedKeys } from "./sorted-keys.js";
 
 const LOCAL_PAGE = 100_000;
 const SERVICE_PAGE = 1000;
@@ -31,21 +32,18 @@ export function withInfo({ keys, prefixes, more }: PageKeys, infos: (ObjectInfo 
 }
 
 export function listSorted(
-  sorted: string[],
+  sorted: SortedKeys,
   prefix: string,
   { delimiter, after, limit }: ListOptions,
 ): PageKeys {
   const page: PageKeys = { keys: [], prefixes: [], more: false };
-  let index = partitionPoint(sorted, (key) => compareKeys(key, prefix) < 0 || !isAfter(key, after));
-  for (let key = sorted[index]; key?.startsWith(prefix); key = sorted[index]) {
+  let rest = sorted.from((key) => compareKeys(key, prefix) < 0 || !isAfter(key, after));
+  for (let key = rest.next().value; key?.startsWith(prefix); key = rest.next().value) {
     const folder = delimiter ? key.slice(0, key.indexOf("/", prefix.length) + 1) : "";
     if (folder) {
       if (isAfter(folder, after) && !add(page, "prefixes", folder, limit)) break;
-      index = partitionPoint(sorted, (other) => other.startsWith(folder) || compareKeys(other, folder) < 0);
-    } else {
-      if (!add(page, "keys", key, limit)) break;
-      index++;
-    }
+      rest = sorted.from((other) => other.startsWith(folder) || compareKeys(other, folder) < 0);
+    } else if (!add(page, "keys", key, limit)) break;
   }
   return page;
 }

@@ -1,6 +1,6 @@
 import type { ObjectInfo, StorageAdapter } from "./adapter.js";
-import { compareKeys, partitionPoint, sortKeys } from "./keys.js";
 import { listSorted, withInfo } from "./listing.js";
+import { SortedKeys } from "./sorted-keys.js";
 
 /** Storage that lives as long as the adapter does. It is synchronous. `files` are its first contents, by key. */
 export function memory(files: Record<string, Uint8Array | string> = {}): StorageAdapter {
@@ -15,8 +15,7 @@ export function memory(files: Record<string, Uint8Array | string> = {}): Storage
     return info ? { ...info } : null;
   };
   for (const [key, content] of Object.entries(files)) store(key, content);
-  const sorted = sortKeys([...objects.keys()]);
-  const position = (key: string): number => partitionPoint(sorted, (other) => compareKeys(other, key) < 0);
+  const sorted = new SortedKeys([...objects.keys()]);
 
   return {
     get: (key, range) => objects.get(key)?.bytes.slice(range?.start, range?.end) ?? null,
@@ -26,13 +25,13 @@ export function memory(files: Record<string, Uint8Array | string> = {}): Storage
       return withInfo(page, page.keys.map(head));
     },
     put(key, bytes, options) {
-      if (!objects.has(key)) sorted.splice(position(key), 0, key);
+      if (!objects.has(key)) sorted.add(key);
       else if (options?.ifAbsent) return "exists";
       store(key, bytes);
       return "written";
     },
     delete(keys) {
-      for (const key of keys) if (objects.delete(key)) sorted.splice(position(key), 1);
+      for (const key of keys) if (objects.delete(key)) sorted.delete(key);
     },
   };
 }

@@ -43,6 +43,32 @@ describe("the contract", () => {
     });
   }
 
+  test("memory lists in order while thousands of keys come and go", () => {
+    const [random, adapter, keys] = [seeded(11), memory(), new Set()];
+    for (const puts of [0.9, 0.5, 0, 0.9]) {
+      for (let step = 0; step < 9000; step++) {
+        const key = `${random.int(30)}/${random.int(200)}`;
+        if (random.float() < puts) {
+          adapter.put(key, new Uint8Array());
+          keys.add(key);
+        } else {
+          adapter.delete([key]);
+          keys.delete(key);
+        }
+      }
+      const expected = [...keys].sort();
+      assert.deepEqual(
+        adapter.list("").objects.map(({ key }) => key),
+        expected,
+      );
+      const folders = new Set(expected.map((key) => key.replace(/\d+$/, "")));
+      assert.deepEqual(adapter.list("", { delimiter: "/" }).prefixes, [...folders]);
+      if (puts > 0) continue;
+      adapter.delete(expected);
+      keys.clear();
+    }
+  });
+
   test("memory and the file system list random trees as a sort of their keys does", () => {
     const random = seeded(3);
     const name = () => random.text(1 + random.int(2), "a-0\uff5e😀");
