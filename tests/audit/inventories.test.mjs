@@ -112,6 +112,11 @@ test("GCS's and Azure's CSV, with and without header and manifest", async () => 
   }
 });
 
+test("Azure's CSV is known by its folder column, however the headings are spelt", async () => {
+  const listing = csvOf("azure", ",", true).replace(/.*/, (header) => header.toUpperCase());
+  check("azure", await audit({ catalog: catalogOf("azure"), listing }));
+});
+
 test("another account's inventory claims nothing, and one that did not succeed is partial", async () => {
   const manifest = {
     ...SERVICES.azure.manifest("0.csv"),

@@ -1,5 +1,6 @@
 //! What an inventory's files need their manifest to say about them.
 
+use crate::base::csv;
 use crate::base::json::to_bytes;
 use crate::{Result, error};
 use serde::{Deserialize, Serialize};
@@ -31,7 +32,9 @@ impl Service {
             (["project", "name"], Self::Gcs),
             (["bucket", "key"], Self::S3),
         ];
-        known.into_iter().find(|(names, _)| has(*names)).map(|(_, service)| service)
+        let is_azure = headings.iter().any(|cell| csv::heading(cell) == "hdiisfolder");
+        let service = known.into_iter().find(|(names, _)| has(*names)).map(|(_, service)| service);
+        is_azure.then_some(Self::Azure).or(service)
     }
 }
 
