@@ -19,15 +19,16 @@ const list =
   (value) =>
     Array.isArray(value) ? value.map(keep) : keep(value);
 
-/** Without password, query and fragment. Azure's `container@` is no password. */
-export const address = (text: string): string =>
-  text
-    .replace(/[?#].*/s, "")
-    .replace(/^([^/]*\/\/)?(.*)@/s, (whole, scheme = "", user) =>
-      !scheme || (/^(abfss?|wasbs?):/i.test(scheme) && !user.includes(":")) || /^[\w.-]*\//.test(user)
-        ? whole
-        : scheme,
-    );
+/** Without password, query and fragment. Azure's `container@` and a path's `@` are no password. */
+export function address(text: string): string {
+  const [, scheme = "", rest = "", tail = ""] = text.match(/^([^/?#]*\/\/)?([^?#]*)(.*)$/s) ?? [];
+  // A password may hold the character that seemed to start the query.
+  if (tail.includes("@")) return scheme;
+  const user = rest.slice(0, Math.max(rest.lastIndexOf("@"), 0));
+  const isPath = /^([\w.-]*\/|[a-z]:\\)/i.test(user) || (!scheme && /^[a-z]:\//i.test(user));
+  const isPlain = (!scheme || /^(abfss?|wasbs?):/i.test(scheme)) && !user.includes(":");
+  return scheme + (isPath || isPlain ? rest : rest.slice(rest.lastIndexOf("@") + 1));
+}
 
 const url: Keep = (value) => (typeof value === "string" ? address(value) : scalar(value));
 

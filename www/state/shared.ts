@@ -11,6 +11,7 @@ export interface Part {
 export const LEFT_OUT = {
   credential: "the credential",
   text: "all of the profile's text but its known settings",
+  unreadable: "the last changes to the profile, which could not be read",
   names: "lines of “Your tables” that are no plain names, or are too many",
   steps: "the steps' notes and properties",
   connection: "the connection's keys and unknown options",

@@ -3,7 +3,7 @@ import { engine } from "../engine.js";
 import { useAnswer } from "../ui/hooks.js";
 import { START } from "./examples.js";
 import { fromFragment, toFragment } from "./link.js";
-import { opened, sharedNames, sharedState } from "./shared.js";
+import { opened, type Part, sharedNames, sharedState } from "./shared.js";
 import { isState, type State } from "./state.js";
 
 const PAUSE_MS = 300;
@@ -60,6 +60,7 @@ export function useLinkedState() {
   }, []);
 
   const { value: profile } = useAnswer(() => state && engine.sharedProfile(state.profile), [state?.profile]);
+  const readable = useRef<{ work: number; part: Part }>(undefined);
   const names = useMemo(() => sharedNames(state?.names ?? ""), [state?.names]);
 
   useLayoutEffect(() => {
@@ -68,7 +69,14 @@ export function useLinkedState() {
     const kept =
       profile ?? (state.profile === START.profile ? { text: START.profile, leftOut: [] } : undefined);
     const shared = kept && state !== START ? sharedState(state, kept, names) : undefined;
-    const entry = { work: works.current, view: state.view, shared: shared ?? history.state?.shared };
+    if (kept && (kept.text || !state.profile.trim())) readable.current = { work: works.current, part: kept };
+    // A typing mistake must not cost the whole profile at a reload.
+    const last = readable.current?.work === works.current && readable.current.part;
+    const stored =
+      shared && last && last !== kept
+        ? sharedState(state, { ...last, leftOut: [...last.leftOut, "unreadable"] }, names)
+        : shared;
+    const entry = { work: works.current, view: state.view, shared: stored ?? history.state?.shared };
     tolerantly(() => history.replaceState(entry, ""));
     if (!shared) return;
     let isCurrent = true;

@@ -1,5 +1,6 @@
 import { type Connection, LakepathError } from "lakepath/slim";
 import { count } from "../ui/format.js";
+import { MAY_HAVE_LANDED } from "./lance-words.js";
 
 export type Action =
   | "create-namespace"
@@ -20,6 +21,8 @@ export interface Change {
   name: string;
   /** Rows as JSON Lines, or properties as `key=value` lines. */
   text: string;
+  /** Adds the rows although an earlier add may have landed. */
+  anyway?: boolean;
 }
 
 export const split = (id: string[]): [name: string, namespace: string[]] => [
@@ -39,22 +42,40 @@ function propertiesOf(text: string): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-/** The tables' versions before an add that got no answer, and so may have landed. */
-const unanswered = new WeakMap<Connection, Map<string, number>>();
+/** By location, each table's state before an add that got no answer. */
+const unanswered = new Map<string, { version: number; rows: number }>();
 
-async function add(db: Connection, { id, text }: Change): Promise<string | undefined> {
-  const [table, attempts] = [await db.openTable(...split(id)), unanswered.get(db) ?? new Map()];
-  const [key, version] = [JSON.stringify([id, text]), await table.version()];
-  const before = attempts.get(key) ?? version;
-  unanswered.set(db, attempts);
-  attempts.delete(key);
-  if (version > before)
-    return `The rows were not added again: the table has a new version since the try that got no answer, and now ${count(await table.countRows(), "row")}.`;
+async function add(db: Connection, { id, text, anyway }: Change): Promise<void> {
+  const table = await db.openTable(...split(id));
+  const now = { version: await table.version(), rows: await table.countRows() };
+  const before = unanswered.get(table.location);
+  if (before && now.version > before.version && !anyway)
+    throw new Error(
+      `${MAY_HAVE_LANDED} The table had ${count(before.rows, "row")} before it, and has ${count(now.rows, "row")} now, but another writer may have added those.`,
+    );
   await table.add(new TextEncoder().encode(text)).catch((thrown) => {
-    if (thrown instanceof LakepathError && thrown.kind === "storage") attempts.set(key, version);
+    if (!(thrown instanceof LakepathError) || thrown.kind === "storage") unanswered.set(table.location, now);
     throw thrown;
   });
-  return undefined;
+  unanswered.delete(table.location);
+}
+
+async function tag(db: Connection, { id, name, text }: Change): Promise<void> {
+  if (!/^\d*$/.test(text.trim())) throw new Error("A version is a whole number, as in the history.");
+  const table = await db.openTable(...split(id));
+  await (await table.tags()).create(name, text.trim() ? Number(text) : await table.version());
+}
+
+async function restore(db: Connection, { id, name: given }: Change): Promise<string> {
+  const table = await db.openTable(...split(id));
+  const [, kind, name = ""] = given.match(/^(?:(tag|version) +)?(.*)$/s) ?? [];
+  const isVersion = kind !== "tag" && /^\d+$/.test(name);
+  if (isVersion && !kind && Object.hasOwn(await (await table.tags()).list(), name))
+    throw new Error(`There is also a tag named ${name}. Write \`version ${name}\` or \`tag ${name}\`.`);
+  await table.checkout(isVersion ? Number(name) : name);
+  const version = await table.version();
+  await table.restore();
+  return `Saved: ${id.join("/")} is as it was in version ${version}.`;
 }
 
 /** May give a remark for the user. */
@@ -74,17 +95,13 @@ export async function apply(db: Connection, change: Change): Promise<unknown> {
     case "rename":
       return db.renameTable(name, given, { namespacePath: namespace });
     case "move-table":
+      if (pathOf(given).length === 0) throw new Error("Name a namespace: no table can move to the root.");
       return db.renameTable(name, name, { namespacePath: namespace, newNamespacePath: pathOf(given) });
     case "drop-table":
       return db.dropTable(name, namespace);
-    case "tag": {
-      const table = await db.openTable(name, namespace);
-      return (await table.tags()).create(given, text.trim() ? Number(text) : await table.version());
-    }
-    case "restore": {
-      const table = await db.openTable(name, namespace);
-      await table.checkout(/^\d+$/.test(given) ? Number(given) : given);
-      return table.restore();
-    }
+    case "tag":
+      return tag(db, change);
+    case "restore":
+      return restore(db, change);
   }
 }

@@ -9,6 +9,7 @@ import { Bucket } from "./bucket.js";
 import { folderCopy } from "./folder-copy.js";
 import { apply, type Change, split } from "./lance-changes.js";
 import { DEMO_URI, fillDemo } from "./lance-demo.js";
+import { Shown } from "./lance-shown.js";
 
 export type Place =
   { kind: "demo" } | ({ kind: "folder" } & Folder) | { kind: "s3"; uri: string; keys: BucketKeys };
@@ -26,6 +27,7 @@ interface Database {
   storage: ReturnType<typeof withLog>;
   bucket: Bucket | undefined;
   db: Connection;
+  shown: Shown;
 }
 
 const FOLDER_URI = "file:///";
@@ -78,6 +80,7 @@ async function doubtAbout({ uri, storage }: Database): Promise<string | undefine
 async function catalogTree(database: Database) {
   const { db, name } = database;
   const { namespaces, tables } = await db.namespaceClient().listAll();
+  database.shown.listed(tables);
   const root: Branch<LanceRow> = { row: { id: "", label: name, icon: "warehouse", path: [] }, children: [] };
   const branches = new Map([["", root]]);
   const add = (path: string[], icon: Row["icon"], detail?: string): Branch<LanceRow> => {
@@ -132,6 +135,7 @@ export const lanceMethods = {
       uri,
       bucket,
       storage,
+      shown: new Shown(),
       db: await connect(uri, { manifestEnabled: true, storage, readOnly }),
     };
     opening = bucket;
@@ -147,14 +151,24 @@ export const lanceMethods = {
 
   listDatabase: (listener: Listener) => logged(listener, catalogTree),
 
+  chooseTable: (id: string[]): void => open?.shown.choose(id),
+
   changeDatabase: (change: Change, listener: Listener) =>
-    logged(listener, async ({ db }) => {
+    logged(listener, async ({ db, shown }) => {
+      await shown.check(db, change);
       const remark = await apply(db, change);
       return typeof remark === "string" ? remark : undefined;
     }),
 
   describeTable: (id: string[], listener: Listener) =>
-    logged(listener, (database) => describeTable(database, id)),
+    logged(listener, (database) => {
+      const details = describeTable(database, id);
+      database.shown.described(
+        id,
+        details.then(({ versions }) => versions),
+      );
+      return details;
+    }),
 
   describeNamespace: (id: string[], listener: Listener) =>
     logged(listener, async ({ db }) => (await db.describeNamespace(id)).properties ?? {}),

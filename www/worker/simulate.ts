@@ -77,14 +77,19 @@ function startFrom(input: string | Uint8Array) {
   return open;
 }
 
-/** Tells snapshots apart, and tells a person which one is meant. */
-function keepSnapshot(bytes: Uint8Array, text: string): string {
-  const { namespaces, tabulars } = startFrom(bytes).start.contents();
+/** Of a snapshot, or of the one that a plan was made on. */
+function originOf(text: string): string {
   const [warehouse = "a warehouse", time = "an unknown time"] = [
     /"warehouse"\s*:\s*\{[^}]*?"name"\s*:\s*"([^"]{1,128})"/,
     /"taken-at"\s*:\s*"([^"]{1,40})"/,
   ].map((pattern) => text.match(pattern)?.[1]);
-  const name = `${ON_SNAPSHOT}${warehouse}, taken at ${time} (${count(namespaces.length, "namespace")}, ${count(tabulars.length, "tabular")})`;
+  return `${ON_SNAPSHOT}${warehouse}, taken at ${time}`;
+}
+
+/** Tells snapshots apart, and tells a person which one is meant. */
+function keepSnapshot(bytes: Uint8Array, text: string): string {
+  const { namespaces, tabulars } = startFrom(bytes).start.contents();
+  const name = `${originOf(text)} (${count(namespaces.length, "namespace")}, ${count(tabulars.length, "tabular")})`;
   snapshots.delete(name);
   snapshots.set(name, bytes);
   for (const old of [...snapshots.keys()].slice(0, -KEPT_SNAPSHOTS)) snapshots.delete(old);
@@ -134,6 +139,8 @@ export const simulateMethods = {
     if (text.includes('"lakepath-snapshot"') && !text.includes('"lakepath-plan"'))
       return { scenario: { name: keepSnapshot(bytes, text), steps: [] }, isSnapshot: true };
     const { name, steps = [], ...settings } = readScenario(bytes);
+    if (text.includes('"lakepath-plan"'))
+      return { scenario: { name: originOf(text), steps }, isSnapshot: false };
     const keys =
       read(text.replace(/^[\ufeff\ufffd]+/, "")).children[0]?.children.map(({ key }) => key?.[0] ?? "") ?? [];
     // `readScenario` would invent a profile for steps that have none.

@@ -133,6 +133,57 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
     assert.deepEqual(await db.tableNames(), ["items", "notes"]);
   });
 
+  test("drops no table but the one that it showed", async (t) => {
+    const minio = await startMinio();
+    t.after(minio.stop);
+    const db = await connect("s3://lake/db", { manifestEnabled: true, storageOptions: minio.storageOptions });
+    await db.createNamespace(["prod"]);
+    const cases = [
+      ["items", ["prod"], "another table has this name now"],
+      ["top", [], "changed since it was shown"],
+    ];
+    for (const [name, path] of cases) await db.createTable(name, [{ id: 1 }], path);
+    await visit(
+      "Lance",
+      async (page) => {
+        await openBucket(page, "s3://lake/db", minio);
+        await row(page, TREE, "top").waitFor();
+        await field(page, "Read-only").click();
+        for (const [name, path, refusal] of cases) {
+          await row(page, TREE, name).click();
+          await card(page, [...path, name].join("/"))
+            .getByRole("table", { name: "History" })
+            .waitFor();
+          await press(page, "Drop table");
+          await db.dropTable(name, path);
+          await db.createTable(name, [{ id: 1 }, { id: 2 }, { id: 3 }], path);
+          for (const _ of [1, 2]) {
+            await press(page.getByRole("dialog"), "Drop table");
+            await sees(page.getByRole("dialog"), refusal);
+          }
+          await press(page, "Close");
+          await page.getByRole("row", { name: /^1 .* 3$/ }).waitFor();
+          assert.equal(await (await db.openTable(name, path)).countRows(), 3);
+          await act(page, "Drop table");
+          await sees(page, `Saved: Drop table ${[...path, name].join("/")}`);
+          assert.deepEqual(await db.tableNames(path), []);
+        }
+      },
+      { expected: /404|412/ },
+    );
+  });
+
+  test("asks which is meant when a tag is named like a version", () =>
+    visit("Lance", async (page) => {
+      await act(page, "Tag", { Name: "1" });
+      await sees(page, "1 (version 3)");
+      await act(page, "Restore", { "Version or tag": "1" });
+      await sees(page.getByRole("dialog"), "There is also a tag named 1");
+      await paste(page, "Version or tag", "tag 1");
+      await press(page.getByRole("dialog"), "Restore");
+      await sees(page, "as it was in version 3");
+    }));
+
   test("tags, restores and moves, and shows properties, a platform's route and a namespace that LanceDB cannot list", () =>
     visit("Lance", async (page) => {
       await field(page, "Connection string").fill("C:\\db");
@@ -236,10 +287,13 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
         await page.getByRole("dialog").getByRole("alert").waitFor();
         mode = "up";
         await press(page.getByRole("dialog"), "Add rows");
-        await sees(page, "The rows were not added again");
+        await sees(page.getByRole("dialog"), "had 1 row before it, and has 2 rows now");
+        await press(page, "Close");
+        await act(page, "Add rows", { "Rows as JSON Lines": '{"id": 3}' });
+        await sees(page.getByRole("dialog"), "may have landed");
 
         mode = "hold";
-        await act(page, "Add rows", { "Rows as JSON Lines": '{"id": 3}' });
+        await press(page, "Add anyway");
         await press(page, "Close");
         mode = "down";
         for (const { socket } of held) socket.destroy();

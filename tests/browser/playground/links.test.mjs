@@ -37,6 +37,9 @@ describe("links", await needs("chromium"), () => {
           EDITOR,
           '{"type": "s3", "endpoint": "https://a:hunter2@b.test/?x=hunter2", "sts-session-tags": {"a": "hunter2"}}',
         ],
+        ...["https://a:hunter2#1@b.test", "https://a:hunter2?1@b.test", "a:hunter2@b.test:9000"].map(
+          (endpoint) => [EDITOR, JSON.stringify({ type: "s3", endpoint })],
+        ),
         [EDITOR, "hunter2 is no profile {"],
         [EDITOR, snapshot],
         ["Table names", "a.kept\nhunter2\nexport KEY=a.hunter2\nuser:hunter2@db.example.com"],
@@ -79,6 +82,17 @@ describe("links", await needs("chromium"), () => {
       await sees(page, "leaves out the credential");
       await sees(tree(page, "Storage"), "gs://shared");
       assert.doesNotMatch(await field(page, EDITOR).innerText(), /REDACTED/);
+    }));
+
+  test("a reload with a typing mistake keeps the last profile that could be read", () =>
+    visit(undefined, async (page) => {
+      await paste(page, EDITOR, PROFILE);
+      await sees(page, "gs://shared");
+      await paste(page, EDITOR, PROFILE.slice(0, -1));
+      await page.waitForFunction(() => history.state.shared.leftOut.includes("unreadable"));
+      await page.reload();
+      await sees(page, "which could not be read");
+      await sees(tree(page, "Storage"), "gs://shared");
     }));
 
   test("a link opens on the sender's warehouse, step and table", async () => {

@@ -212,6 +212,20 @@ describe("the Simulate view", await needs("chromium"), () => {
       assert.deepEqual([plan["lakepath-plan"], plan.from, plan.to], [1, ["web"], ["site"]]);
       await press(page, "Rehearse");
       await sees(tree(page, "Storage"), "site.events.clicks");
+
+      const other = readFileSync(join(ROOT, "examples/audit/snapshot.json"), "utf8").replace(
+        /("taken-at": *")20/,
+        "$119",
+      );
+      await press(page, "Start from…");
+      await page
+        .getByRole("dialog")
+        .locator("[type=file]")
+        .setInputFiles(tempFile("plan.json", JSON.stringify(plan)));
+      await card(page, "A snapshot is needed")
+        .locator("[type=file]")
+        .setInputFiles(tempFile("other.json", other));
+      await sees(page, "so the answers may differ");
     }));
 
   test("starts from a snapshot file", () =>

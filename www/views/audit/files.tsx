@@ -26,12 +26,15 @@ for (let minutes = -12 * 60; minutes <= 14 * 60; minutes += 15) {
 
 const isPart = ({ name }: File): boolean => /\.(csv|csv\.gz|parquet|checksum)$/.test(name);
 
+/** Services name an inventory's files by a UUID or a number. */
+const isDelivered = ({ name }: File): boolean =>
+  /[\da-f]{8}(-[\da-f]{4}){3}-|^(part-?)?\d{1,5}\.(csv\.gz|parquet)$|\.checksum$/i.test(name);
+
 /** An inventory's files may come in turn. Any other listing takes the place of the last, so that nothing counts twice. */
 function joined(old: File[], added: File[]): File[] {
   const isInventory = [...old, ...added].every((file) => isManifest(file) || isPart(file));
   const manifests = Number(old.some(isManifest)) + Number(added.some(isManifest));
-  const isMore =
-    manifests === 1 || (manifests === 0 && [...old, ...added].every(({ name }) => !name.endsWith(".csv")));
+  const isMore = manifests === 1 || (manifests === 0 && [...old, ...added].every(isDelivered));
   return isInventory && isMore
     ? [...old.filter(({ name }) => !added.some((file) => file.name === name)), ...added]
     : added;

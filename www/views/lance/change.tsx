@@ -6,6 +6,7 @@ import { Form, TextField } from "../../ui/fields.js";
 import type { Task } from "../../ui/hooks.js";
 import type { LanceRow } from "../../worker/lance.js";
 import type { Action, Change } from "../../worker/lance-changes.js";
+import { MAY_HAVE_LANDED } from "../../worker/lance-words.js";
 
 /** `field` is the label of what it asks for. */
 export const ACTIONS: Record<Action, { title: string; field?: string; placeholder?: string }> = {
@@ -63,7 +64,7 @@ interface ChangeProps {
 export function ChangeDialog({ action, path, task, onChange, onClose }: ChangeProps) {
   const takesRows = action === "create-table" || action === "add";
   const [name, setName] = useState("");
-  const [text, setText] = useState(takesRows ? SAMPLE_ROWS : "");
+  const [text, setText] = useState(action === "create-table" ? SAMPLE_ROWS : "");
   const [{ title, field, placeholder }, creates] = [ACTIONS[action], action.startsWith("create")];
   const id = creates ? [...path, name.trim()] : path;
   return (
@@ -91,12 +92,20 @@ export function ChangeDialog({ action, path, task, onChange, onClose }: ChangePr
           <Notice severity="warning">This deletes the table's files. There is no undo.</Notice>
         )}
         <Failed failure={task.failure} />
+        {task.failure?.message.includes("Cancelled") && (
+          <Notice severity="warning">The change may have been saved all the same.</Notice>
+        )}
         <div class="actions">
           <Button primary disabled={task.busy}>
             {creates ? "Create" : title}
           </Button>
         </div>
       </Form>
+      {task.failure?.message.startsWith(MAY_HAVE_LANDED) && (
+        <div class="actions">
+          <Button onClick={() => onChange({ action, id, name, text, anyway: true })}>Add anyway</Button>
+        </div>
+      )}
       {task.busy && <Waiting label="Saving…" onCancel={() => engine.cancelRequests()} />}
     </Dialog>
   );

@@ -103,6 +103,7 @@ export function Database() {
                 disabled={opened?.readOnly || saving.busy}
                 onClick={() => {
                   saving.clear();
+                  void engine.chooseTable(row.icon === "table" ? row.path : []);
                   setDialog({ action, path: row.path });
                 }}
               >

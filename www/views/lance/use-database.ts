@@ -1,5 +1,5 @@
 import type { StorageRequest } from "lakepath/testing";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answered, engine } from "../../engine.js";
 import { useTask } from "../../ui/hooks.js";
 import type { Place } from "../../worker/lance.js";
@@ -23,6 +23,7 @@ export function useDatabase(onDone: () => void) {
   const [log, setLog] = useState<LoggedAction[]>([]);
   const [remark, setRemark] = useState<string>();
   const [opening, saving, listing] = [useTask(), useTask(), useTask()];
+  const openings = useRef(0);
 
   const record = (title: string) => (requests: StorageRequest[]) =>
     setLog((log) =>
@@ -37,28 +38,38 @@ export function useDatabase(onDone: () => void) {
         edits: 0,
         catalog: await engine.openDatabase(place, readOnly, record("Open and list")),
       });
+      openings.current++;
       setRemark(undefined);
       for (const task of [saving, listing]) task.clear();
       onDone();
     });
 
-  const refresh = () =>
-    listing.run(async () => {
-      const catalog = await engine.listDatabase(record("List"));
-      setOpened((opened) => opened && { ...opened, catalog });
+  /** A listing that is under way may be older than the last change, so another follows it. */
+  const isStale = useRef(false);
+  function refresh(): Promise<void> {
+    isStale.current = true;
+    return listing.run(async () => {
+      while (isStale.current) {
+        isStale.current = false;
+        const before = openings.current;
+        const catalog = await engine.listDatabase(record("List"));
+        if (openings.current === before) setOpened((opened) => opened && { ...opened, catalog });
+      }
     });
+  }
 
   /** The listing is a task of its own, so that its failure cannot pass for that of the change. */
   const change = (change: Change) =>
     saving.run(async () => {
       const title = `${ACTIONS[change.action].title} ${change.id.join("/")}`;
       setRemark(undefined);
-      setRemark((await engine.changeDatabase(change, record(title))) ?? `Saved: ${title}.`);
+      // One that got no answer may have landed too.
+      const remark = await engine.changeDatabase(change, record(title)).finally(() => void refresh());
+      setRemark(remark ?? `Saved: ${title}.`);
       setOpened(
         (opened) => opened && { ...opened, edits: opened.edits + Number(opened.place.kind === "folder") },
       );
       onDone();
-      void refresh();
     });
 
   useEffect(() => void open({ kind: "demo" }), []);

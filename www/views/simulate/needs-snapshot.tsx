@@ -22,7 +22,8 @@ export function NeedsSnapshot({
   async function open(file: File): Promise<void> {
     const { scenario: given, isSnapshot } = await engine.openStart(file);
     if (!isSnapshot) throw new Error("That is no snapshot. `lakepath snapshot` makes one.");
-    if (needed && given.name !== scenario.name) setOther(given);
+    // A plan names its snapshot without the size.
+    if (needed && !given.name?.startsWith(scenario.name ?? "")) setOther(given);
     else onScenario({ ...scenario, name: given.name });
   }
   return (
