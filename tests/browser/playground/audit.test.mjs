@@ -23,6 +23,7 @@ describe("the Audit view", await needs("chromium", "minio"), () => {
     visit("Audit", async (page) => {
       const rows = card(page, "Tables and folders").locator("tbody tr");
       await sees(card(page, "Which table is this path?"), "market.customer");
+      await page.locator(".tile").first().waitFor();
       assert.equal(await page.locator(".tile[data-state=unclaimed]").count(), 3);
       await sees(rows.first(), "web.events.clicks");
       await press(page, "Table or folder");
@@ -138,6 +139,17 @@ describe("the Audit view", await needs("chromium", "minio"), () => {
       await drop(page, "Drop the output of", folder);
       await total.waitFor();
       await sees(card(page, "Warnings"), "were left out");
+    }));
+
+  test("a second listing that is no part of an inventory replaces the first", () =>
+    visit("Audit", async (page) => {
+      const listing = (name, size) => tempFile(name, gzipSync(`key,size\nwh/orders/a,${size}\n`));
+      const total = (text) =>
+        card(page, "Totals").getByRole("button", { name: `In the listing ${text} 1 object` });
+      await give(page, tempFile("tables.csv", CATALOG), listing("monday.csv.gz", 1024));
+      await total("1.0 KiB").waitFor();
+      await page.getByLabel(/^Listing.*rclone/).setInputFiles(listing("tuesday.csv.gz", 2048));
+      await total("2.0 KiB").waitFor();
     }));
 
   test("shows the sample's orphans, history and missing file", () =>

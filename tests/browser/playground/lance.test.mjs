@@ -102,7 +102,7 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       await sees(page, "Your 2 changes went to a copy");
       await press(page, "Discard");
       await row(page, TREE, "orders").waitFor();
-      assert.equal(await row(page, TREE, "notes").count(), 0);
+      await row(page, TREE, "notes").waitFor({ state: "detached" });
     }));
 
   test("opens a dropped folder", () =>
@@ -152,7 +152,7 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
         for (const [name, path, refusal] of cases) {
           await row(page, TREE, name).click();
           await card(page, [...path, name].join("/"))
-            .getByRole("table", { name: "History" })
+            .getByRole("region", { name: "History table" })
             .waitFor();
           await press(page, "Drop table");
           await db.dropTable(name, path);

@@ -41,7 +41,7 @@ describe("the Layout view", await needs("chromium"), () => {
       await press(page, "Use {name}-{uuid}");
       await sees(tree(page, "Storage"), /^customers-[\da-f-]{36}$/);
       assert.equal(await field(page, "Table template").inputValue(), "{name}-{uuid}");
-      assert.equal(await page.locator(".cm-lintRange-warning").count(), 0);
+      await page.locator(".cm-lintRange-warning").first().waitFor({ state: "detached" });
     }));
 
   test("keeps the form and the text in step, and copies what check accepts", () =>

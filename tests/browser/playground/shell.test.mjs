@@ -81,6 +81,7 @@ describe("the playground", await needs("chromium"), () => {
     visit(undefined, async (page) => {
       await press(page, "Examples");
       const examples = page.locator(".examples button");
+      await examples.first().waitFor();
       const count = await examples.count();
       assert.ok(count > 15);
       for (let index = 0; index < count; index++) {
