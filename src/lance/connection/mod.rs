@@ -100,6 +100,16 @@ impl Connection {
         }
     }
 
+    /// The same for a directory's tables, whose names would take a fifth longer as JSON values.
+    #[cfg(all(target_arch = "wasm32", feature = "whole"))]
+    pub(crate) async fn list_strictly(
+        &self,
+        io: &Io,
+        request: &Value,
+    ) -> Result<crate::lance::namespace::reply::NamePage> {
+        self.send(io, Request::read_strictly(Action::ListTables, request)?).await
+    }
+
     /// [`Self::ask`] with structs. A directory takes them as they are; only other catalogs need JSON.
     async fn send<T>(&self, io: &Io, request: Request) -> Result<T>
     where

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::base::input::Source;
 use crate::base::io::Io;
 use crate::lance::connection::{Connection, Context};
+use crate::lance::namespace::json::spec_request;
 use crate::lance::routing::{self, Fields, Options, Platform};
 use js_sys::Uint8Array;
 use serde_json::Value;
@@ -68,6 +69,9 @@ pub fn call_connection(
         };
         if method == CONNECT {
             return Ok(Output::json(&Value::Null));
+        }
+        if method == "client.listTables" && connection.directory().is_some() {
+            return Ok(Output::json(&connection.list_strictly(&io, &spec_request(arguments)?).await?));
         }
         let answer = match on_table {
             Some(call) => Box::pin(call.run(&io, &connection, &arguments["argument"], &bytes)).await,
