@@ -43,8 +43,11 @@ export class Shown {
     const now = (await db.namespaceClient().listAll()).tables.find((table) => keyOf(table.id) === keyOf(id));
     if (!now) throw refusal("the table is no longer there, perhaps by an earlier try");
     if (now.location !== location) throw refusal("another table has this name now");
-    const seen = action === "drop-table" && (await mark);
-    if (seen && seen !== markOf(await (await db.openTable(...split(id))).listVersions({ limit: 1 })))
+    if (action !== "drop-table" || !mark) return;
+    const seen = await mark;
+    const latest = db.openTable(...split(id)).then((table) => table.listVersions({ limit: 1 }));
+    // A damaged table can be dropped, but not one that could not be shown and can be read now.
+    if (seen !== (await latest.then(markOf, seen ? undefined : () => undefined)))
       throw refusal("the table has changed since it was shown");
   }
 }

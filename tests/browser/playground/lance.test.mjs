@@ -5,6 +5,7 @@ import { describe, test } from "node:test";
 import * as lancedb from "@lancedb/lancedb";
 import { Decimal, Field, FixedSizeBinary, Schema } from "apache-arrow";
 import { connect } from "lakepath";
+import { s3 } from "lakepath/adapters";
 import { fixture, listen, needs, startMinio, tempDir } from "../../support/index.mjs";
 import {
   assertAccessible,
@@ -171,6 +172,35 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       },
       { expected: /404|412/ },
     );
+  });
+
+  test("drops a table that it could not read only while that is still so", async (t) => {
+    const minio = await startMinio();
+    t.after(minio.stop);
+    const storage = s3({ bucket: "lake", ...minio.storageOptions });
+    const versionOf = (name) => `db/${name}.lance/_versions/1.manifest`;
+    for (const name of ["damaged", "replaced"]) await storage.put(versionOf(name), Buffer.from("junk"));
+    const db = await connect("s3://lake/db", { storageOptions: minio.storageOptions });
+    await visit(
+      "Lance",
+      async (page) => {
+        await openBucket(page, "s3://lake/db", minio);
+        await row(page, TREE, "damaged").waitFor();
+        await field(page, "Read-only").click();
+        await row(page, TREE, "damaged").click();
+        await act(page, "Drop table");
+        await row(page, TREE, "damaged").waitFor({ state: "detached" });
+        await row(page, TREE, "replaced").click();
+        await sees(card(page, "replaced"), "1.manifest");
+        await press(page, "Drop table");
+        await storage.delete([versionOf("replaced")]);
+        await db.createTable("replaced", [{ id: 1 }]);
+        await press(page.getByRole("dialog"), "Drop table");
+        await sees(page.getByRole("dialog"), "changed since it was shown");
+      },
+      { expected: /404|412/ },
+    );
+    assert.deepEqual(await db.tableNames(), ["replaced"]);
   });
 
   test("asks which is meant when a tag is named like a version", () =>
