@@ -11,6 +11,7 @@ mod column;
 mod compression;
 mod data_type;
 mod file;
+mod filter;
 mod fsst;
 mod proto;
 mod protobuf;
@@ -24,6 +25,7 @@ mod table;
 
 pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
+pub(crate) use filter::{Filter, Parameters, Where, field_path};
 pub use rows::Batch;
 pub(crate) use rows::is_text;
 pub(crate) use schema::Metadata;
