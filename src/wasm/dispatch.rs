@@ -4,7 +4,7 @@ use crate::base::io::Io;
 use crate::base::json;
 use crate::lance::connection::options::*;
 use crate::lance::connection::{Cleaned, Connection, Revision, Table, Tag};
-use crate::lance::format::{Batch, Schema};
+use crate::lance::format::{Batch, Schema, Where};
 use crate::lance::namespace::Action;
 use crate::lance::namespace::json::{read_strictly, spec_request};
 use crate::lance::namespace::request::{Envelope, QueryTable, RemoveFolder, required};
@@ -285,7 +285,7 @@ impl TableCall {
             Self::CheckoutLatest => Nothing(db.checkout(io, table, Revision::Latest).await?),
             Self::Restore => Nothing(db.restore(io, table).await?),
             Self::Add { options } => Number(db.add(io, table, rows, options).await?),
-            Self::CountRows { filter } => Number(db.count_rows(io, table, filter.as_deref()).await?),
+            Self::CountRows { filter } => Number(db.count_rows(io, table, filter.as_deref().map(Where::new).as_ref()).await?),
             Self::ListVersions { options } => Versions(db.list_versions(io, table, options).await?),
             Self::ListTags => Tags(db.list_tags(io, table).await?),
             Self::GetTag { tag } => Number(db.tag(io, table, &tag).await?.version),

@@ -28,6 +28,7 @@ pub(crate) mod options;
 mod pager;
 mod place;
 mod presence;
+mod query;
 mod remote;
 mod restore;
 mod served;
@@ -40,6 +41,7 @@ pub(crate) use crate::lance::format::tags::Tag;
 pub(crate) use cleanup::Cleaned;
 pub use connect::Context;
 pub(crate) use place::Place;
+pub(crate) use query::{Cursor, Found};
 pub use state::Table;
 pub use table::Revision;
 

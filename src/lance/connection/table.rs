@@ -8,7 +8,7 @@ use super::write::Write;
 use super::{Connection, Table, object};
 use crate::base::io::{Io, Properties};
 use crate::base::order::sort_by;
-use crate::lance::format::{Manifest, RowCounter};
+use crate::lance::format::{Manifest, RowCounter, Where};
 use crate::lance::namespace::Action;
 use crate::lance::namespace::json::spec_request;
 use crate::{Result, error};
@@ -106,9 +106,11 @@ impl Connection {
         Ok(())
     }
 
-    pub async fn count_rows(&self, io: &Io, table: &mut Table, filter: Option<&str>) -> Result<u64> {
+    pub(crate) async fn count_rows(&self, io: &Io, table: &mut Table, filter: Option<&Where>) -> Result<u64> {
         match (self.remote(), filter) {
-            (Some(remote), _) => remote.count_rows(io, table, filter).await,
+            (Some(remote), _) => {
+                remote.count_rows(io, table, filter.map(Where::to_sql).transpose()?.as_deref()).await
+            }
             (None, Some(_)) => {
                 Err(error!(NotSupported, "lakepath reads no rows, so it cannot count with a filter"))
             }

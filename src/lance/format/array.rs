@@ -63,7 +63,7 @@ impl Kind {
     }
 }
 
-pub(super) struct Array {
+pub(crate) struct Array {
     pub kind: Kind,
     pub name: String,
     /// How messages name it: `meta.page`, `tags[]`.

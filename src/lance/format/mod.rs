@@ -16,6 +16,7 @@ mod fsst;
 mod proto;
 mod protobuf;
 mod rows;
+mod scan;
 mod schema;
 mod schema_input;
 mod schema_json;
@@ -23,11 +24,13 @@ mod string_table;
 mod strings;
 mod table;
 
+pub(crate) use array::Array;
 pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
 pub(crate) use filter::{Filter, Parameters, Where, field_path};
 pub use rows::Batch;
 pub(crate) use rows::is_text;
+pub(crate) use scan::{DistanceType, Nearest, Query, Reader};
 pub(crate) use schema::Metadata;
 pub use schema::{Field, Schema};
 #[cfg(feature = "internals")]
