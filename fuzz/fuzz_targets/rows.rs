@@ -13,6 +13,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         batch.to_data_file(FileFormat::parse(format).unwrap(), Uuid::nil());
     }
     let again =
-        Batch::decode(&batch.to_ipc_stream(), Some(batch.schema())).expect("what lakepath writes, it reads");
+        Batch::decode(&batch.to_ipc_stream().unwrap(), Some(batch.schema())).expect("what lakepath writes, it reads");
     assert_eq!(again.rows(), batch.rows());
 });

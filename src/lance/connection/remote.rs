@@ -122,8 +122,9 @@ impl<'a> Remote<'a> {
     /// A new table is not described yet; its first read does that.
     pub(super) async fn create(self, io: &'a Io, table: &mut Table, mode: Mode, batch: &Batch) -> Result<()> {
         let call = table_call(&table.place.id, "create/", None);
+        let stream = batch.to_ipc_stream()?;
         let call =
-            call.map(|call| call.parameter("mode", mode.name()).body(ARROW_STREAM, batch.to_ipc_stream()));
+            call.map(|call| call.parameter("mode", mode.name()).body(ARROW_STREAM, stream));
         match self.send_change(io, call).await {
             Err(error) if error.code() == Code::TableAlreadyExists && mode == Mode::ExistOk => {}
             created => return created,
@@ -173,7 +174,7 @@ impl<'a> Remote<'a> {
         if mode == Mode::Replace {
             Batch::check_replacement(rows)?;
         }
-        let stream = Batch::decode(rows, Some(&schema_of(table)?))?.to_ipc_stream();
+        let stream = Batch::decode(rows, Some(&schema_of(table)?))?.to_ipc_stream()?;
         let call = self.read(io, table, "insert/", None)?.repeatable(false).body(ARROW_STREAM, stream);
         Ok(if mode == Mode::Replace { call.parameter("mode", mode.name()) } else { call })
     }

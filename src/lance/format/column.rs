@@ -5,7 +5,7 @@ use crate::{Result, error};
 
 /// Rows back to back. A null of a fixed-width type still takes its width.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Column {
+pub(crate) struct Column {
     pub bytes: Vec<u8>,
     /// Where each row ends in `bytes`.
     pub ends: Vec<u32>,
@@ -15,20 +15,20 @@ pub(super) struct Column {
 impl Column {
     /// Makes a row of the bytes added since the last one.
     #[inline(always)]
-    pub(super) fn end_row(&mut self, null: bool) {
+    pub(crate) fn end_row(&mut self, null: bool) {
         self.ends.push(self.bytes.len() as u32);
         self.nulls.push(null);
     }
 
     /// Makes rows, none of them null, of the last bytes. Each is `stride` long.
-    pub(super) fn end_rows(&mut self, count: usize, stride: usize) {
+    pub(crate) fn end_rows(&mut self, count: usize, stride: usize) {
         let start = self.ends.last().map_or(0, |&end| end as usize);
         self.ends.extend((1..=count).map(|row| (start + row * stride) as u32));
         self.nulls.resize(self.ends.len(), false);
     }
 
     /// Adds rows that are not null, for the caller to give them their ends.
-    pub(super) fn grow(&mut self, rows: usize) -> (&mut [u32], &mut [bool]) {
+    pub(crate) fn grow(&mut self, rows: usize) -> (&mut [u32], &mut [bool]) {
         let first = self.ends.len();
         // Optimised for size, `resize` stores one value at a time.
         self.ends.append(&mut vec![0; rows]);
@@ -37,7 +37,7 @@ impl Column {
     }
 
     /// Appends one value, or a null, `rows` times.
-    pub(super) fn repeat(&mut self, value: Option<&[u8]>, rows: usize) {
+    pub(crate) fn repeat(&mut self, value: Option<&[u8]>, rows: usize) {
         let bytes = value.unwrap_or_default();
         let start = self.bytes.len();
         let size = bytes.len() * rows;
@@ -54,62 +54,62 @@ impl Column {
         }
     }
 
-    pub(super) fn view(&self) -> View<'_> {
+    pub(crate) fn view(&self) -> View<'_> {
         View { bytes: &self.bytes, ends: &self.ends, nulls: &self.nulls }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     pub bytes: &'a [u8],
     pub ends: &'a [u32],
     pub nulls: &'a [bool],
 }
 
 impl<'a> View<'a> {
-    pub(super) fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         self.nulls.len()
     }
 
     /// Where `row` starts. One past the last row gives the end.
     #[inline(always)]
-    pub(super) fn start(&self, row: usize) -> usize {
+    pub(crate) fn start(&self, row: usize) -> usize {
         self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end as usize)
     }
 
     #[inline(always)]
-    pub(super) fn value(&self, row: usize) -> &'a [u8] {
+    pub(crate) fn value(&self, row: usize) -> &'a [u8] {
         &self.bytes[self.start(row)..self.ends[row] as usize]
     }
 
-    pub(super) fn has_nulls(&self) -> bool {
+    pub(crate) fn has_nulls(&self) -> bool {
         self.nulls.contains(&true)
     }
 
     /// Arrow's validity bitmap.
-    pub(super) fn validity(&self) -> Vec<u8> {
+    pub(crate) fn validity(&self) -> Vec<u8> {
         pack_bits(&mut self.nulls.iter().map(|null| !null))
     }
 }
 
 /// What a column spends on each row beside its bytes.
-pub(super) const ROW_OVERHEAD: u64 = 5;
+pub(crate) const ROW_OVERHEAD: u64 = 5;
 
 /// The memory that decoding may still claim. A few stored bytes can describe gigabytes.
 #[derive(Clone)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     left: u64,
     mebibytes: u64,
 }
 
 impl Budget {
-    pub(super) fn new(mebibytes: u64) -> Self {
+    pub(crate) fn new(mebibytes: u64) -> Self {
         Self { left: mebibytes << 20, mebibytes }
     }
 
     /// Claims `count` times `size` bytes, and returns that product.
     #[inline(always)]
-    pub(super) fn spend(&mut self, count: u64, size: u64) -> Result<usize> {
+    pub(crate) fn spend(&mut self, count: u64, size: u64) -> Result<usize> {
         let bytes = count.saturating_mul(size);
         self.left = self.left.checked_sub(bytes).ok_or_else(|| self.exceeded())?;
         Ok(bytes as usize)

@@ -5,14 +5,16 @@
 //! [`DataType`] can be written, and so can lists and structs of them.
 
 mod array;
-mod arrow;
+pub(crate) mod arrow;
 mod bytes;
 mod column;
 mod compression;
 mod data_type;
+mod dictionary;
 mod file;
 mod filter;
 mod fsst;
+pub(crate) mod jsonb;
 mod proto;
 mod protobuf;
 mod rows;
@@ -25,13 +27,14 @@ mod strings;
 mod table;
 
 pub(crate) use array::Array;
+pub(crate) use array::{Array, Kind};
 pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
 pub(crate) use filter::{Filter, Parameters, Where, field_path};
 pub use rows::Batch;
 pub(crate) use rows::is_text;
 pub(crate) use scan::{DistanceType, Nearest, Query, Reader};
-pub(crate) use schema::Metadata;
+pub(crate) use schema::{Metadata, Tree};
 pub use schema::{Field, Schema};
 #[cfg(feature = "internals")]
 pub use string_table::{StringTable, decode_strings};

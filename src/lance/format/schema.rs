@@ -5,18 +5,18 @@ use super::protobuf::{Builder, Message, message};
 use crate::Result;
 
 /// Nested fields count too.
-pub(super) const MAX_COLUMNS: usize = 10_000;
+pub(crate) const MAX_COLUMNS: usize = 10_000;
 /// Lists and structs around a value. It keeps every walk of a schema off the end of the stack.
-pub(super) const MAX_DEPTH: usize = 32;
+pub(crate) const MAX_DEPTH: usize = 32;
 
-pub(super) fn too_many_columns() -> crate::Error {
+pub(crate) fn too_many_columns() -> crate::Error {
     crate::error!(Schema, "there are more than {MAX_COLUMNS} columns, which is lakepath's limit")
 }
 
 /// Keys and values in stored order. Lance allows any bytes in a value.
 pub(crate) type Metadata = Vec<(String, Vec<u8>)>;
 
-pub(super) const NO_PARENT: i32 = -1;
+pub(crate) const NO_PARENT: i32 = -1;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
@@ -25,8 +25,8 @@ pub struct Field {
     pub logical_type: String,
     pub nullable: bool,
     pub metadata: Metadata,
-    pub(super) id: i32,
-    pub(super) parent: i32,
+    pub(crate) id: i32,
+    pub(crate) parent: i32,
     uninterpreted: Builder,
 }
 
@@ -38,7 +38,7 @@ pub struct Schema {
 
 /// A field with all that lies below it.
 #[derive(Clone, Copy)]
-pub(super) struct Tree<'a> {
+pub(crate) struct Tree<'a> {
     pub field: &'a Field,
     pub descendants: &'a [Field],
 }
@@ -53,7 +53,7 @@ impl<'a> Tree<'a> {
         })
     }
 
-    pub(super) fn children(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
         Self::siblings(self.descendants)
     }
 }
@@ -96,7 +96,7 @@ impl Field {
         self
     }
 
-    pub(super) fn is_column(&self) -> bool {
+    pub(crate) fn is_column(&self) -> bool {
         self.parent == NO_PARENT
     }
 
@@ -144,7 +144,7 @@ impl Schema {
     }
 
     /// Adds a field under the last one or one of its ancestors, and gives its id.
-    pub(super) fn push(&mut self, parent: i32, field: Field) -> Result<i32> {
+    pub(crate) fn push(&mut self, parent: i32, field: Field) -> Result<i32> {
         if self.fields.len() == MAX_COLUMNS {
             return Err(too_many_columns());
         }
@@ -158,7 +158,7 @@ impl Schema {
         Ok(id)
     }
 
-    pub(super) fn trees(&self) -> impl Iterator<Item = Tree<'_>> {
+    pub(crate) fn trees(&self) -> impl Iterator<Item = Tree<'_>> {
         Tree::siblings(&self.fields)
     }
 
@@ -167,12 +167,12 @@ impl Schema {
         self.children(NO_PARENT)
     }
 
-    pub(super) fn children(&self, parent: i32) -> impl Iterator<Item = &Field> {
+    pub(crate) fn children(&self, parent: i32) -> impl Iterator<Item = &Field> {
         self.fields.iter().filter(move |field| field.parent == parent)
     }
 
     /// The columns that `keep` accepts, with their children and their ids.
-    pub(super) fn select(&self, keep: &dyn Fn(Tree) -> bool) -> Self {
+    pub(crate) fn select(&self, keep: &dyn Fn(Tree) -> bool) -> Self {
         let kept = self.trees().filter(|&tree| keep(tree));
         let fields = kept.flat_map(|tree| [tree.field].into_iter().chain(tree.descendants)).cloned();
         Self { fields: fields.collect(), metadata: self.metadata.clone() }
@@ -185,7 +185,7 @@ impl Schema {
     }
 
     /// The same fields with consecutive ids.
-    pub(super) fn numbered_from(&self, first: i32) -> Self {
+    pub(crate) fn numbered_from(&self, first: i32) -> Self {
         let id_at = |position: usize| first.saturating_add(position as i32);
         let mut schema = self.clone();
         for (position, field) in schema.fields.iter_mut().enumerate() {
@@ -198,7 +198,7 @@ impl Schema {
         schema
     }
 
-    pub(super) fn from_message(owner: Message) -> Result<Self> {
+    pub(crate) fn from_message(owner: Message) -> Result<Self> {
         let mut fields = Vec::new();
         for field in owner.messages(schema::FIELDS)? {
             fields.push(Field::decode(field)?);
@@ -207,7 +207,7 @@ impl Schema {
     }
 
     /// Adds the fields and the metadata to `owner` under the given numbers.
-    pub(super) fn encode_into(&self, owner: Builder, fields: u64, metadata: u64) -> Builder {
+    pub(crate) fn encode_into(&self, owner: Builder, fields: u64, metadata: u64) -> Builder {
         let owner = self.fields.iter().fold(owner, |owner, field| owner.child(fields, field.encode()));
         encode_metadata(owner, metadata, &self.metadata)
     }

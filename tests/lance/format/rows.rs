@@ -10,7 +10,7 @@ fn inferred(rows: &str) -> Result<Batch> {
 
 fn value_as(data_type: &str, value: &str) -> Result<Vec<u8>> {
     let (rows, schema) = (format!(r#"{{}} {{"c": {value}}}"#), schema(&format!(r#"{{"c": "{data_type}"}}"#)));
-    Ok(Batch::decode(rows.as_bytes(), Some(&schema))?.to_ipc_stream())
+    Batch::decode(rows.as_bytes(), Some(&schema))?.to_ipc_stream()
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn nested_types_are_inferred_and_can_be_named() {
     let batch = inferred(rows).unwrap();
     assert_eq!(batch.schema(), &schema(expected));
     assert_eq!(&schema(&batch.schema().to_json().to_string()), batch.schema());
-    assert_eq!(Batch::decode(&batch.to_ipc_stream(), None).unwrap().to_ipc_stream(), batch.to_ipc_stream());
+    assert_eq!(Batch::decode(&batch.to_ipc_stream().unwrap(), None).unwrap().to_ipc_stream().unwrap(), batch.to_ipc_stream().unwrap());
 }
 
 #[test]
@@ -46,8 +46,8 @@ fn files_in_any_ordinary_form_give_the_same_rows() {
     ];
     for form in forms {
         assert_eq!(
-            Batch::decode(&form, None).unwrap().to_ipc_stream(),
-            inferred(lines).unwrap().to_ipc_stream()
+            Batch::decode(&form, None).unwrap().to_ipc_stream().unwrap(),
+            inferred(lines).unwrap().to_ipc_stream().unwrap()
         );
     }
 }
@@ -57,8 +57,8 @@ fn every_form_of_arrow_gives_the_same_rows() {
     let forms = under(&SAMPLES, "arrow/");
     let plain = Batch::decode(&forms["stream.arrow"], None).unwrap();
     assert_eq!((plain.rows(), forms.len()), (9, 9));
-    for bytes in forms.values().chain([&plain.to_ipc_stream()]) {
-        assert!(Batch::decode(bytes, None).unwrap().to_ipc_stream() == plain.to_ipc_stream());
+    for bytes in forms.values().chain([&plain.to_ipc_stream().unwrap()]) {
+        assert!(Batch::decode(bytes, None).unwrap().to_ipc_stream().unwrap() == plain.to_ipc_stream().unwrap());
     }
 }
 
@@ -74,9 +74,9 @@ fn arrow_inputs_that_follow_one_another_are_all_read() {
         [stream, lz4],
         [&forms["dictionary.arrow"], file],
     ]) {
-        assert!(decode(&parts).unwrap().to_ipc_stream() == twice.to_ipc_stream());
+        assert!(decode(&parts).unwrap().to_ipc_stream().unwrap() == twice.to_ipc_stream().unwrap());
     }
-    let other = inferred(r#"{"id": 1}"#).unwrap().to_ipc_stream();
+    let other = inferred(r#"{"id": 1}"#).unwrap().to_ipc_stream().unwrap();
     assert_refused(decode(&[file, file, &other]), Code::Schema, "file 3 of the input has other columns");
     assert_refused(decode(&[stream, b"{}"]), Code::InvalidInput, "data follows the end");
     for cut in (8..file.len()).step_by(8) {

@@ -86,6 +86,8 @@ pub(crate) enum Item {
     Text(Vec<u8>),
     /// A vector of structs of two 64-bit integers.
     Pairs(Vec<[u64; 2]>),
+    /// The same with three.
+    Triples(Vec<[u64; 3]>),
     Table(Vec<Item>),
     Tables(Vec<Item>),
 }
@@ -108,6 +110,10 @@ impl Item {
             out[slot..slot + 4].copy_from_slice(&offset.to_le_bytes());
             put(out, head, 4);
         };
+        let write_structs = |out: &mut Vec<u8>, count: usize, numbers: &[u64]| {
+            link(out, count);
+            numbers.iter().for_each(|number| out.extend_from_slice(&number.to_le_bytes()));
+        };
         let write_all = |out: &mut Vec<u8>, items: &[Item], slot_size: usize| {
             let first = out.len();
             out.resize(first + items.len() * slot_size, 0);
@@ -121,10 +127,8 @@ impl Item {
                 out.extend_from_slice(text);
                 out.push(0);
             }
-            Self::Pairs(pairs) => {
-                link(out, pairs.len());
-                pairs.as_flattened().iter().for_each(|value| out.extend_from_slice(&value.to_le_bytes()));
-            }
+            Self::Pairs(pairs) => write_structs(out, pairs.len(), pairs.as_flattened()),
+            Self::Triples(triples) => write_structs(out, triples.len(), triples.as_flattened()),
             Self::Tables(tables) => {
                 link(out, tables.len());
                 write_all(out, tables, 4);

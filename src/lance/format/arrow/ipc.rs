@@ -7,13 +7,13 @@ use crate::lance::format::compression::{lz4_frame, zstd};
 use crate::{Error, Result};
 use std::borrow::Cow;
 
-const FILE_MAGIC: &[u8] = b"ARROW1";
+pub(crate) const FILE_MAGIC: &[u8] = b"ARROW1";
 /// Starts each message, before its length.
 pub(crate) const CONTINUATION: [u8; 4] = [0xff; 4];
 
 /// The cases of a message's header.
 pub(crate) const SCHEMA: u64 = 1;
-const DICTIONARY_BATCH: u64 = 2;
+pub(crate) const DICTIONARY_BATCH: u64 = 2;
 pub(crate) const RECORD_BATCH: u64 = 3;
 
 pub(crate) struct Ipc<'a> {

@@ -1,71 +1,27 @@
-//! Writing an Arrow IPC stream of one batch.
+//! Writing rows as an Arrow IPC stream or file.
 
-use super::flatbuffer::Item::{self, Absent, Pairs, Scalar, Table, Tables, Text};
-use super::ipc::{CONTINUATION, RECORD_BATCH, SCHEMA};
-use super::kind::*;
+use super::flatbuffer::Item::{self, Pairs, Scalar, Table, Triples};
+use super::ipc::{CONTINUATION, DICTIONARY_BATCH, FILE_MAGIC, RECORD_BATCH, SCHEMA};
 use crate::lance::format::array::{Array, Kind};
 use crate::lance::format::bytes::{pack_bits, pad, put};
+use crate::lance::format::column::{Column, View};
 use crate::lance::format::data_type::Shape;
-use crate::lance::format::schema::Tree;
-use crate::lance::format::{DataType, Field, Metadata, Schema};
+use crate::lance::format::{DataType, Schema, dictionary, jsonb};
+use crate::{Error, Result, error};
 
-fn text(text: &str) -> Item {
-    Text(text.as_bytes().to_vec())
-}
+pub(crate) const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
+const METADATA_V5: u64 = 4;
 
-fn metadata(metadata: &Metadata) -> Item {
-    Tables(metadata.iter().map(|(key, value)| Table(vec![text(key), Text(value.clone())])).collect())
-}
-
-fn scalar_type(data_type: &DataType) -> (u64, Vec<Item>) {
-    match *data_type {
-        DataType::Bool => (BOOL, vec![]),
-        DataType::Int { width, signed } => (INT, vec![Scalar(width as u64 * 8), Scalar(signed.into())]),
-        DataType::Float { width } | DataType::Vector { width, .. } => (FLOAT, vec![Scalar(width as u64 / 4)]),
-        DataType::Text { large } => (if large { LARGE_UTF8 } else { UTF8 }, vec![]),
-        DataType::Binary { large } => (if large { LARGE_BINARY } else { BINARY }, vec![]),
-        DataType::Date32 => (DATE, vec![Scalar(0)]),
-        DataType::Date64 => (DATE, vec![Scalar(1)]),
-        DataType::Timestamp { unit, ref zone } => {
-            (TIMESTAMP, vec![Scalar(unit as u64), zone.as_deref().map_or(Absent, text)])
-        }
-    }
-}
-
-fn field(field: &Field, (kind, details): (u64, Vec<Item>), children: Vec<Item>) -> Item {
-    Table(vec![
-        text(&field.name),
-        Scalar(field.nullable.into()),
-        Scalar(kind),
-        Table(details),
-        Absent,
-        Tables(children),
-        metadata(&field.metadata),
-    ])
-}
-
-fn column((tree, array): (Tree, &Array)) -> Item {
-    let mut children: Vec<_> = tree.children().zip(&array.children).map(column).collect();
-    let data_type = match array.kind {
-        Kind::Scalar(ref data_type) => scalar_type(data_type),
-        Kind::Vector { ref item, dimension } => {
-            children.push(field(&Field::new("item", "", true), scalar_type(item), Vec::new()));
-            (FIXED_SIZE_LIST, vec![Scalar(dimension as u64)])
-        }
-        Kind::List { large } => (if large { LARGE_LIST } else { LIST }, vec![]),
-        Kind::Struct => (STRUCT, vec![]),
-        Kind::Null => (NULL, vec![]),
-    };
-    field(tree.field, data_type, children)
-}
-
-fn write_message(out: &mut Vec<u8>, case: u64, header: Item, body: &[u8]) {
-    const METADATA_V5: u64 = 4;
+/// Gives the message's position, and the sizes of its head and body, as a file's footer lists them.
+fn write_message(out: &mut Vec<u8>, case: u64, header: Item, body: &[u8]) -> [u64; 3] {
+    let start = out.len();
     let message = Table(vec![Scalar(METADATA_V5), Scalar(case), header, Scalar(body.len() as u64)]).encode();
     out.extend_from_slice(&CONTINUATION);
     put(out, message.len(), 4);
     out.extend_from_slice(&message);
+    let head = out.len() - start;
     out.extend_from_slice(body);
+    [start as u64, head as u64, body.len() as u64]
 }
 
 #[derive(Default)]
@@ -75,59 +31,148 @@ struct Body {
     nodes: Vec<[u64; 2]>,
     /// Each buffer's position and size.
     buffers: Vec<[u64; 2]>,
+    /// In the order of their ids.
+    dictionaries: Vec<Body>,
 }
 
 impl Body {
+    fn of(rows: &Array) -> Result<Self> {
+        let mut body = Self::default();
+        body.bytes.reserve(rows.size());
+        rows.children.iter().try_for_each(|column| body.array(column)).map(|()| body)
+    }
+
     fn buffer(&mut self, bytes: &[u8]) {
         self.buffers.push([self.bytes.len() as u64, bytes.len() as u64]);
         self.bytes.extend_from_slice(bytes);
         pad(&mut self.bytes, 8);
     }
 
-    fn offsets(&mut self, array: &Array, width: usize) {
+    fn node(&mut self, values: View) {
+        let nulls = values.nulls.iter().filter(|&&null| null).count();
+        self.nodes.push([values.rows() as u64, nulls as u64]);
+        self.buffer(&if nulls == 0 { Vec::new() } else { values.validity() });
+    }
+
+    fn offsets(&mut self, values: View, width: usize) {
         let mut offsets = Vec::new();
-        (0..array.len() + 1).for_each(|row| put(&mut offsets, array.view().start(row), width));
+        (0..values.rows() + 1).for_each(|row| put(&mut offsets, values.start(row), width));
         self.buffer(&offsets);
     }
 
-    fn array(&mut self, array: &Array) {
-        let values = array.view();
-        self.nodes.push([values.rows() as u64, values.nulls.iter().filter(|&&null| null).count() as u64]);
-        if array.kind == Kind::Null {
-            return;
-        }
-        self.buffer(&values.validity());
-        match (array.kind.shape(), &array.kind) {
-            (Some(Shape::Bit), _) => self.buffer(&pack_bits(&mut values.bytes.iter().map(|&byte| byte != 0))),
-            (Some(Shape::Scalar { .. }), _) => self.buffer(values.bytes),
-            (Some(Shape::Vector { dimension, .. }), _) => {
+    fn plain(&mut self, shape: Shape, values: View) {
+        self.node(values);
+        match shape {
+            Shape::Bit => return self.buffer(&pack_bits(&mut values.bytes.iter().map(|&byte| byte != 0))),
+            Shape::Scalar { .. } => {}
+            Shape::Vector { dimension, .. } => {
                 self.nodes.push([(values.rows() * dimension) as u64, 0]);
                 self.buffer(&[]);
-                self.buffer(values.bytes);
             }
-            (Some(Shape::Variable { offset_width }), _) => {
-                self.offsets(array, offset_width);
-                self.buffer(values.bytes);
-            }
-            (None, &Kind::List { large }) => self.offsets(array, if large { 8 } else { 4 }),
-            (None, _) => {}
+            Shape::Variable { offset_width } => self.offsets(values, offset_width),
         }
-        array.children.iter().for_each(|child| self.array(child));
+        self.buffer(values.bytes);
+    }
+
+    fn array(&mut self, array: &Array) -> Result<()> {
+        let values = array.view();
+        match (&array.kind, array.kind.shape()) {
+            (Kind::Scalar(DataType::Json), _) => {
+                self.plain(Shape::Variable { offset_width: 4 }, as_text(values)?.view())
+            }
+            (Kind::Dictionary { key, value }, _) => {
+                let numbered = dictionary::number(values, key).ok_or_else(|| too_many_values(array))?;
+                let mut dictionary = Self::default();
+                dictionary.plain(value.shape(), numbered.values.view());
+                self.dictionaries.push(dictionary);
+                self.plain(key.shape(), numbered.keys.view());
+            }
+            (_, Some(shape)) => self.plain(shape, values),
+            (Kind::Null, _) => self.nodes.push([values.rows() as u64; 2]),
+            (Kind::Struct, _) => self.node(values),
+            (kind, _) => {
+                self.node(values);
+                self.offsets(values, if *kind == (Kind::List { large: true }) { 8 } else { 4 });
+            }
+        }
+        array.children.iter().try_for_each(|child| self.array(child))
+    }
+
+    /// Writes the dictionaries and then the rows, and gives the place of each message.
+    fn write(self, rows: usize, out: &mut Vec<u8>) -> Vec<[u64; 3]> {
+        let batch = |rows, nodes, buffers| Table(vec![Scalar(rows), Pairs(nodes), Pairs(buffers)]);
+        let mut places = Vec::new();
+        for (id, Self { bytes, nodes, buffers, .. }) in (0..).zip(self.dictionaries) {
+            let header = Table(vec![Scalar(id), batch(nodes[0][0], nodes, buffers)]);
+            places.push(write_message(out, DICTIONARY_BATCH, header, &bytes));
+        }
+        places.push(write_message(out, RECORD_BATCH, batch(rows as u64, self.nodes, self.buffers), &self.bytes));
+        places
     }
 }
 
-pub(crate) fn write_stream(schema: &Schema, rows: &Array) -> Vec<u8> {
-    let mut out = Vec::new();
-    let mut body = Body::default();
-    rows.children.iter().for_each(|array| body.array(array));
-    let fields = schema.trees().zip(&rows.children).map(column).collect();
-    let rows = rows.len();
-    write_message(&mut out, SCHEMA, Table(vec![Absent, Tables(fields), metadata(&schema.metadata)]), &[]);
-    if rows > 0 {
-        let header = Table(vec![Scalar(rows as u64), Pairs(body.nodes), Pairs(body.buffers)]);
-        write_message(&mut out, RECORD_BATCH, header, &body.bytes);
+fn as_text(documents: View) -> Result<Column> {
+    let mut texts = Column::default();
+    for (row, &is_null) in documents.nulls.iter().enumerate() {
+        if !is_null {
+            texts.bytes.extend_from_slice(jsonb::to_text(documents.value(row))?.as_bytes());
+        }
+        texts.end_row(is_null);
     }
-    out.extend_from_slice(&CONTINUATION);
-    put(&mut out, 0, 4);
+    Ok(texts)
+}
+
+fn too_many_values(array: &Array) -> Error {
+    error!(
+        Unsupported,
+        "column \"{}\" has more distinct values than its dictionary's keys can number in one Arrow batch",
+        array.path
+    )
+}
+
+/// The start of a stream.
+pub(crate) fn schema_message(schema: &Schema) -> Vec<u8> {
+    let mut out = Vec::new();
+    write_message(&mut out, SCHEMA, super::schema::encode(schema), &[]);
     out
+}
+
+/// The messages of a stream that hold these rows: their dictionaries, which replace earlier ones, and a batch.
+/// Rows of several fragments may have more values than one dictionary can number, and then make several batches.
+pub(crate) fn batch_message(rows: &Array) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    if rows.len() > 1 && dictionary::overflowing(rows).is_some() {
+        for half in [0..rows.len() / 2, rows.len() / 2..rows.len()] {
+            let mut part = rows.empty();
+            part.append(rows, half);
+            out.append(&mut batch_message(&part)?);
+        }
+    } else if rows.len() > 0 {
+        Body::of(rows)?.write(rows.len(), &mut out);
+    }
+    Ok(out)
+}
+
+pub(crate) fn write_stream(schema: &Schema, rows: &Array) -> Result<Vec<u8>> {
+    Ok([&schema_message(schema)[..], &batch_message(rows)?, &END_OF_STREAM].concat())
+}
+
+/// A file may not replace a dictionary, so all rows go in one batch.
+pub(crate) fn write_file(schema: &Schema, batches: &[Array]) -> Result<Vec<u8>> {
+    let mut out = FILE_MAGIC.to_vec();
+    pad(&mut out, 8);
+    out.append(&mut schema_message(schema));
+    let mut places = Vec::new();
+    if let Some(first) = batches.first() {
+        let mut rows = first.empty();
+        batches.iter().for_each(|batch| rows.append(batch, 0..batch.len()));
+        places = Body::of(&rows)?.write(rows.len(), &mut out);
+    }
+    out.extend_from_slice(&END_OF_STREAM);
+    let batch = Vec::from_iter(places.pop());
+    let footer = Table(vec![Scalar(METADATA_V5), super::schema::encode(schema), Triples(places), Triples(batch)]).encode();
+    out.extend_from_slice(&footer);
+    put(&mut out, footer.len(), 4);
+    out.extend_from_slice(FILE_MAGIC);
+    Ok(out)
 }

@@ -194,6 +194,21 @@ impl Batch {
         })
     }
 
+    /// `rows` is a struct with a child for each of the schema's columns.
+    pub(crate) fn from_rows(schema: Schema, rows: Array) -> Self {
+        Self { schema, rows, is_from_text: false, may_be_cut_short: false }
+    }
+
+    /// The struct of its columns.
+    pub(crate) fn columns(&self) -> &Array {
+        &self.rows
+    }
+
+    /// The rows at these positions, in their order.
+    pub(crate) fn take(&self, positions: &[u32]) -> Self {
+        Self::from_rows(self.schema.clone(), self.rows.take(positions))
+    }
+
     /// Reads JSON Lines, a JSON array, an Arrow IPC stream or file, or the package's encoded rows.
     /// The rows must fit `schema`; without one, they give their own.
     pub fn decode(input: &[u8], schema: Option<&Schema>) -> Result<Self> {
@@ -294,7 +309,7 @@ impl Batch {
         Some(file.finish(&self.schema, name))
     }
 
-    pub fn to_ipc_stream(&self) -> Vec<u8> {
+    pub fn to_ipc_stream(&self) -> Result<Vec<u8>> {
         write_stream(&self.schema, &self.rows)
     }
 }
