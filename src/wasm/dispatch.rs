@@ -285,7 +285,9 @@ impl TableCall {
             Self::CheckoutLatest => Nothing(db.checkout(io, table, Revision::Latest).await?),
             Self::Restore => Nothing(db.restore(io, table).await?),
             Self::Add { options } => Number(db.add(io, table, rows, options).await?),
-            Self::CountRows { filter } => Number(db.count_rows(io, table, filter.as_deref().map(Where::new).as_ref()).await?),
+            Self::CountRows { filter } => {
+                Number(db.count_rows(io, table, filter.as_deref().map(Where::new).as_ref()).await?)
+            }
             Self::ListVersions { options } => Versions(db.list_versions(io, table, options).await?),
             Self::ListTags => Tags(db.list_tags(io, table).await?),
             Self::GetTag { tag } => Number(db.tag(io, table, &tag).await?.version),

@@ -21,11 +21,22 @@ pub(crate) struct Found {
 }
 
 impl Connection {
-    pub(super) async fn reader(&self, _io: &Io, _history: &History<'_>, _manifest: &Manifest) -> Result<Reader> {
+    pub(super) async fn reader(
+        &self,
+        _io: &Io,
+        _history: &History<'_>,
+        _manifest: &Manifest,
+    ) -> Result<Reader> {
         Ok(Reader)
     }
 
-    pub(crate) async fn query(&self, _io: &Io, _table: &mut Table, _query: &Query, _cursor: Option<Cursor>) -> Result<Found> {
+    pub(crate) async fn query(
+        &self,
+        _io: &Io,
+        _table: &mut Table,
+        _query: &Query,
+        _cursor: Option<Cursor>,
+    ) -> Result<Found> {
         Err(error!(Unsupported, "reading rows"))
     }
 }

@@ -123,8 +123,7 @@ impl<'a> Remote<'a> {
     pub(super) async fn create(self, io: &'a Io, table: &mut Table, mode: Mode, batch: &Batch) -> Result<()> {
         let call = table_call(&table.place.id, "create/", None);
         let stream = batch.to_ipc_stream()?;
-        let call =
-            call.map(|call| call.parameter("mode", mode.name()).body(ARROW_STREAM, stream));
+        let call = call.map(|call| call.parameter("mode", mode.name()).body(ARROW_STREAM, stream));
         match self.send_change(io, call).await {
             Err(error) if error.code() == Code::TableAlreadyExists && mode == Mode::ExistOk => {}
             created => return created,

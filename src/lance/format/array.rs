@@ -38,7 +38,8 @@ impl Kind {
             let (types, _is_ordered) = rest.rsplit_once(':')?;
             let (value, key) = types.rsplit_once(':')?;
             let key = DataType::parse(key).filter(|key| matches!(key, DataType::Int { .. }))?;
-            let value = DataType::parse(value).filter(|value| !matches!(value, DataType::Vector { .. } | DataType::Json))?;
+            let value = DataType::parse(value)
+                .filter(|value| !matches!(value, DataType::Vector { .. } | DataType::Json))?;
             return Some(Self::Dictionary { key, value });
         }
         if let Some(rest) = logical_type.strip_prefix("fixed_size_list:") {
@@ -130,7 +131,9 @@ pub(crate) fn field_path(parent: &str, name: &str) -> String {
 pub(crate) fn special_type(field: &Field) -> Option<&'static str> {
     field.metadata.iter().find_map(|(key, value)| match (key.as_str(), &value[..]) {
         ("lance-encoding:blob", _) | ("ARROW:extension:name", b"lance.blob.v2") => Some("blob"),
-        ("ARROW:extension:name", b"arrow.json" | b"lance.json") if field.logical_type != "json" => Some("json"),
+        ("ARROW:extension:name", b"arrow.json" | b"lance.json") if field.logical_type != "json" => {
+            Some("json")
+        }
         ("lance-encoding:packed" | "packed", _) if field.logical_type == "struct" => Some("packed struct"),
         _ => None,
     })
@@ -304,7 +307,9 @@ impl Array {
     /// Which of its own values holds the child's value at `position`.
     pub(crate) fn holder_of(&self, position: usize) -> usize {
         match self.kind {
-            Kind::List { .. } | Kind::Map => self.values.ends.partition_point(|&end| end as usize <= position),
+            Kind::List { .. } | Kind::Map => {
+                self.values.ends.partition_point(|&end| end as usize <= position)
+            }
             _ => position,
         }
     }

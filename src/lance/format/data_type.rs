@@ -141,7 +141,11 @@ impl DataType {
             _ => return None,
         };
         let is_valid = (1..=most_digits).contains(&precision) && (-most_digits..=precision).contains(&scale);
-        is_valid.then_some(Self::Decimal { width: bits as usize / 8, precision: precision as u8, scale: scale as i8 })
+        is_valid.then_some(Self::Decimal {
+            width: bits as usize / 8,
+            precision: precision as u8,
+            scale: scale as i8,
+        })
     }
 
     pub(crate) fn fixed_binary(width: usize) -> Option<Self> {
@@ -178,8 +182,12 @@ impl DataType {
             Self::Bool => Shape::Bit,
             Self::Int { width, .. } | Self::Float { width } => Shape::Scalar { width },
             Self::Decimal { width, .. } | Self::FixedBinary { width } => Shape::Scalar { width },
-            Self::Date32 | Self::Time { unit: TimeUnit::Second | TimeUnit::Millisecond } => Shape::Scalar { width: 4 },
-            Self::Date64 | Self::Timestamp { .. } | Self::Time { .. } | Self::Duration { .. } => Shape::Scalar { width: 8 },
+            Self::Date32 | Self::Time { unit: TimeUnit::Second | TimeUnit::Millisecond } => {
+                Shape::Scalar { width: 4 }
+            }
+            Self::Date64 | Self::Timestamp { .. } | Self::Time { .. } | Self::Duration { .. } => {
+                Shape::Scalar { width: 8 }
+            }
             Self::Json => Shape::Variable { offset_width: 8 },
             Self::Text { large } | Self::Binary { large } => {
                 Shape::Variable { offset_width: if large { 8 } else { 4 } }

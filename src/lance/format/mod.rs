@@ -34,8 +34,8 @@ pub(crate) use filter::{Filter, Parameters, Where, field_path};
 pub use rows::Batch;
 pub(crate) use rows::is_text;
 pub(crate) use scan::{DistanceType, Nearest, Query, Reader};
-pub(crate) use schema::{Metadata, Tree};
 pub use schema::{Field, Schema};
+pub(crate) use schema::{Metadata, Tree};
 #[cfg(feature = "internals")]
 pub use string_table::{StringTable, decode_strings};
 pub use string_table::{read_strings, write_strings};

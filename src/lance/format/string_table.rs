@@ -2,7 +2,7 @@
 
 use super::bytes::{corrupt, ensure, unsupported};
 use super::column::{Budget, ROW_OVERHEAD};
-use super::file::{FileReader, FileWriter};
+use super::file::{FileWriter, WholeFile};
 use super::{Field, FileFormat, Fragment, Manifest, NewFragment, Schema, Strings};
 use crate::base::io::{Io, Store, Task, join_all};
 use crate::base::order::sort_by;
@@ -149,7 +149,7 @@ impl TableReader<'_> {
         rows: usize,
         columns: &mut [Option<Strings>],
     ) -> Result<()> {
-        let file = FileReader::open(bytes)?;
+        let file = WholeFile::open(bytes)?;
         ensure(entry.size == 0 || entry.size == bytes.len() as u64, "its size differs from the manifest's")?;
         let mut top = None;
         for field in &self.schema.fields {

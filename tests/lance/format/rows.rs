@@ -30,7 +30,10 @@ fn nested_types_are_inferred_and_can_be_named() {
     let batch = inferred(rows).unwrap();
     assert_eq!(batch.schema(), &schema(expected));
     assert_eq!(&schema(&batch.schema().to_json().to_string()), batch.schema());
-    assert_eq!(Batch::decode(&batch.to_ipc_stream().unwrap(), None).unwrap().to_ipc_stream().unwrap(), batch.to_ipc_stream().unwrap());
+    assert_eq!(
+        Batch::decode(&batch.to_ipc_stream().unwrap(), None).unwrap().to_ipc_stream().unwrap(),
+        batch.to_ipc_stream().unwrap()
+    );
 }
 
 #[test]
@@ -58,7 +61,9 @@ fn every_form_of_arrow_gives_the_same_rows() {
     let plain = Batch::decode(&forms["stream.arrow"], None).unwrap();
     assert_eq!((plain.rows(), forms.len()), (9, 9));
     for bytes in forms.values().chain([&plain.to_ipc_stream().unwrap()]) {
-        assert!(Batch::decode(bytes, None).unwrap().to_ipc_stream().unwrap() == plain.to_ipc_stream().unwrap());
+        assert!(
+            Batch::decode(bytes, None).unwrap().to_ipc_stream().unwrap() == plain.to_ipc_stream().unwrap()
+        );
     }
 }
 

@@ -106,7 +106,12 @@ impl Body {
             let header = Table(vec![Scalar(id), batch(nodes[0][0], nodes, buffers)]);
             places.push(write_message(out, DICTIONARY_BATCH, header, &bytes));
         }
-        places.push(write_message(out, RECORD_BATCH, batch(rows as u64, self.nodes, self.buffers), &self.bytes));
+        places.push(write_message(
+            out,
+            RECORD_BATCH,
+            batch(rows as u64, self.nodes, self.buffers),
+            &self.bytes,
+        ));
         places
     }
 }
@@ -170,7 +175,9 @@ pub(crate) fn write_file(schema: &Schema, batches: &[Array]) -> Result<Vec<u8>> 
     }
     out.extend_from_slice(&END_OF_STREAM);
     let batch = Vec::from_iter(places.pop());
-    let footer = Table(vec![Scalar(METADATA_V5), super::schema::encode(schema), Triples(places), Triples(batch)]).encode();
+    let footer =
+        Table(vec![Scalar(METADATA_V5), super::schema::encode(schema), Triples(places), Triples(batch)])
+            .encode();
     out.extend_from_slice(&footer);
     put(&mut out, footer.len(), 4);
     out.extend_from_slice(FILE_MAGIC);

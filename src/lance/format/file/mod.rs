@@ -1,9 +1,11 @@
 //! The data file format: columns of pages, then their metadata, then a footer.
 
 mod read;
+mod whole;
 mod write;
 
-pub(super) use read::FileReader;
+pub(super) use read::{Fetched, FileReader};
+pub(super) use whole::WholeFile;
 pub(super) use write::FileWriter;
 
 use crate::{Result, error};

@@ -14,19 +14,39 @@ fn unread<'a, T>() -> Task<'a, Result<T>> {
 }
 
 impl Reader {
-    pub(crate) fn deleted<'a>(&'a self, _io: &'a Io, _fragment: &'a Fragment) -> Task<'a, Result<Rc<RoaringBitmap>>> {
+    pub(crate) fn deleted<'a>(
+        &'a self,
+        _io: &'a Io,
+        _fragment: &'a Fragment,
+    ) -> Task<'a, Result<Rc<RoaringBitmap>>> {
         unread()
     }
 
-    pub(crate) fn blocks<'a>(&'a self, _io: &'a Io, _fragment: &'a Fragment, _columns: &'a Schema) -> Task<'a, Result<Vec<Range<u64>>>> {
+    pub(crate) fn blocks<'a>(
+        &'a self,
+        _io: &'a Io,
+        _fragment: &'a Fragment,
+        _columns: &'a Schema,
+    ) -> Task<'a, Result<Vec<Range<u64>>>> {
         unread()
     }
 
-    pub(crate) fn read<'a>(&'a self, _io: &'a Io, _fragment: &'a Fragment, _columns: &'a Schema, _rows: &'a [Range<u64>]) -> Task<'a, Result<Array>> {
+    pub(crate) fn read<'a>(
+        &'a self,
+        _io: &'a Io,
+        _fragment: &'a Fragment,
+        _columns: &'a Schema,
+        _rows: &'a [Range<u64>],
+    ) -> Task<'a, Result<Array>> {
         unread()
     }
 
-    pub(crate) fn matching<'a>(&'a self, _io: &'a Io, _fragment: &'a Fragment, _filter: &'a Filter) -> Task<'a, Result<RoaringBitmap>> {
+    pub(crate) fn matching<'a>(
+        &'a self,
+        _io: &'a Io,
+        _fragment: &'a Fragment,
+        _filter: &'a Filter,
+    ) -> Task<'a, Result<RoaringBitmap>> {
         unread()
     }
 }

@@ -1,35 +1,33 @@
-//! Reading string columns from a data file.
+//! Reading rows from a data file.
+//!
+//! Nothing here waits. A call that lacks bytes notes their ranges in [`Fetched`] and gives `None`; the caller
+//! fetches them and calls again.
 
 mod arrays;
-mod integers;
-mod layouts;
-mod values;
+mod fetched;
+mod page;
+
+pub(crate) use fetched::Fetched;
 
 use super::{FileFormat, MAGIC};
-use crate::lance::format::Strings;
-use crate::lance::format::bytes::{Cursor, corrupt, ensure, slice};
-use crate::lance::format::column::{Budget, Column, ROW_OVERHEAD};
-use crate::lance::format::proto::{any, column, direct_encoding, encoding, page};
-use crate::lance::format::protobuf::Message;
+use crate::lance::format::DataFile;
+use crate::lance::format::array::Array;
+use crate::lance::format::bytes::{Cursor, corrupt, ensure, slice, truncated, unsupported};
+use crate::lance::format::column::Budget;
+use crate::lance::format::schema::Tree;
 use crate::{Error, Result, error};
+use page::Page;
+use std::ops::Range;
 
-pub(crate) struct FileReader<'a> {
-    file: &'a [u8],
-    /// A position and a size for each column's metadata.
-    column_table: &'a [u8],
+const FOOTER: u64 = 40;
+/// The end of a file that is asked for first. It nearly always holds all of the columns' metadata.
+const TAIL: u64 = 64 << 10;
+/// In MiB.
+const METADATA_LIMIT: u64 = 64;
+
+pub(crate) struct FileReader {
     format: FileFormat,
-}
-
-struct Page<'a> {
-    rows: usize,
-    buffers: Vec<&'a [u8]>,
-    /// An `ArrayEncoding` in format 2.0, a `PageLayout` after it.
-    encoding: Message<'a>,
-}
-
-fn buffer<'a>(buffers: &[&'a [u8]], index: u64) -> Result<&'a [u8]> {
-    let found = usize::try_from(index).ok().and_then(|index| buffers.get(index));
-    found.copied().ok_or_else(|| corrupt("a page lacks a buffer that its encoding needs"))
+    columns: Vec<Vec<Page>>,
 }
 
 #[cold]
@@ -40,9 +38,11 @@ fn unknown(kind: &str, case: u64) -> Error {
     )
 }
 
-impl<'a> FileReader<'a> {
-    pub(crate) fn open(file: &'a [u8]) -> Result<Self> {
-        let footer = file.last_chunk::<40>().filter(|footer| footer.ends_with(MAGIC));
+impl FileReader {
+    pub(crate) fn open(file: &Fetched) -> Result<Option<Self>> {
+        let tail_size = file.size().min(TAIL);
+        let Some(tail) = file.get(file.size() - tail_size, tail_size)? else { return Ok(None) };
+        let footer = tail.last_chunk::<{ FOOTER as usize }>().filter(|footer| footer.ends_with(MAGIC));
         let footer = footer.ok_or_else(|| corrupt("it does not end like a Lance data file"))?;
         let number = |position, width| Cursor::at(footer, position)?.uint(width);
         let format = match (number(32, 2)?, number(34, 2)?) {
@@ -56,89 +56,54 @@ impl<'a> FileReader<'a> {
                 ));
             }
         };
-        Ok(Self { file, column_table: slice(file, number(8, 8)?, number(28, 4)? * 16)?, format })
-    }
-
-    /// The pages of a column, which must hold `rows` rows between them.
-    fn pages(&self, column: u64, rows: usize) -> Result<Vec<Page<'a>>> {
-        const MISCOUNTED: &str = "its row count differs from the manifest's";
-        let mut entry = Cursor::at(self.column_table, column.saturating_mul(16))?;
-        let metadata = Message::parse(slice(self.file, entry.uint(8)?, entry.uint(8)?)?)?;
-        let mut pages = Vec::new();
-        let mut rows_left = rows as u64;
-        for page in metadata.messages(column::PAGES)? {
-            rows_left = rows_left.checked_sub(page.int(page::ROWS)).ok_or_else(|| corrupt(MISCOUNTED))?;
-            let mut buffers = Vec::new();
-            for (position, size) in
-                page.ints(page::BUFFER_POSITIONS)?.into_iter().zip(page.ints(page::BUFFER_SIZES)?)
-            {
-                buffers.push(slice(self.file, position, size)?);
-            }
-            let direct = page.message(page::ENCODING)?.message(encoding::DIRECT)?;
-            let encoding = direct.message(direct_encoding::CONTENT)?.message(any::VALUE)?;
-            if page.int(page::ROWS) > 0 {
-                pages.push(Page { rows: page.int(page::ROWS) as usize, buffers, encoding });
-            }
+        let start = number(0, 8)?;
+        let size = file.size().checked_sub(start).ok_or_else(truncated)?;
+        if size > METADATA_LIMIT << 20 {
+            return Err(error!(Unsupported, "its metadata is over the limit of {METADATA_LIMIT} MiB"));
         }
-        ensure(rows_left == 0, MISCOUNTED)?;
-        Ok(pages)
-    }
-
-    pub(crate) fn strings(&self, column: u64, rows: usize, budget: &mut Budget) -> Result<Strings> {
-        let pages = self.pages(column, rows)?;
-        budget.spend(rows as u64, ROW_OVERHEAD)?;
-        let mut out =
-            Column { bytes: Vec::new(), ends: Vec::with_capacity(rows), nulls: Vec::with_capacity(rows) };
-        for page in &pages {
-            let first = out.ends.len();
-            if self.format == FileFormat::V2_0 {
-                arrays::strings(page, &mut out, budget)?;
-            } else if let Some(symbols) = layouts::strings(page, &mut out, budget)? {
-                symbols.expand(&mut out, first, budget)?;
-            }
+        let Some(metadata) = file.get(start, size)? else { return Ok(None) };
+        let at = |position: u64, length| slice(metadata, position.wrapping_sub(start), length);
+        // A position and a size for each column's metadata.
+        let mut table = Cursor(at(number(8, 8)?, number(28, 4)? * 16)?);
+        let mut columns = Vec::new();
+        let mut total = 0;
+        while !table.0.is_empty() {
+            let column = at(table.uint(8)?, table.uint(8)?)?;
+            total += column.len();
+            ensure(total <= metadata.len(), "its columns share their metadata")?;
+            columns.push(Page::list(column, file.size())?);
         }
-        Strings::from_column(out)
+        Ok(Some(Self { format, columns }))
     }
 
-    /// True only if the column's pages prove it, whatever its type.
-    pub(crate) fn is_all_null(&self, column: u64, rows: usize) -> Result<bool> {
-        for page in &self.pages(column, rows)? {
-            let all_null = match self.format {
-                FileFormat::V2_0 => arrays::is_all_null(page)?,
-                _ => layouts::is_all_null(page)?,
-            };
-            if !all_null {
-                return Ok(false);
-            }
+    /// About the memory that it holds. It grows as pages are read.
+    pub(crate) fn bytes(&self) -> usize {
+        self.columns.iter().flatten().map(Page::bytes).sum::<usize>() + size_of_val(&self.columns[..])
+    }
+
+    /// The pages of one of the file's columns, as [`DataFile::column_of`] numbers them.
+    fn pages(&self, column: u64) -> Result<&[Page]> {
+        let found = usize::try_from(column).ok().and_then(|column| self.columns.get(column));
+        Ok(found.ok_or_else(|| corrupt("it lacks a column that the manifest names"))?)
+    }
+
+    /// Reads `rows`, which are sorted and disjoint. `column` may be a struct with only some of its children.
+    pub(in crate::lance::format) fn read(
+        &self,
+        file: &mut Fetched,
+        entry: &DataFile,
+        column: Tree,
+        rows: &[Range<u64>],
+        budget: &mut Budget,
+    ) -> Result<Option<Array>> {
+        match self.format {
+            FileFormat::V2_0 => arrays::read(self, file, entry, column, rows, budget),
+            _ => Err(unsupported("reading file formats 2.1 and 2.2")),
         }
-        Ok(true)
     }
-}
 
-/// The index of a null row.
-const NULL: u32 = u32::MAX;
-
-/// Appends the values that `indices` pick from `dictionary`, a run of equal ones at a time.
-fn gather(dictionary: &Column, indices: &[u32], out: &mut Column, budget: &mut Budget) -> Result<()> {
-    let dictionary = dictionary.view();
-    let mut runs = Vec::new();
-    let mut start = 0;
-    let mut size = 0;
-    while let Some(&index) = indices.get(start) {
-        let mut end = start + 1;
-        while end < indices.len() && indices[end] == index {
-            end += 1;
-        }
-        let value = match dictionary.nulls.get(index as usize) {
-            Some(false) => Some(dictionary.value(index as usize)),
-            None if index != NULL => return Err(corrupt("an index points past the end of its dictionary")),
-            _ => None,
-        };
-        size += value.map_or(0, |value| value.len() as u64) * (end - start) as u64;
-        runs.push((value, end - start));
-        start = end;
+    /// About how many bytes a row of the column takes once decoded.
+    pub(in crate::lance::format) fn row_bytes(&self, _entry: &DataFile, _column: Tree) -> u64 {
+        64
     }
-    out.bytes.reserve(budget.spend(size, 1)?);
-    runs.into_iter().for_each(|(value, rows)| out.repeat(value, rows));
-    Ok(())
 }
