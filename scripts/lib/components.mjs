@@ -92,6 +92,7 @@ const COMPONENTS = {
     "duckdb==1.5.5",
     ...["avro", "httpfs", "iceberg"].map((name) => `duckdb-extension-${name}==1.5.5`),
   ]),
+  "duckdb-lance": fromPypi("duckdb-lance", "python", ["duckdb==1.5.5", "duckdb-extension-lance==1.5.5"]),
   pyiceberg: fromPypi("pyiceberg", "python", ["pyiceberg[pyarrow,sql-sqlite,snappy]==0.12.0"]),
   "gcs-emulator": fromPypi("gcs-emulator", "gcp-storage-emulator", ["gcp-storage-emulator==2026.7.19"]),
   pyspark: fromPypi("pyspark", "python", ["pyspark==4.3.0"]),
