@@ -110,7 +110,16 @@ pub(super) mod array {
     pub(crate) use case::*;
 
     messages! {
-        case { FLAT = 1, NULLABLE = 2, FIXED_SIZE_LIST = 3, LIST = 4, STRUCT = 5, BINARY = 6, DICTIONARY = 7 }
+        case {
+            FLAT = 1,
+            NULLABLE = 2,
+            FIXED_SIZE_LIST = 3,
+            LIST = 4,
+            STRUCT = 5,
+            BINARY = 6,
+            DICTIONARY = 7,
+            FSST = 8,
+        }
         flat { BITS = 1, BUFFER = 2, COMPRESSION = 3 }
         /// A `PLACE` of zero is the page itself.
         buffer { INDEX = 1, PLACE = 2 }
@@ -122,6 +131,7 @@ pub(super) mod array {
         list { OFFSETS = 1, NULL_ADJUSTMENT = 2, ITEM_COUNT = 3 }
         binary { OFFSETS = 1, BYTES = 2, NULL_ADJUSTMENT = 3 }
         dictionary { INDICES = 1, ITEMS = 2, ITEM_COUNT = 3 }
+        fsst { VALUES = 1, SYMBOLS = 2 }
     }
 }
 
