@@ -17,6 +17,7 @@
 //! ```
 
 mod catalog;
+mod change;
 mod cleanup;
 mod clone;
 mod connect;
@@ -32,6 +33,7 @@ mod presence;
 mod query;
 mod remote;
 mod restore;
+mod revise;
 mod served;
 mod state;
 mod table;
@@ -39,6 +41,7 @@ mod tags;
 mod write;
 
 pub(crate) use crate::lance::format::tags::Tag;
+pub use change::{Deleted, Merge, Merged};
 pub(crate) use cleanup::Cleaned;
 pub use connect::Context;
 pub use optimize::{OptimizeOptions, Optimized};

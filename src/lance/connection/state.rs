@@ -58,8 +58,7 @@ impl Table {
         self.pinned.then_some(self.version)
     }
 
-    /// The mode of an `add` with these options, if the table can take one.
-    pub(super) fn add_mode(&self, options: AddOptions) -> Result<Mode> {
+    pub(super) fn check_unpinned(&self) -> Result<()> {
         if self.pinned {
             let (name, version) = (self.place.name(), self.version);
             return Err(error!(
@@ -67,6 +66,12 @@ impl Table {
                 "{name} is checked out at version {version}; call checkoutLatest first"
             ));
         }
+        Ok(())
+    }
+
+    /// The mode of an `add` with these options, if the table can take one.
+    pub(super) fn add_mode(&self, options: AddOptions) -> Result<Mode> {
+        self.check_unpinned()?;
         Ok(if options.mode == Some(AddMode::Overwrite) { Mode::Replace } else { Mode::Append })
     }
 }

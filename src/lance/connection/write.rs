@@ -84,9 +84,8 @@ impl Connection {
         let outcome = write.commit(io, &history, table.seen.as_ref()).await;
         let is_gone = outcome.as_ref().is_err_and(|error| error.code() == Code::TableNotFound);
         write.discard(io, &history, is_gone).await;
-        if let (true, Some(directory), [_]) = (is_gone, self.directory(), &table.place.id[..]) {
-            // A migration may have taken the version that was just withdrawn for a table.
-            directory.forget_dropped(io, vec![table.place.id[..].into()]).await.ok();
+        if is_gone {
+            self.forget_dropped(io, &table.place.id).await;
         }
         match write.identity {
             Identity::Same => table.show(io, &outcome?.manifest),
@@ -95,6 +94,13 @@ impl Connection {
         }
         self.note_change(io, &table.place.id);
         Ok(())
+    }
+
+    /// A migration may have taken a version that was just withdrawn for a table.
+    pub(super) async fn forget_dropped(&self, io: &Io, id: &[String]) {
+        if let (Some(directory), [_]) = (self.directory(), id) {
+            directory.forget_dropped(io, vec![id.into()]).await.ok();
+        }
     }
 }
 

@@ -76,18 +76,23 @@ messages! {
     row_ids { SEGMENTS = 1 }
     row_versions { RUNS = 1 }
     version_run { ROWS = 1, VERSION = 2 }
-    segment { RANGE = 1 }
-    range { START = 1, END = 2 }
+    segment { RANGE = 1, RANGE_WITH_HOLES = 2, RANGE_WITH_BITMAP = 3, SORTED_ARRAY = 4, ARRAY = 5 }
+    /// Each of the three segments that are ranges.
+    range { START = 1, END = 2, HOLES = 3, BITMAP = 3 }
+    number_array { U16 = 1, U32 = 2, U64 = 3 }
+    packed_numbers { BASE = 1, OFFSETS = 2 }
     index_section { INDICES = 1 }
     index { UUID = 1, NAME = 3, FRAGMENTS = 5, BASE_ID = 9, FILES = 10 }
     index_uuid { BYTES = 1 }
     index_file { PATH = 1 }
 }
 
-// A transaction, which holds one of the four operations.
+// A transaction, which holds one operation.
 messages! {
-    transaction { READ_VERSION = 1, UUID = 2, APPEND = 100, OVERWRITE = 102, RESTORE = 106, CLONE = 113 }
+    transaction { READ_VERSION = 1, UUID = 2, APPEND = 100, DELETE = 101, OVERWRITE = 102, RESTORE = 106, UPDATE = 108, CLONE = 113 }
     append { FRAGMENTS = 1 }
+    delete { UPDATED_FRAGMENTS = 1, REMOVED_IDS = 2, PREDICATE = 3 }
+    update { REMOVED_IDS = 1, UPDATED_FRAGMENTS = 2, NEW_FRAGMENTS = 3, REWRITTEN_FIELDS = 6 }
     /// Its fragments have the same number as an append's.
     overwrite { FIELDS = 2, SCHEMA_METADATA = 3 }
     restore { VERSION = 1 }

@@ -1,11 +1,11 @@
 //! From one version of a table to the next: create, overwrite, append, restore and clone.
 
-use super::{BasePath, Fragment, Manifest, NewFragment, features};
+use super::{BasePath, Fragment, Lineage, Manifest, NewFragment, features};
 use crate::base::io::Io;
 use crate::lance::format::bytes::corrupt;
 use crate::lance::format::proto::{
-    append, base_path, clone, data_file, deletion_file, fragment, index, index_section, overwrite, range,
-    restore, row_ids, row_versions, segment, transaction, version_run,
+    append, base_path, clone, data_file, deletion_file, fragment, index, index_section, overwrite, restore,
+    transaction,
 };
 use crate::lance::format::protobuf::{Builder, Message, message};
 use crate::lance::format::rows::is_required;
@@ -30,11 +30,6 @@ impl Stamp {
 fn successor(number: u64, step: u64, limit: u64) -> Result<u64> {
     let next = number.checked_add(step).filter(|&next| next <= limit);
     next.ok_or_else(|| corrupt("a version, fragment, field or row number is at its limit"))
-}
-
-/// A `U64Segment` that holds one range.
-fn range(start: u64, end: u64) -> Builder {
-    message().child(segment::RANGE, message().int(range::START, start).int(range::END, end))
 }
 
 /// A copy of `entry` that names `base` in field `number`, unless it already names a base.
@@ -166,7 +161,7 @@ impl Manifest {
         Ok(clone.stamped(self.version, transaction::CLONE, operation, stamp))
     }
 
-    fn next(&self) -> Result<Self> {
+    pub(super) fn next(&self) -> Result<Self> {
         features::check_writable(self.writer_flags)?;
         let mut next = self.clone();
         // Numbers with the top bit set are Lance's detached versions.
@@ -183,6 +178,12 @@ impl Manifest {
 
     /// Adds the fragment, and returns the start of the operation that says so.
     fn add(&mut self, new: &NewFragment) -> Result<Builder> {
+        Ok(message().child(append::FRAGMENTS, self.add_fragment(new, Lineage::default())?))
+    }
+
+    /// Adds the fragment last, under the next id, and returns it as it is without one. With stable row ids, its
+    /// first rows are those of `moved`, and the rest are new.
+    pub(super) fn add_fragment(&mut self, new: &NewFragment, mut moved: Lineage) -> Result<Builder> {
         let stored = self
             .schema
             .select(&|old| is_required(old) || new.schema.columns().any(|new| new.name == old.field.name));
@@ -200,21 +201,25 @@ impl Manifest {
         let mut fragment = unnumbered.clone().int(fragment::ID, id);
         if self.has_stable_row_ids() {
             let first = self.next_row_id;
-            self.next_row_id = successor(first, new.rows, u64::MAX)?;
-            let run = message()
-                .child(version_run::ROWS, range(0, new.rows))
-                .int(version_run::VERSION, self.version);
-            let versions = message().child(row_versions::RUNS, run);
-            fragment = fragment
-                .child(fragment::ROW_IDS, message().child(row_ids::SEGMENTS, range(first, self.next_row_id)))
-                .bytes(fragment::UPDATED_AT, &versions.0)
-                .bytes(fragment::CREATED_AT, &versions.0);
+            let created = new.rows.saturating_sub(moved.len());
+            self.next_row_id = successor(first, created, u64::MAX)?;
+            moved.push_new(first, created, self.version);
+            fragment = moved.encode_into(fragment);
         }
         self.fragments.push(Fragment::decode(Message::parse(&fragment.0)?)?);
-        Ok(message().child(append::FRAGMENTS, unnumbered))
+        Ok(unnumbered)
     }
 
-    fn stamped(mut self, read_version: u64, case: u64, operation: Builder, stamp: Stamp) -> Self {
+    /// Sets or clears the flag, after fragments have changed.
+    pub(super) fn flag_deletion_files(&mut self) {
+        self.reader_flags &= !features::DELETION_FILES;
+        self.writer_flags &= !features::DELETION_FILES;
+        if self.fragments.iter().any(|fragment| fragment.deletion.is_some()) {
+            self.set_flag(features::DELETION_FILES);
+        }
+    }
+
+    pub(super) fn stamped(mut self, read_version: u64, case: u64, operation: Builder, stamp: Stamp) -> Self {
         self.timestamp = stamp.now;
         self.transaction_file.clear();
         self.transaction = message()

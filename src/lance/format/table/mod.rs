@@ -10,6 +10,7 @@ mod fragment;
 mod manifest;
 pub(crate) mod publish;
 pub(crate) mod removal;
+mod row_ids;
 mod stats;
 pub(crate) mod tags;
 mod versions;
@@ -21,6 +22,7 @@ pub use fragment::{DeletionFile, Fragment, NewFragment};
 pub(crate) use manifest::BasePath;
 pub use manifest::Manifest;
 pub(crate) use manifest::{Need, NeedKind};
+pub(crate) use row_ids::Lineage;
 pub(crate) use versions::VersionFile;
 pub use versions::{Naming, latest_version, list_versions, read_manifest};
 pub(crate) use versions::{

@@ -7,6 +7,7 @@ use super::versions::HINT;
 use super::{Fragment, Manifest, Naming, Newest, Version, VersionFile, newest_versions, read_manifest};
 use crate::base::io::{Io, Retry, Store};
 use crate::{Code, Error, Result, error};
+use std::collections::BTreeSet;
 
 /// How a create-if-absent ended.
 pub(crate) enum Created {
@@ -185,7 +186,23 @@ async fn may_be_late(io: &Io, table: &Store, ours: &Version, later: &VersionFile
         || super::tags::referenced_versions(io, table).await?.contains(&(ours.file.version - 1)))
 }
 
-/// Settles a version of rows whose file was just created. Later versions build on it if they name its new file.
+/// Whether a `later` version builds on `ours`, if their fragments and those of our `base` tell.
+fn builds_on(base: &[Fragment], ours: &[Fragment], later: &[Fragment]) -> Option<bool> {
+    let keys = |fragments: &[Fragment]| BTreeSet::from_iter(fragments.iter().flat_map(Fragment::keys));
+    let (inherited, own) = (keys(base), keys(ours));
+    if keys(later).iter().any(|key| own.contains(key) && !inherited.contains(key)) {
+        return Some(true);
+    }
+    let is_new = |new: &&Fragment| !base.iter().any(|old| old.id == new.id && old.files == new.files);
+    let has_other_past = match ours.last().filter(is_new) {
+        Some(new) => later.iter().any(|namesake| namesake.id == new.id),
+        // A delete or a restore need not bring a fragment. Then those that it changed or removed tell.
+        None => later.iter().any(|old| !ours.contains(old) && base.contains(old)),
+    };
+    has_other_past.then_some(false)
+}
+
+/// Settles a version of rows whose file was just created.
 pub(crate) async fn confirm(
     io: &Io,
     table: &Store,
@@ -198,23 +215,11 @@ pub(crate) async fn confirm(
             Standing::Dropped => return Ok(Outcome::Dropped),
             Standing::Followed { next, has_base } => (next, has_base),
         };
-        let is_new = |new: &&Fragment| base.is_none_or(|base| !base.manifest.fragments.contains(new));
-        let new = ours.manifest.fragments.last().filter(is_new);
         let later = read_manifest(io, table, &next.object.key).await?.map(|manifest| manifest.fragments);
-        let namesake = later.iter().flatten().find(|fragment| Some(fragment.id) == new.map(|new| new.id));
-        // A restore need not bring a fragment. Then those that it removed tell whether later versions build on it.
-        let is_removed = |old: &Fragment| {
-            base.is_some_and(|base| base.manifest.fragments.contains(old))
-                && !ours.manifest.fragments.contains(old)
-        };
-        if new.is_none() && later.iter().flatten().any(is_removed) {
-            return withdraw(io, table, ours).await.map(|()| Outcome::Withdrawn);
-        }
-        match new.zip(namesake) {
-            Some((new, namesake)) if new.keys().iter().any(|key| namesake.keys().contains(key)) => {
-                Ok(Outcome::Committed)
-            }
-            Some(_) => withdraw(io, table, ours).await.map(|()| Outcome::Withdrawn),
+        let earlier = base.map_or(&[][..], |base| &base.manifest.fragments);
+        match builds_on(earlier, &ours.manifest.fragments, &later.unwrap_or_default()) {
+            Some(true) => Ok(Outcome::Committed),
+            Some(false) => withdraw(io, table, ours).await.map(|()| Outcome::Withdrawn),
             None if base.is_none() && ours.file.version + 1 == next.version => Ok(Outcome::Committed),
             None if has_base && !may_be_late(io, table, ours, &next).await? => Ok(Outcome::Committed),
             None => Err(error!(
