@@ -89,12 +89,14 @@ messages! {
 
 // A transaction, which holds one operation.
 messages! {
-    transaction { READ_VERSION = 1, UUID = 2, APPEND = 100, DELETE = 101, OVERWRITE = 102, RESTORE = 106, UPDATE = 108, CLONE = 113 }
+    transaction { READ_VERSION = 1, UUID = 2, APPEND = 100, DELETE = 101, OVERWRITE = 102, REWRITE = 104, RESTORE = 106, RESERVE_FRAGMENTS = 107, UPDATE = 108, CLONE = 113 }
     append { FRAGMENTS = 1 }
     delete { UPDATED_FRAGMENTS = 1, REMOVED_IDS = 2, PREDICATE = 3 }
     update { REMOVED_IDS = 1, UPDATED_FRAGMENTS = 2, NEW_FRAGMENTS = 3, REWRITTEN_FIELDS = 6 }
     /// Its fragments have the same number as an append's.
     overwrite { FIELDS = 2, SCHEMA_METADATA = 3 }
+    rewrite { GROUPS = 3 }
+    rewrite_group { OLD_FRAGMENTS = 1, NEW_FRAGMENTS = 2 }
     restore { VERSION = 1 }
     clone { IS_SHALLOW = 1, SOURCE_VERSION = 3, SOURCE_PATH = 4 }
 }

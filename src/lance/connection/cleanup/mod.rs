@@ -9,6 +9,7 @@ use super::history::History;
 use super::identity::Seen;
 use super::{Connection, Table, unless};
 use crate::base::io::{Io, Object, Properties, Store, each};
+use crate::base::order::gather;
 use crate::lance::format::cleaning::{self, NotesAndHolds};
 use crate::lance::format::{Manifest, VERSIONS, Version, VersionFile, count_superseded, read_manifest, tags};
 use crate::lance::namespace::dir::{DirectoryNamespace, Survey};
@@ -22,6 +23,25 @@ const FOLDERS: [&str; 4] = ["data/", "_deletions/", "_indices/", "_transactions/
 /// Version files grow with their table, and those being read are all in memory.
 const VERSIONS_AT_ONCE: usize = 16;
 const MAX_LOOKS: usize = 20;
+/// As in LanceDB, a cleanup leaves the last week alone unless told otherwise.
+const DEFAULT_AGE_MS: i64 = 7 * 86_400_000;
+
+/// The time by which a version must have been replaced, from that time itself or an age such as `7d`.
+pub(crate) fn cutoff(io: &Io, time: Option<i64>, age: Option<&str>) -> Result<i64> {
+    let age = age.map_or(Ok(DEFAULT_AGE_MS), crate::base::time::parse_age)?;
+    Ok(time.unwrap_or(io.now().saturating_sub(age)))
+}
+
+/// What a cleanup may remove.
+pub(super) struct Rules {
+    pub older_than: i64,
+    /// The versions before this one are old enough, whatever storage's clock says.
+    pub below_version: u64,
+    /// Whether files that no version names go too, if they are as old. One may be a writer's that has yet to commit.
+    pub unverified: bool,
+    pub dry_run: bool,
+    pub force: bool,
+}
 
 /// What a cleanup removed, or would.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -180,9 +200,23 @@ impl Cleanup<'_> {
 
     /// Only files that storage lists are deleted, so no version can lead out of the table's folder.
     async fn garbage(&self) -> Result<Vec<Object>> {
-        let list = async |folder| Ok(self.history.store.list_all(self.io, folder, false).await?.objects);
-        let files = each(FOLDERS, list).await?.into_iter().flatten();
-        Ok(files.filter(|file| self.is_garbage(&file.key)).collect())
+        let mut files = self.history.stored_files().await?;
+        files.retain(|file| self.is_garbage(&file.key));
+        Ok(files)
+    }
+}
+
+impl History<'_> {
+    /// All files of the kinds that a version names.
+    async fn stored_files(&self) -> Result<Vec<Object>> {
+        let list = async |folder| Ok(self.store.list_all(self.io, folder, false).await?.objects);
+        Ok(each(FOLDERS, list).await?.into_iter().flatten().collect())
+    }
+
+    pub(super) async fn has_files_beside(&self, version: &Manifest) -> Result<bool> {
+        let named = named_by(version)?;
+        let named: BTreeSet<_> = gather(named.iter().map(|(key, _)| identity(key)));
+        Ok(self.stored_files().await?.iter().any(|file| !named.contains(identity(&file.key))))
     }
 }
 
@@ -197,6 +231,11 @@ impl Connection {
         dry_run: bool,
         force: bool,
     ) -> Result<Cleaned> {
+        self.clean(io, table, Rules { older_than, below_version: 0, unverified: false, dry_run, force }).await
+    }
+
+    pub(super) async fn clean(&self, io: &Io, table: &mut Table, rules: Rules) -> Result<Cleaned> {
+        let Rules { older_than, below_version, unverified, dry_run, force } = rules;
         if self.remote().is_some() {
             return Err(error!(NotSupported, "a remote database cleans its tables up itself"));
         }
@@ -210,7 +249,8 @@ impl Connection {
         let latest = history.own_latest(table.seen.as_ref()).await?;
         let named = named_by(&latest.manifest)?;
         table.seen = Some(Seen::of(&latest.manifest));
-        old.truncate(count_superseded(io, store, &old, older_than).await?);
+        let superseded = count_superseded(io, store, &old, older_than).await?;
+        old.truncate(superseded.max(old.partition_point(|file| file.version < below_version)));
         old.retain(|file| file.version < latest.file.version);
         if !old.is_empty() {
             let referenced = tags::referenced_versions(io, store).await?;
@@ -218,7 +258,7 @@ impl Connection {
         }
         let NotesAndHolds { live, expired } = NotesAndHolds::read(io, store).await?;
         let notes = cleaning::notes(io, store, &[&live[..], &expired].concat()).await?;
-        if old.is_empty() && notes.is_empty() && expired.is_empty() {
+        if old.is_empty() && notes.is_empty() && expired.is_empty() && !unverified {
             return Ok(Cleaned::default());
         }
         let mut cleanup = Cleanup {
@@ -236,6 +276,11 @@ impl Connection {
         // What a cleanup that was cut short had yet to delete.
         for note in notes {
             cleanup.unneeded.extend(note.files.iter().map(|key| identity(key).to_owned()));
+        }
+        if unverified {
+            let mut files = history.stored_files().await?;
+            files.retain(|file| file.modified.is_some_and(|written| written <= older_than));
+            cleanup.unneeded.extend(files.iter().map(|file| identity(&file.key).to_owned()));
         }
         cleanup.look_around().await?;
         let mut files = cleanup.garbage().await?;
