@@ -26,7 +26,6 @@ mod string_table;
 mod strings;
 mod table;
 
-pub(crate) use array::Array;
 pub(crate) use array::{Array, Kind};
 pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
