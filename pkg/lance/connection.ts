@@ -17,7 +17,9 @@ import type {
 import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { CreateTableOptions, Properties } from "./options.js";
 import { encodeRows, encodeSchema, type Rows, type SchemaLike } from "./rows.js";
-import { Table, type TableState } from "./table.js";
+import { Table } from "./table.js";
+import type { TableState } from "./handle.js";
+import { addRefusals, CONNECTION } from "./refusals.js";
 
 /** Writes a Lance dataset at `target.location` with another engine. */
 export type TableWriter = (target: TablePlace & { mode: "create" | "overwrite" }) => unknown;
@@ -53,6 +55,10 @@ export class Connection<M extends Mode = "async"> {
   readonly #label: string;
   #client: NamespaceClient<M> | undefined;
   #open = true;
+
+  static {
+    addRefusals(Connection, CONNECTION, (db) => db.#link.mode === "async");
+  }
 
   constructor(link: Link<M>, label: string) {
     this.#link = link;

@@ -14,6 +14,10 @@ export type {
   CloneTableOptions,
   CreateNamespaceOptions,
   Decision,
+  Deleted as DeleteResult,
+  DistanceType,
+  Merged as MergeResult,
+  Optimized as OptimizeStats,
   DoctorFinding,
   DropNamespaceOptions,
   OpenTableOptions,
@@ -42,8 +46,14 @@ export type { Rows, SchemaLike } from "./rows.js";
 export { Session } from "./session.js";
 export type {
   CleanupOptions,
+  OptimizeOptions,
   Table,
   Version,
 } from "./table.js";
 export type { TagContents, Tags } from "./tags.js";
+export type { PreciseDate, Vector } from "./values.js";
+export type { FilterParameters, FilterValue } from "./filter.js";
+export type { MergeInsertBuilder } from "./merge.js";
+export type { IntoVector, Query, QueryExecutionOptions, VectorQuery } from "./query.js";
+export type { RecordBatch } from "./record-batch.js";
 export { typeName } from "./type-name.js";

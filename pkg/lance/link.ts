@@ -50,20 +50,20 @@ let links = 0;
 /** What a connection, its tables and its namespace client share: the way to the core's connection. */
 export class Link<M extends Mode> {
   readonly #id = ++links;
-  readonly #mode: M;
+  readonly mode: M;
   readonly #config: string;
   readonly #host: Host;
   /** The last turn in each queue. */
   readonly #queues = new Map<string, Turn>();
 
   constructor(mode: M, config: object, host: Host) {
-    this.#mode = mode;
+    this.mode = mode;
     this.#config = toJson(config);
     this.#host = host;
   }
 
   run<T>(work: Work<T>): Result<M, T> {
-    return (this.#mode === "sync" ? this.#runSync(work) : this.#runAsync(work)) as Result<M, T>;
+    return (this.mode === "sync" ? this.#runSync(work) : this.#runAsync(work)) as Result<M, T>;
   }
 
   /** Frees the core's caches now rather than when they are crowded out. */

@@ -1,10 +1,15 @@
-import { invalidInput, LakepathError } from "../base/error.js";
+import { invalidInput } from "../base/error.js";
 import { knownOptions } from "../base/options.js";
 import type { QueryRequest } from "./client.js";
-import type { AddOptions, Cleaned, ListVersionsOptions, TableCall, TablePlace } from "./generated.js";
+import { type FilterParameters, whereOf } from "./filter.js";
+import type { AddOptions, Cleaned, Deleted, ListVersionsOptions, Optimized } from "./generated.js";
+import { Handle, type TableState } from "./handle.js";
 import type { TableSchema } from "./json-schema.js";
-import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import { MergeInsertBuilder } from "./merge.js";
 import type { Properties } from "./options.js";
+import { type IntoVector, Query, type VectorQuery } from "./query.js";
+import { addRefusals, NO_TEXT_SEARCH, notSupported, TABLE, TABLE_AT_ONCE } from "./refusals.js";
 import { encodeRows, type Rows } from "./rows.js";
 import { type Tags, tagsOf } from "./tags.js";
 
@@ -23,62 +28,61 @@ export interface CleanupOptions {
   force?: boolean;
 }
 
-/** The part of the core's `Table` that is read here. */
-export interface TableState {
-  place: TablePlace;
-  version: number;
-  schema: TableSchema;
-  pinned: boolean;
+export interface OptimizeOptions {
+  /** As `olderThan` of `cleanupOldVersions`. The default is a week. */
+  cleanupOlderThan?: Date | string;
+  /** Also deletes files of that age which no version names. One may be a running writer's. */
+  deleteUnverified?: boolean;
+  /** As for `cleanupOldVersions`. */
+  force?: boolean;
 }
 
-/** A schema may be large, and the core needs it only to send rows. */
-function withoutSchema({ schema: _schema, ...rest }: TableState): string {
-  return JSON.stringify(rest);
+/** A time or an age, as the core takes them. A number could be meant as either. */
+function cutoff(name: string, given: unknown): { olderThanTime: number | null; olderThanAge: string | null } {
+  if (given instanceof Date) return { olderThanTime: given.getTime(), olderThanAge: null };
+  if (typeof given === "string" || given === undefined || given === null)
+    return { olderThanTime: null, olderThanAge: given ?? null };
+  throw invalidInput(`${name} must be a Date, or an age such as "7d"`);
 }
 
-function choosesVersion(call: TableCall): boolean {
-  if (typeof call === "string") return call === "checkoutLatest" || call === "restore";
-  return "checkout" in call || "checkoutTag" in call;
-}
-
-/** A table's metadata, and a way to add rows. Reading rows is LanceDB's job: give it `location`. */
+/** A Lance table. Methods have the names and signatures of `@lancedb/lancedb`. */
 export class Table<M extends Mode = "async"> {
   readonly #link: Link<M>;
-  /** The core keeps nothing of a table, so a trap loses nothing and there is nothing to free. */
-  #state: TableState;
-  /** That state as it goes with each call. */
-  #stateText: string;
-  #open = true;
+  readonly #handle: Handle<M>;
+
+  static {
+    addRefusals(Table, TABLE, (table) => table.#link.mode === "async");
+    addRefusals(Table, TABLE_AT_ONCE);
+  }
 
   constructor(link: Link<M>, state: TableState) {
     this.#link = link;
-    this.#state = state;
-    this.#stateText = withoutSchema(state);
+    this.#handle = new Handle(link, state);
   }
 
   get name(): string {
-    return this.#state.place.id.at(-1) ?? "";
+    return this.#handle.state.place.id.at(-1) ?? "";
   }
 
   get namespacePath(): string[] {
-    return this.#state.place.id.slice(0, -1);
+    return this.#handle.state.place.id.slice(0, -1);
   }
 
   /** The URI of the table's folder. It is empty if a remote database has not told. */
   get location(): string {
-    return this.#state.place.location;
+    return this.#handle.state.place.location;
   }
 
   isOpen(): boolean {
-    return this.#open;
+    return this.#handle.isOpen;
   }
 
   close(): void {
-    this.#open = false;
+    this.#handle.isOpen = false;
   }
 
   display(): string {
-    return `Table(${this.#state.place.id.join("/")})`;
+    return `Table(${this.#handle.state.place.id.join("/")})`;
   }
 
   schema(): Result<M, TableSchema> {
@@ -94,9 +98,14 @@ export class Table<M extends Mode = "async"> {
     return this.#link.run(this.#read((state) => ({ ...state.place.storageOptions })));
   }
 
-  /** Only a remote database can apply a `filter`. */
-  countRows(filter?: string): Result<M, number> {
-    return this.#link.run(this.#call({ countRows: { filter: filter ?? null } }));
+  /** How many rows there are, or how many pass a SQL filter. */
+  countRows(filter?: string, parameters?: FilterParameters): Result<M, number> {
+    return this.#link.run(this.#count(filter, parameters));
+  }
+
+  /** Always `null`, which is LanceDB's name for the main branch. */
+  currentBranch(): null {
+    return null;
   }
 
   /** Oldest first. With a `limit`, only that many of the newest are read. */
@@ -105,7 +114,7 @@ export class Table<M extends Mode = "async"> {
   }
 
   tags(): Result<M, Tags<M>> {
-    const tags = tagsOf<M>((call) => this.#link.run(this.#call(call)));
+    const tags = tagsOf<M>((call) => this.#link.run(this.#handle.call(call)));
     return this.#link.run(this.#read(() => tags));
   }
 
@@ -123,11 +132,11 @@ export class Table<M extends Mode = "async"> {
   /** Holds the table at a version or tag. It takes no rows until `checkoutLatest`. */
   checkout(version: number | string): Result<M, void> {
     const call = typeof version === "string" ? { checkoutTag: { tag: version } } : { checkout: { version } };
-    return this.#link.run(this.#call<undefined>(call));
+    return this.#link.run(this.#handle.call<undefined>(call));
   }
 
   checkoutLatest(): Result<M, void> {
-    return this.#link.run(this.#call<undefined>("checkoutLatest"));
+    return this.#link.run(this.#handle.call<undefined>("checkoutLatest"));
   }
 
   add(data: Rows, options?: AddOptions): Result<M, { version: number }>;
@@ -140,45 +149,67 @@ export class Table<M extends Mode = "async"> {
     return this.#link.run(this.#query(query));
   }
 
-  /** Always refuses: lakepath reads no rows. */
-  search(): never {
-    const message = "lakepath runs no queries: open the table's location with LanceDB, or use queryTable";
-    throw new LakepathError({ code: "NotSupported", kind: "refused", message });
+  query(): Query<M> {
+    return new Query(this.#handle);
   }
 
-  /** Always refuses: lakepath reads no rows. */
-  query(): never {
-    return this.search();
+  /** An exact search for the rows that are nearest to a vector. */
+  vectorSearch(vector: IntoVector): VectorQuery<M> {
+    return this.query().nearestTo(vector);
   }
 
-  #prepare(call: TableCall): Call {
-    if (!this.#open) throw invalidInput(`the table "${this.name}" is closed`);
-    return { request: { table: call }, table: this.#stateText };
+  /** The same as `vectorSearch`. A search for text is refused. */
+  search(vector: IntoVector, queryType?: "auto" | "vector"): VectorQuery<M> {
+    if (queryType !== undefined && queryType !== "auto" && queryType !== "vector")
+      throw notSupported("search of this type", NO_TEXT_SEARCH);
+    return this.vectorSearch(vector);
   }
 
-  *#call<T>(call: TableCall, rows?: Uint8Array[]): Work<T> {
-    const before = this.#state;
-    const withRows = rows && { table: JSON.stringify(before), bytes: rows, queue: before.place.id.join("/") };
-    const outcome = yield { ...this.#prepare(call), ...withRows };
-    const { state, value }: { state: TableState | null; value: T | null } = outcome.value;
-    const after = state ? { ...state, schema: state.schema ?? before.schema } : before;
-    // A slow call must not undo what another did to the handle meanwhile.
-    const isLater = state && !after.pinned && !this.#state.pinned && after.version >= this.#state.version;
-    if (after !== this.#state && (choosesVersion(call) || this.#state === before || isLater)) {
-      this.#state = after;
-      this.#stateText = withoutSchema(after);
-    }
-    return (value ?? undefined) as T;
+  /** Deletes the rows that pass a SQL filter. Older versions keep them until they are cleaned up. */
+  delete(predicate: string, parameters?: FilterParameters): Result<M, Deleted>;
+  delete(predicate: string, parameters?: FilterParameters, ...extra: unknown[]): unknown {
+    return this.#link.run(this.#delete(predicate, parameters, extra));
+  }
+
+  /** Starts an upsert, which matches rows by the values of these columns. */
+  mergeInsert(on: string | readonly string[]): MergeInsertBuilder<M>;
+  mergeInsert(on: string | readonly string[], ...extra: unknown[]): unknown {
+    noMore("mergeInsert", extra);
+    const nothing = { updateMatched: false, insertUnmatched: false, deleteMissing: false };
+    return new MergeInsertBuilder(this.#handle, { on: [on].flat(), ...nothing });
+  }
+
+  /** Merges small fragments, rewrites those with deleted rows, and then cleans up old versions. */
+  optimize(options?: OptimizeOptions): Result<M, Optimized> {
+    return this.#link.run(this.#optimize(options));
+  }
+
+  *#count(filter: unknown, parameters: unknown): Work<number> {
+    const isAll = (filter ?? parameters ?? null) === null;
+    return yield* this.#handle.call({ countRows: { filter: isAll ? null : whereOf(filter, parameters) } });
+  }
+
+  *#delete(predicate: string, parameters: unknown, extra: unknown[]): Work<Deleted> {
+    noMore("delete", extra);
+    return yield* this.#handle.write({ delete: whereOf(predicate, parameters) });
+  }
+
+  *#optimize(options: OptimizeOptions | undefined): Work<Optimized> {
+    if (options instanceof Date) throw invalidInput("write optimize({ cleanupOlderThan: date })");
+    const given = knownOptions(options, ["cleanupOlderThan", "deleteUnverified", "force"]);
+    const { deleteUnverified = false, force = false } = given;
+    const optimize = { ...cutoff("cleanupOlderThan", given.cleanupOlderThan), deleteUnverified, force };
+    return yield* this.#handle.write({ optimize });
   }
 
   *#read<T>(pick: (state: TableState) => T): Work<T> {
-    yield* this.#call("refresh");
-    return pick(this.#state);
+    yield* this.#handle.call("refresh");
+    return pick(this.#handle.state);
   }
 
   *#versions(options: ListVersionsOptions): Work<Version[]> {
     type Listed = { version: number; timestamp?: string; timestamp_millis: number; metadata?: Properties };
-    return (yield* this.#call<Listed[]>({ listVersions: { options } })).map((listed) => ({
+    return (yield* this.#handle.call<Listed[]>({ listVersions: { options } })).map((listed) => ({
       version: listed.version,
       timestamp: new Date(listed.timestamp ?? listed.timestamp_millis),
       metadata: listed.metadata ?? {},
@@ -187,29 +218,25 @@ export class Table<M extends Mode = "async"> {
 
   *#restore(extra: unknown[]): Work<void> {
     noMore("restore", extra);
-    yield* this.#call("restore");
+    yield* this.#handle.call("restore");
   }
 
   *#cleanup(options: CleanupOptions | undefined): Work<Cleaned> {
     if (options instanceof Date) throw invalidInput("write cleanupOldVersions({ olderThan: date })");
     const { olderThan, dryRun, force } = knownOptions(options, ["olderThan", "dryRun", "force"]);
-    // A number could be meant as an age or as a time.
-    if (!(olderThan instanceof Date) && typeof (olderThan ?? "") !== "string")
-      throw invalidInput('olderThan must be a Date, or an age such as "7d"');
-    const olderThanTime = olderThan instanceof Date ? olderThan.getTime() : null;
-    const olderThanAge = typeof olderThan === "string" ? olderThan : null;
-    return yield* this.#call({
+    const { olderThanTime, olderThanAge } = cutoff("olderThan", olderThan);
+    return yield* this.#handle.call({
       cleanup: { olderThanTime, olderThanAge, dryRun: dryRun ?? false, force: force ?? false },
     });
   }
 
   *#add(data: Rows, options: AddOptions, extra: unknown[]): Work<{ version: number }> {
     noMore("add", extra);
-    return { version: yield* this.#call<number>({ add: { options } }, encodeRows(data)) };
+    return { version: yield* this.#handle.write<number>({ add: { options } }, encodeRows(data)) };
   }
 
   *#query({ vector, ...rest }: QueryRequest): Work<Uint8Array> {
     const query = { ...rest, vector: vector && "length" in vector ? Array.from(vector) : vector };
-    return (yield this.#prepare({ query })).bytes;
+    return (yield* this.#handle.exchange({ query })).bytes;
   }
 }

@@ -1,9 +1,12 @@
 //! Every call that the package makes on a Lance connection, and the method that answers it.
 
+use super::lance::read::{Part, Read};
 use crate::base::io::Io;
 use crate::base::json;
 use crate::lance::connection::options::*;
-use crate::lance::connection::{Cleaned, Connection, Revision, Table, Tag};
+use crate::lance::connection::{
+    Cleaned, Connection, Deleted, Merge, Merged, OptimizeOptions, Optimized, Revision, Table, Tag,
+};
 use crate::lance::format::{Batch, Schema, Where};
 use crate::lance::namespace::Action;
 use crate::lance::namespace::json::{read_strictly, spec_request};
@@ -137,8 +140,12 @@ pub(crate) enum TableCall {
         options: AddOptions,
     },
     CountRows {
-        filter: Option<String>,
+        filter: Option<Where>,
     },
+    Read(Read),
+    Delete(Where),
+    MergeInsert(Merge),
+    Optimize(OptimizeOptions),
     ListVersions {
         options: ListVersionsOptions,
     },
@@ -198,6 +205,10 @@ enum TableValue {
     Versions(Vec<Value>),
     Tags(BTreeMap<String, Tag>),
     Cleaned(Cleaned),
+    Part(Part),
+    Deleted(Deleted),
+    Merged(Merged),
+    Optimized(Optimized),
 }
 
 impl Call {
@@ -274,20 +285,26 @@ impl Call {
 }
 
 impl TableCall {
-    async fn run(self, io: &Io, db: &Connection, before: Table, rows: &[u8]) -> Result<Answer> {
-        use TableValue::{Cleaned, Nothing, Number, Tags, Versions};
+    async fn run(self, io: &Io, db: &Connection, before: Table, given: &[u8]) -> Result<Answer> {
+        use TableValue::*;
         let mut after = before.clone();
         let table = &mut after;
+        let mut bytes = Vec::new();
         let value = match self {
             Self::Refresh => Nothing(db.refresh(io, table).await?),
             Self::Checkout { version } => Nothing(db.checkout(io, table, Revision::Number(version)).await?),
             Self::CheckoutTag { tag } => Nothing(db.checkout(io, table, Revision::Tag(&tag)).await?),
             Self::CheckoutLatest => Nothing(db.checkout(io, table, Revision::Latest).await?),
             Self::Restore => Nothing(db.restore(io, table).await?),
-            Self::Add { options } => Number(db.add(io, table, rows, options).await?),
-            Self::CountRows { filter } => {
-                Number(db.count_rows(io, table, filter.as_deref().map(Where::new).as_ref()).await?)
+            Self::Add { options } => Number(db.add(io, table, given, options).await?),
+            Self::CountRows { filter } => Number(db.count_rows(io, table, filter.as_ref()).await?),
+            Self::Read(mut read) => {
+                let cursor = read.prepare(given)?;
+                Part(read.answer(db.query(io, table, &read.query, cursor).await?, &mut bytes)?)
             }
+            Self::Delete(filter) => Deleted(Box::pin(db.delete(io, table, &filter)).await?),
+            Self::MergeInsert(merge) => Merged(Box::pin(db.merge_insert(io, table, given, merge)).await?),
+            Self::Optimize(options) => Optimized(Box::pin(db.optimize(io, table, options)).await?),
             Self::ListVersions { options } => Versions(db.list_versions(io, table, options).await?),
             Self::ListTags => Tags(db.list_tags(io, table).await?),
             Self::GetTag { tag } => Number(db.tag(io, table, &tag).await?.version),
@@ -302,7 +319,7 @@ impl TableCall {
             }
             Self::Query(query) => return db.query_table(io, table, query).await.map(Answer::of_bytes),
         };
-        Ok(Answer::of(TableAnswer { state: (after != before).then_some(after), value }))
+        Ok(Answer { bytes, ..Answer::of(TableAnswer { state: (after != before).then_some(after), value }) })
     }
 }
 

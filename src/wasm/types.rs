@@ -141,7 +141,11 @@ fn the_packages_types_are_current() {
             reply::Migrated,
             reply::Diagnosis,
             reply::Vacuumed,
-            crate::lance::connection::Cleaned
+            crate::lance::connection::Cleaned,
+            crate::lance::connection::Deleted,
+            crate::lance::connection::Merged,
+            crate::lance::connection::Optimized,
+            crate::lance::format::ColumnBuffers
         ]
     );
     folder!(

@@ -6,6 +6,7 @@
 
 mod array;
 pub(crate) mod arrow;
+mod buffers;
 mod bytes;
 mod column;
 mod compression;
@@ -27,6 +28,7 @@ mod strings;
 mod table;
 
 pub(crate) use array::{Array, Kind};
+pub(crate) use buffers::ColumnBuffers;
 pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
 pub(crate) use filter::{Filter, Parameters, Where, field_path};
