@@ -5,3 +5,6 @@ export { type DirectorySource, directoryHandle } from "./directory-handle.js";
 export { memory } from "./memory.js";
 export { type R2Binding, r2 } from "./r2.js";
 export { type S3Credentials, type S3Options, s3 } from "./s3/index.js";
+export { https } from "./https/index.js";
+export { writeListing } from "./https/listing-file.js";
+export type { HttpsOptions } from "./https/options.js";

@@ -1,9 +1,10 @@
+import { https } from "../adapters/https/index.js";
 import { Stores } from "../adapters/stores.js";
-import type { MaybePromise } from "../base/adapter.js";
-import { invalidInput } from "../base/error.js";
+import type { MaybePromise, StorageResolver } from "../base/adapter.js";
+import { invalidInput, unsupported } from "../base/error.js";
 import type { Host } from "../base/host.js";
 import { layoutText, optionsObject } from "../base/options.js";
-import { schemeOf } from "../base/uri.js";
+import { isWebUrl, schemeOf } from "../base/uri.js";
 import { Connection } from "./connection.js";
 import { type NamespaceImplementation, namespaceCallback, registeredFactory } from "./foreign.js";
 import { Link, type Mode, noMore, type Result, type Work } from "./link.js";
@@ -71,6 +72,23 @@ function start<M extends Mode>(
   return link.run(open(link, label ?? "custom"));
 }
 
+/** A table that anybody can publish must not lead to this machine's files or credentials, as a clone's paths could. */
+function onlyHost(uri: string): StorageResolver {
+  return (root, options) => {
+    if (URL.canParse(root) && new URL(root).origin === new URL(uri).origin) return https(uri, options);
+    throw unsupported(`a table on a static host reads only its own database's files, not those in ${root}`);
+  };
+}
+
+/** LanceDB has no route for a web address. It is read as a directory, with or without a catalog. */
+function openHosted(uri: string, { manifestEnabled: _, ...options }: ConnectionOptions): Promise<Connection> {
+  if (!URL.canParse(uri) || /[?#]|^[^/]*\/\/[^/]*@/.test(uri))
+    throw invalidInput("a static host's address is a URL with no password, query or fragment");
+  const properties = { root: uri, dir_listing_to_manifest_migration_enabled: true };
+  const storage = options.storage ?? onlyHost(uri);
+  return start("async", { implementation: "dir", properties }, { ...options, storage, readOnly: true });
+}
+
 /** Opens a database on the route that LanceDB would take. Nothing is read or written until the first call. */
 export function connect(options: ConnectionOptions & { uri: string }): Promise<Connection>;
 export function connect(
@@ -90,7 +108,7 @@ export async function connect(
   if (typeof uri !== "string" || uri === "") throw invalidInput("connect needs a URI or a path");
   if (session) options.session = session;
   if (provider) options.fetch = withHeaders(options.fetch ?? fetch, provider);
-  return start("async", { uri }, options);
+  return isWebUrl(uri) ? openHosted(uri, options) : start("async", { uri }, options);
 }
 
 function propertiesOf(config: NamespaceConfig): Record<string, unknown> {

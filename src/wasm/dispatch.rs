@@ -1,6 +1,6 @@
 //! Every call that the package makes on a Lance connection, and the method that answers it.
 
-use super::lance::read::{Part, Read};
+use super::read::{Part, Read};
 use crate::base::io::Io;
 use crate::base::json;
 use crate::lance::connection::options::*;

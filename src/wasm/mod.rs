@@ -1,6 +1,7 @@
 //! The only code that knows about JavaScript, and all dispatch by name.
 
 pub(crate) mod dispatch;
+mod read;
 
 #[cfg(target_arch = "wasm32")]
 mod allocator;

@@ -1,7 +1,6 @@
 //! LanceDB routing and connections.
 
 mod connections;
-pub(super) mod read;
 
 use super::dispatch::Call;
 use super::operation::{Operation, Output};
