@@ -35,7 +35,11 @@ function each<T>(length: number, make: (index: number) => T): T[] {
 }
 
 /** What `make` gives for each value's span among the column's bytes, or among its child's values. */
-function spans<T>({ ends, length }: ColumnBuffers, buffer: ArrayBuffer, make: (from: number, to: number) => T): T[] {
+function spans<T>(
+  { ends, length }: ColumnBuffers,
+  buffer: ArrayBuffer,
+  make: (from: number, to: number) => T,
+): T[] {
   const all = new Uint32Array(buffer, ends, length);
   return each(length, (index) => make(index === 0 ? 0 : (all[index - 1] as number), all[index] as number));
 }

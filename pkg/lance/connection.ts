@@ -14,12 +14,12 @@ import type {
   TableNamesOptions,
   TablePlace,
 } from "./generated.js";
+import type { TableState } from "./handle.js";
 import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { CreateTableOptions, Properties } from "./options.js";
+import { addRefusals, CONNECTION } from "./refusals.js";
 import { encodeRows, encodeSchema, type Rows, type SchemaLike } from "./rows.js";
 import { Table } from "./table.js";
-import type { TableState } from "./handle.js";
-import { addRefusals, CONNECTION } from "./refusals.js";
 
 /** Writes a Lance dataset at `target.location` with another engine. */
 export type TableWriter = (target: TablePlace & { mode: "create" | "overwrite" }) => unknown;

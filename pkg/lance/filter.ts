@@ -30,7 +30,7 @@ function parameter(value: unknown, name: string): unknown {
 }
 
 export function whereOf(text: unknown, given: unknown): Where {
-  if (typeof text !== "string") throw invalidInput("a filter is SQL text, such as \"id = 1\"");
+  if (typeof text !== "string") throw invalidInput('a filter is SQL text, such as "id = 1"');
   if (given === undefined || given === null) return { text, parameters: null };
   if (Array.isArray(given))
     return { text, parameters: Array.from(given, (value, index) => parameter(value, `${index + 1}`)) };

@@ -36,6 +36,33 @@ timeoutConfig?: { timeout?: number, readTimeout?: number, connectTimeout?: numbe
 
 export type CloneTableOptions = { targetNamespacePath?: Array<string>, sourceVersion?: number, sourceTag?: string, isShallow?: boolean, };
 
+/**
+ * Places are counted in bytes from the start of the whole.
+ */
+export type ColumnBuffers = { name: string,
+/**
+ * Lance's name for a scalar type, or `vector`, `list`, `map`, `struct` or `null`.
+ */
+type: string, length: number,
+/**
+ * A byte for each value, if any is null.
+ */
+nulls: number | null,
+/**
+ * Where each value ends among the bytes or the child's values, in 32 bits. Only where sizes vary.
+ */
+ends: number, start: number, size: number,
+/**
+ * A vector's one child is its numbers.
+ */
+children: Array<ColumnBuffers>, };
+
+export type CompactionStats = { fragmentsRemoved: number, fragmentsAdded: number,
+/**
+ * Data and deletion files that the latest version no longer reads.
+ */
+filesRemoved: number, filesAdded: number, };
+
 export type ConnectOptions = {
 /**
  * Sends root tables through the catalog too.
@@ -77,6 +104,8 @@ export type Decision = "remote" | "local-options" | "credentials" | "database-na
 
 export type DeclareTable = { id: ObjectId, location?: string, properties?: { [key in string]: string }, vend_credentials?: boolean, };
 
+export type DeleteResult = { version: number, numDeletedRows: number, };
+
 export type DeleteTableVersions = { id: ObjectId, branch?: string, ranges?: Array<VersionRange>,
 /**
  * May hold [`EXPECTED_LOCATION`].
@@ -86,6 +115,8 @@ context?: { [key in string]: string }, };
 export type DescribeTable = { id: ObjectId, version?: number, tag?: string, branch?: string, with_table_uri?: boolean, load_detailed_metadata?: boolean, check_declared?: boolean, vend_credentials?: boolean, };
 
 export type Diagnosis = { namespaces: number, tables: number, findings: Array<DoctorFinding>, };
+
+export type DistanceType = "l2" | "cosine" | "dot";
 
 export type DoctorFinding = { code: string, severity: Severity, id?: ObjectId, location?: string, message: string, help: string, };
 
@@ -108,6 +139,11 @@ export type DropTableOptions = {
  * Drops a table even though a shallow clone depends on it.
  */
 force?: boolean, };
+
+/**
+ * The values of a filter's placeholders.
+ */
+export type FilterParameters = unknown;
 
 export type HandlerLimits = {
 /**
@@ -140,6 +176,14 @@ writesPerCommit?: number, };
  */
 export type LanceCall = "connect" | { "tableNames": { namespacePath: Array<string>, options: TableNamesOptions, } } | { "listTables": { namespacePath: Array<string>, options: PageOptions, } } | { "listNamespaces": { namespacePath: Array<string>, options: PageOptions, } } | { "createNamespace": { namespacePath: Array<string>, options: CreateNamespaceOptions, } } | { "describeNamespace": { namespacePath: Array<string>, } } | { "dropNamespace": { namespacePath: Array<string>, options: DropNamespaceOptions, } } | { "dropAllTables": { namespacePath: Array<string>, } } | { "createTable": { name: string, namespacePath: Array<string>, options: NewTableOptions, schemaBytes: number | null, } } | { "createTableWithWriter": { name: string, namespacePath: Array<string>, options: NewTableOptions, } } | { "openTable": { name: string, namespacePath: Array<string>, options: OpenTableOptions, } } | { "cloneTable": { name: string, sourceUri: string, options: CloneTableOptions, } } | { "renameTable": { name: string, newName: string, options: RenameTableOptions, } } | { "dropTable": { name: string, namespacePath: Array<string>, options: DropTableOptions, } } | { "client": NamedRequest } | { "table": TableCall };
 
+export type LeftFragments = { reason: LeftReason, fragments: number,
+/**
+ * How many deleted rows their files still hold.
+ */
+deletedRows: number, message: string, };
+
+export type LeftReason = "index" | "unsupported" | "busy";
+
 export type ListNamespaces = { id: ObjectId, page_token?: string, limit?: number, };
 
 export type ListTableVersions = { id: ObjectId, branch?: string, page_token?: string, limit?: number, descending?: boolean, };
@@ -151,6 +195,33 @@ export type ListVersionsOptions = {
  * Only that many of the newest are read.
  */
 limit?: number, };
+
+/**
+ * What a `mergeInsert` does with the source's rows and the table's.
+ */
+export type Merge = {
+/**
+ * The columns whose values make a row's key.
+ */
+on: Array<string>, updateMatched: boolean, insertUnmatched: boolean,
+/**
+ * Whether the table's rows go if the source lacks their key.
+ */
+deleteMissing: boolean,
+/**
+ * Narrows `delete_missing` to the rows that match.
+ */
+deleteMissingWhere?: Where, };
+
+export type MergeResult = { version: number, numInsertedRows: number, numUpdatedRows: number, numDeletedRows: number,
+/**
+ * More than one if other writers came first.
+ */
+numAttempts: number,
+/**
+ * The rows that were written: inserted or updated.
+ */
+numRows: number, };
 
 export type Migrated = { migrated: Array<ObjectId>, };
 
@@ -170,6 +241,20 @@ export type NamespaceDescription = { properties?: { [key in string]: string }, t
  * lakepath's own: the folders of deregistered tables, which a cascade leaves.
  */
 kept_folders?: Array<string>, };
+
+export type Nearest = { vector: Array<number>, column?: string, distanceType?: DistanceType,
+/**
+ * Whether the filters thin out the nearest rows, rather than choose the rows to search.
+ */
+postfilter: boolean,
+/**
+ * The least distance that counts.
+ */
+lowerBound?: number,
+/**
+ * The least distance that is too far.
+ */
+upperBound?: number, };
 
 /**
  * How new tables are written. `None` leaves the choice to the writer.
@@ -201,6 +286,37 @@ branch?: string,
  */
 indexCacheSize?: number, };
 
+export type OptimizeCall = {
+/**
+ * In milliseconds since 1970.
+ */
+olderThanTime: number | null,
+/**
+ * Such as `7d`, which is the default.
+ */
+olderThanAge: string | null,
+/**
+ * Whether files that no version names go too, if they are as old.
+ */
+deleteUnverified: boolean,
+/**
+ * Whether to clean up where clones cannot be looked for.
+ */
+force: boolean, };
+
+/**
+ * LanceDB's `OptimizeStats`, and what was left.
+ */
+export type Optimized = { compaction: CompactionStats, prune: RemovalStats,
+/**
+ * The fragments that would have been rewritten, by what prevented it.
+ */
+left: Array<LeftFragments>,
+/**
+ * What may still hold deleted rows. If this is empty, no file of the table does.
+ */
+retained: Array<Retained>, };
+
 export type PageOptions = { pageToken?: string, limit?: number, };
 
 export type Pushdown = "QueryTable" | "CreateTable";
@@ -210,6 +326,16 @@ export type Pushdown = "QueryTable" | "CreateTable";
  */
 export type QueryTable = { id: ObjectId, branch?: string, version?: number, vector?: ArrayLike<number> | { single_vector?: number[], multi_vector?: number[][] }, vector_column?: string, columns?: string[] | { column_names?: string[], column_aliases?: Record<string, string> }, full_text_query?: object, filter?: string, prefilter?: boolean, k?: number, offset?: number, distance_type?: string, lower_bound?: number, upper_bound?: number, bypass_vector_index?: boolean, fast_search?: boolean, ef?: number, nprobes?: number, refine_factor?: number, with_row_id?: boolean, };
 
+export type Read = { query: RowQuery,
+/**
+ * As the last batch gave it.
+ */
+cursor: string | null,
+/**
+ * Whether the bytes are to be a part of an Arrow stream.
+ */
+arrow: boolean, };
+
 export type Reason = { decision: Decision, question: string, answer: boolean,
 /**
  * What follows from the answer.
@@ -217,6 +343,8 @@ export type Reason = { decision: Decision, question: string, answer: boolean,
 effect: string, };
 
 export type RegisterTable = { id: ObjectId, location?: string, mode?: string, properties?: { [key in string]: string }, };
+
+export type RemovalStats = { bytesRemoved: number, oldVersionsRemoved: number, };
 
 export type RemoveFolder = { location?: string, };
 
@@ -227,6 +355,10 @@ export type RenameTableOptions = { namespacePath?: Array<string>,
  * If absent or empty, the table stays in its namespace.
  */
 newNamespacePath?: Array<string>, };
+
+export type Retained = { reason: RetainedReason, message: string, };
+
+export type RetainedReason = "fragments" | "index" | "versions" | "tags" | "files" | "source";
 
 /**
  * Only reads, and writes that the server throttled, are ever sent again.
@@ -273,6 +405,12 @@ location: string | null,
  */
 "read-only": string | null, };
 
+export type RowQuery = {
+/**
+ * A row must pass all of them.
+ */
+filters: Array<Where>, select?: Array<string>, limit?: number, offset?: number, nearest?: Nearest, };
+
 export type SetLayout = {
 /**
  * A layout, or the text of one.
@@ -289,7 +427,7 @@ export type StoredLayout = { layout: object | null, };
 /**
  * A call on an open table, whose state travels beside it.
  */
-export type TableCall = "refresh" | { "checkout": { version: number, } } | { "checkoutTag": { tag: string, } } | "checkoutLatest" | "restore" | { "add": { options: AddOptions, } } | { "countRows": { filter: string | null, } } | { "listVersions": { options: ListVersionsOptions, } } | "listTags" | { "getTag": { tag: string, } } | { "createTag": { tag: string, version: number, } } | { "updateTag": { tag: string, version: number, } } | { "deleteTag": { tag: string, } } | { "cleanup": { olderThanTime: number | null, olderThanAge: string | null, dryRun: boolean, force: boolean, } } | { "query": object };
+export type TableCall = "refresh" | { "checkout": { version: number, } } | { "checkoutTag": { tag: string, } } | "checkoutLatest" | "restore" | { "add": { options: AddOptions, } } | { "countRows": { filter: Where | null, } } | { "read": Read } | { "delete": Where } | { "mergeInsert": Merge } | { "optimize": OptimizeCall } | { "listVersions": { options: ListVersionsOptions, } } | "listTags" | { "getTag": { tag: string, } } | { "createTag": { tag: string, version: number, } } | { "updateTag": { tag: string, version: number, } } | { "deleteTag": { tag: string, } } | { "cleanup": { olderThanTime: number | null, olderThanAge: string | null, dryRun: boolean, force: boolean, } } | { "query": object };
 
 /**
  * A table that was declared, registered or described.
@@ -332,3 +470,8 @@ export type VersionRange = { start_version?: number,
 end_version?: number, };
 
 export type VersionsDeleted = { deleted_count: number, };
+
+/**
+ * A filter as a caller gives it.
+ */
+export type Where = { text: string, parameters: FilterParameters, };

@@ -7,6 +7,7 @@ export {
   type NamespaceConfig,
 } from "./connect.js";
 export type { Connection, NamespaceResponse, TableWriter } from "./connection.js";
+export type { FilterParameters, FilterValue } from "./filter.js";
 export { type NamespaceFactory, type NamespaceImplementation, registerNamespace } from "./foreign.js";
 export type {
   Cleaned,
@@ -14,13 +15,13 @@ export type {
   CloneTableOptions,
   CreateNamespaceOptions,
   Decision,
-  Deleted as DeleteResult,
+  DeleteResult,
   DistanceType,
-  Merged as MergeResult,
-  Optimized as OptimizeStats,
   DoctorFinding,
   DropNamespaceOptions,
+  MergeResult,
   OpenTableOptions,
+  Optimized as OptimizeStats,
   PageOptions,
   Reason,
   RenameTableOptions,
@@ -30,12 +31,15 @@ export type {
   TableVersion,
 } from "./generated.js";
 export type { FieldType, JsonField, JsonSchema, SchemaField, TableSchema } from "./json-schema.js";
+export type { MergeInsertBuilder } from "./merge.js";
 export type {
   ConnectionOptions,
   ConnectNamespaceOptions,
   CreateTableOptions,
   Properties,
 } from "./options.js";
+export type { IntoVector, Query, QueryExecutionOptions, VectorQuery } from "./query.js";
+export type { RecordBatch } from "./record-batch.js";
 export {
   type RouteOptions,
   type RoutePlan,
@@ -51,9 +55,5 @@ export type {
   Version,
 } from "./table.js";
 export type { TagContents, Tags } from "./tags.js";
-export type { PreciseDate, Vector } from "./values.js";
-export type { FilterParameters, FilterValue } from "./filter.js";
-export type { MergeInsertBuilder } from "./merge.js";
-export type { IntoVector, Query, QueryExecutionOptions, VectorQuery } from "./query.js";
-export type { RecordBatch } from "./record-batch.js";
 export { typeName } from "./type-name.js";
+export type { PreciseDate, Vector } from "./values.js";

@@ -1,7 +1,7 @@
 import { invalidInput } from "../base/error.js";
 import { knownOptions } from "../base/options.js";
 import { type FilterParameters, whereOf } from "./filter.js";
-import type { Merge, Merged } from "./generated.js";
+import type { Merge, MergeResult } from "./generated.js";
 import type { Handle } from "./handle.js";
 import { type Mode, noMore, type Result, type Work } from "./link.js";
 import { addRefusals, MERGE_AT_ONCE, notSupported, refuseTimeout } from "./refusals.js";
@@ -25,7 +25,10 @@ export class MergeInsertBuilder<M extends Mode = "async"> {
   whenMatchedUpdateAll(): MergeInsertBuilder<M>;
   whenMatchedUpdateAll(options?: { where?: unknown }): MergeInsertBuilder<M> {
     if (knownOptions(options, ["where"]).where !== undefined)
-      throw notSupported("condition on whenMatchedUpdateAll", "give only the rows that should replace others");
+      throw notSupported(
+        "condition on whenMatchedUpdateAll",
+        "give only the rows that should replace others",
+      );
     return this.#with({ updateMatched: true });
   }
 
@@ -37,11 +40,18 @@ export class MergeInsertBuilder<M extends Mode = "async"> {
   }
 
   /** A row of the table is deleted if no given row has its key, and it passes `where`. */
-  whenNotMatchedBySourceDelete(options?: { where: string; parameters?: FilterParameters }): MergeInsertBuilder<M>;
-  whenNotMatchedBySourceDelete(options?: { where: string; parameters?: unknown }, ...extra: unknown[]): unknown {
+  whenNotMatchedBySourceDelete(options?: {
+    where: string;
+    parameters?: FilterParameters;
+  }): MergeInsertBuilder<M>;
+  whenNotMatchedBySourceDelete(
+    options?: { where: string; parameters?: unknown },
+    ...extra: unknown[]
+  ): unknown {
     noMore("whenNotMatchedBySourceDelete", extra);
     const given = knownOptions(options, ["where", "parameters"]);
-    if (Object.keys(given).length === 0) return this.#with({ deleteMissing: true, deleteMissingWhere: undefined });
+    if (Object.keys(given).length === 0)
+      return this.#with({ deleteMissing: true, deleteMissingWhere: undefined });
     // A filter that turned out undefined must not come to mean the whole table.
     if (typeof given.where !== "string")
       throw invalidInput("where must be SQL text; to delete every missing row, give no options");
@@ -54,12 +64,12 @@ export class MergeInsertBuilder<M extends Mode = "async"> {
   }
 
   /** Makes all the changes in one commit. */
-  execute(data: Rows): Result<M, Merged>;
-  execute(data: Rows, options?: { timeoutMs?: number }): Result<M, Merged> {
+  execute(data: Rows): Result<M, MergeResult>;
+  execute(data: Rows, options?: { timeoutMs?: number }): Result<M, MergeResult> {
     return this.#handle.link.run(this.#execute(data, options));
   }
 
-  *#execute(data: Rows, options: { timeoutMs?: number } | undefined): Work<Merged> {
+  *#execute(data: Rows, options: { timeoutMs?: number } | undefined): Work<MergeResult> {
     refuseTimeout(knownOptions(options, ["timeoutMs"]));
     return yield* this.#handle.write({ mergeInsert: this.#merge }, encodeRows(data));
   }

@@ -7,7 +7,14 @@ import type { ColumnBuffers, DistanceType, Nearest, RowQuery } from "./generated
 import type { Handle } from "./handle.js";
 import { type Mode, noMore, type Result, type Work } from "./link.js";
 import { RecordBatch } from "./record-batch.js";
-import { addRefusals, NO_TEXT_SEARCH, notSupported, QUERY, QUERY_AT_ONCE, refuseTimeout } from "./refusals.js";
+import {
+  addRefusals,
+  NO_TEXT_SEARCH,
+  notSupported,
+  QUERY,
+  QUERY_AT_ONCE,
+  refuseTimeout,
+} from "./refusals.js";
 
 type Numbers = readonly number[] | Float32Array | Float64Array | Uint8Array | Iterable<number>;
 export type IntoVector = Numbers | Promise<Numbers>;
@@ -195,7 +202,8 @@ export class Query<M extends Mode = "async"> extends QueryBase<M> {
   nearestTo(vector: IntoVector): VectorQuery<M> {
     const asked = { ...this.asked, nearest: { vector: [], postfilter: false } };
     if (!isPromise(vector)) return new VectorQuery(this.handle, asked, vectorBytes(vector));
-    if (this.handle.link.mode === "sync") throw invalidInput("a synchronous connection takes no promise as a vector");
+    if (this.handle.link.mode === "sync")
+      throw invalidInput("a synchronous connection takes no promise as a vector");
     const bytes = Promise.resolve(vector).then(vectorBytes);
     // A failure is reported when the search is run, which may be much later.
     bytes.catch(() => {});

@@ -62,7 +62,11 @@ export const MERGE_AT_ONCE: Refusals = {
 };
 
 export function notSupported(what: string, advice: string): LakepathError {
-  return new LakepathError({ code: "NotSupported", kind: "refused", message: `lakepath has no ${what}: ${advice}` });
+  return new LakepathError({
+    code: "NotSupported",
+    kind: "refused",
+    message: `lakepath has no ${what}: ${advice}`,
+  });
 }
 
 /** Gives a class the methods. Where `rejects` says so they reject, as those of LanceDB that give promises would. */

@@ -2,7 +2,7 @@ import { invalidInput } from "../base/error.js";
 import { knownOptions } from "../base/options.js";
 import type { QueryRequest } from "./client.js";
 import { type FilterParameters, whereOf } from "./filter.js";
-import type { AddOptions, Cleaned, Deleted, ListVersionsOptions, Optimized } from "./generated.js";
+import type { AddOptions, Cleaned, DeleteResult, ListVersionsOptions, Optimized } from "./generated.js";
 import { Handle, type TableState } from "./handle.js";
 import type { TableSchema } from "./json-schema.js";
 import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
@@ -166,7 +166,7 @@ export class Table<M extends Mode = "async"> {
   }
 
   /** Deletes the rows that pass a SQL filter. Older versions keep them until they are cleaned up. */
-  delete(predicate: string, parameters?: FilterParameters): Result<M, Deleted>;
+  delete(predicate: string, parameters?: FilterParameters): Result<M, DeleteResult>;
   delete(predicate: string, parameters?: FilterParameters, ...extra: unknown[]): unknown {
     return this.#link.run(this.#delete(predicate, parameters, extra));
   }
@@ -189,7 +189,7 @@ export class Table<M extends Mode = "async"> {
     return yield* this.#handle.call({ countRows: { filter: isAll ? null : whereOf(filter, parameters) } });
   }
 
-  *#delete(predicate: string, parameters: unknown, extra: unknown[]): Work<Deleted> {
+  *#delete(predicate: string, parameters: unknown, extra: unknown[]): Work<DeleteResult> {
     noMore("delete", extra);
     return yield* this.#handle.write({ delete: whereOf(predicate, parameters) });
   }

@@ -1,9 +1,9 @@
 //! One batch of a query, as it crosses the boundary.
 
-use crate::Result;
+use crate::base::json;
+use crate::{Result, error};
 use crate::lance::connection::{Cursor, Found};
 use crate::lance::format::{ColumnBuffers, Query, arrow};
-use crate::wasm::values::{from_json, to_json};
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]
@@ -29,11 +29,12 @@ impl Read {
         if let Some(nearest) = &mut self.query.nearest {
             nearest.vector = vector.as_chunks().0.iter().map(|&bits| f32::from_le_bytes(bits)).collect();
         }
-        self.cursor.as_deref().map(from_json).transpose()
+        let cursor = self.cursor.as_deref().map(serde_json::from_str).transpose();
+        cursor.map_err(|_| error!(Internal, "a query's cursor is damaged"))
     }
 
     pub(crate) fn answer(&self, found: Found, bytes: &mut Vec<u8>) -> Result<Part> {
-        let cursor = found.next.as_ref().map(to_json);
+        let cursor = found.next.and_then(|next| String::from_utf8(json::to_bytes(&next)).ok());
         if !self.arrow {
             return Ok(Part { columns: Some(ColumnBuffers::of(&found.rows, bytes)?), cursor });
         }

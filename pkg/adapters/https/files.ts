@@ -81,6 +81,10 @@ export class HostedFiles {
     const reply = await withRetries(settings, false, () => sendOnce(url, { headers }, settings));
     if (reply.status === 200 || (reply.status === 206 && range)) return reply;
     if (isAbsent(reply.status) || reply.status === 416) return undefined;
-    throw storageFailure(`${url} was answered with the status ${reply.status}`, undefined, codeFor(reply.status));
+    throw storageFailure(
+      `${url} was answered with the status ${reply.status}`,
+      undefined,
+      codeFor(reply.status),
+    );
   }
 }

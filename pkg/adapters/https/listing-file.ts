@@ -39,7 +39,8 @@ export function parseListing(text: string): Listing | undefined {
     return undefined;
   }
   if (typeof whole[FORMAT] !== "number") return undefined;
-  if (whole[FORMAT] !== VERSION) throw unsupported(`${LISTING} has version ${whole[FORMAT]}; upgrade lakepath`);
+  if (whole[FORMAT] !== VERSION)
+    throw unsupported(`${LISTING} has version ${whole[FORMAT]}; upgrade lakepath`);
   const files = new Map<string, ListedFile>(Object.entries(Object(whole.files)));
   const isSound = (file: ListedFile | null): boolean =>
     Number.isSafeInteger(file?.size) && (file?.size ?? 0) >= 0 && typeof (file?.checksum ?? "") === "string";
@@ -51,7 +52,10 @@ export function parseListing(text: string): Listing | undefined {
  * Writes `lakepath-listing.json` into a database's folder, so that a copy of the folder on a static host can be
  * read. `folder` is its key in `storage`. Run it after each change, and upload that file last.
  */
-export async function writeListing(storage: StorageAdapter, folder = ""): Promise<{ files: number; bytes: number }> {
+export async function writeListing(
+  storage: StorageAdapter,
+  folder = "",
+): Promise<{ files: number; bytes: number }> {
   const prefix = folder.replace(/^\/+/, "").replace(/(?<=[^/])$/, "/");
   const found: { key: string; size: number }[] = [];
   for (let more = true; more; ) {
@@ -68,7 +72,8 @@ export async function writeListing(storage: StorageAdapter, folder = ""): Promis
     const path = key.slice(prefix.length);
     if (!REPLACEABLE.test(path)) return [path, { size }];
     const bytes = await storage.get(key);
-    if (!bytes) throw storageFailure(`${path} was deleted meanwhile; write the listing when no writer is running`);
+    if (!bytes)
+      throw storageFailure(`${path} was deleted meanwhile; write the listing when no writer is running`);
     return [path, { size: bytes.length, checksum: checksumOf(bytes) }];
   });
   const text = JSON.stringify({ [FORMAT]: VERSION, files: Object.fromEntries(entries) });

@@ -8,7 +8,8 @@ import { LISTING, type Listing, parseListing } from "./listing-file.js";
 import { hasNewerVersion } from "./newer.js";
 import type { HttpsOptions } from "./options.js";
 
-const REMEDY = 'run "lakepath lance write-listing" on the database, upload its files, and upload the listing last';
+const REMEDY =
+  'run "lakepath lance write-listing" on the database, upload its files, and upload the listing last';
 
 function infoOf({ files }: Listing, path: string): ObjectInfo | null {
   const file = files.get(path);
@@ -37,7 +38,9 @@ export function openHttps(address: string, options: HttpsOptions): StorageAdapte
   async function readListing(): Promise<Listing> {
     const bytes = await host.unchecked(LISTING).catch((thrown) => {
       const isPage = "location" in globalThis && thrown instanceof LakepathError && thrown.cause;
-      throw isPage ? storageFailure(`${thrown.message}; the host's CORS rules may not allow this page`, thrown) : thrown;
+      throw isPage
+        ? storageFailure(`${thrown.message}; the host's CORS rules may not allow this page`, thrown)
+        : thrown;
     });
     const text = new TextDecoder().decode(bytes);
     const listing = text === last?.text ? last.listing : parseListing(text);
@@ -72,7 +75,9 @@ export function openHttps(address: string, options: HttpsOptions): StorageAdapte
       if (!file) return null;
       const again = file === known ? undefined : await host.read(path, file, range);
       if (again) return again;
-      throw storageFailure(`${host.url}${path} is missing, or is not the file that ${LISTING} describes: ${REMEDY}`);
+      throw storageFailure(
+        `${host.url}${path} is missing, or is not the file that ${LISTING} describes: ${REMEDY}`,
+      );
     },
     head: async (key) => infoOf(await current(pathOf(key)), pathOf(key)),
     async list(prefix, { after, ...options } = {}) {

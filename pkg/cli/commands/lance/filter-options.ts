@@ -29,7 +29,9 @@ function jsonValue(name: string, text: string): FilterValue | FilterValue[] {
     const marked = text.replace(tokens, (token) => (isLong(token) ? `{"long":"${token}"}` : token));
     return JSON.parse(marked, (_, value) => (value?.long ? BigInt(value.long) : value));
   } catch {
-    throw invalidInput(`--param-json ${name} is not a JSON number, boolean, string or list; give text with --param`);
+    throw invalidInput(
+      `--param-json ${name} is not a JSON number, boolean, string or list; give text with --param`,
+    );
   }
 }
 

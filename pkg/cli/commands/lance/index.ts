@@ -5,9 +5,9 @@ import { maintenanceCommands } from "./maintain.js";
 import { optimizeCommand } from "./optimize.js";
 import { routeCommand } from "./route.js";
 import { rowCommands } from "./rows.js";
-import { writeListingCommand } from "./write-listing.js";
 import { tableCommands } from "./tables.js";
 import { versionCommands } from "./versions.js";
+import { writeListingCommand } from "./write-listing.js";
 
 export const lanceCommands: Command[] = [
   routeCommand,

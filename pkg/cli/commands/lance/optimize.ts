@@ -33,9 +33,14 @@ export const optimizeCommand = command({
       });
       return 0;
     }
-    terminal.print(`Rewrote ${counted(compaction.fragmentsRemoved, "fragment")} as ${compaction.fragmentsAdded}`);
-    terminal.print(`Deleted ${counted(prune.oldVersionsRemoved, "version")}, ${counted(prune.bytesRemoved, "byte")}`);
-    for (const { message } of [...left, ...retained]) terminal.print(`${terminal.paint("blue", "note")}: ${plain(message)}`);
+    terminal.print(
+      `Rewrote ${counted(compaction.fragmentsRemoved, "fragment")} as ${compaction.fragmentsAdded}`,
+    );
+    terminal.print(
+      `Deleted ${counted(prune.oldVersionsRemoved, "version")}, ${counted(prune.bytesRemoved, "byte")}`,
+    );
+    for (const { message } of [...left, ...retained])
+      terminal.print(`${terminal.paint("blue", "note")}: ${plain(message)}`);
     return 0;
   },
 });

@@ -29,9 +29,11 @@ export function rowJson(value: unknown): string {
 
 function wholeText(value: unknown): string {
   if (typeof value === "string") return value;
-  if (typeof value === "number") return String(Number.isInteger(value) || Math.fround(value) !== value ? value : shortFloat(value));
+  if (typeof value === "number")
+    return String(Number.isInteger(value) || Math.fround(value) !== value ? value : shortFloat(value));
   if (value instanceof Date) return value.toISOString();
-  if (value instanceof Uint8Array) return `0x${Buffer.from(value.subarray(0, CELL_CHARACTERS)).toString("hex")}`;
+  if (value instanceof Uint8Array)
+    return `0x${Buffer.from(value.subarray(0, CELL_CHARACTERS)).toString("hex")}`;
   if (value instanceof Float32Array && value.length > CELL_NUMBERS)
     return `${rowJson(value.subarray(0, CELL_NUMBERS)).slice(0, -1)},… ${value.length} in all]`;
   return rowJson(value);
@@ -40,5 +42,7 @@ function wholeText(value: unknown): string {
 /** The terminal has yet to make it plain. */
 export function cellText(value: unknown): string {
   const characters = [...wholeText(value).slice(0, 4 * CELL_CHARACTERS)];
-  return characters.length > CELL_CHARACTERS ? `${characters.slice(0, CELL_CHARACTERS - 1).join("")}…` : characters.join("");
+  return characters.length > CELL_CHARACTERS
+    ? `${characters.slice(0, CELL_CHARACTERS - 1).join("")}…`
+    : characters.join("");
 }

@@ -28,7 +28,10 @@ type Reading = Invocation<typeof READ_OPTIONS>;
 const columnsOf = (lists: string[]): string[] =>
   lists.flatMap((list) => list.match(/(?:`[^`]*`|[^,])+/g) ?? [""]).map((name) => name.trim());
 
-async function queryOf<Q extends Query | VectorQuery>(invocation: Reading, start: (table: Table) => Q): Promise<Q> {
+async function queryOf<Q extends Query | VectorQuery>(
+  invocation: Reading,
+  start: (table: Table) => Q,
+): Promise<Q> {
   const { select, offset, version, tag } = invocation.options;
   if (version !== undefined && tag !== undefined) throw invalidInput("give either --version or --tag");
   const filter = filterOf(invocation.options);

@@ -52,8 +52,11 @@ function fromPlainText(text: string, name: string): number[] {
 }
 
 export async function readVector(operand: string | undefined, file: string | undefined): Promise<number[]> {
-  if ((operand === undefined) === (file === undefined)) throw invalidInput("give either VECTOR or --vector-file FILE");
+  if ((operand === undefined) === (file === undefined))
+    throw invalidInput("give either VECTOR or --vector-file FILE");
   const text = (file === undefined ? (operand ?? "") : await readText(file)).trim();
   const name = file === undefined ? "VECTOR" : displayName(file);
-  return /^(\[\s*)?\{/.test(text) || /\]\s*,\s*\[/.test(text) ? fromJson(text, name) : fromPlainText(text, name);
+  return /^(\[\s*)?\{/.test(text) || /\]\s*,\s*\[/.test(text)
+    ? fromJson(text, name)
+    : fromPlainText(text, name);
 }

@@ -9,7 +9,8 @@ import { STORAGE_OPTION } from "../../options.js";
 import { counted } from "../../terminal.js";
 
 function storageOf(root: string, options: Record<string, string>): [StorageAdapter, string] {
-  if (isWebUrl(root)) throw invalidInput("ROOT is the folder or bucket that you upload, not its address on the host");
+  if (isWebUrl(root))
+    throw invalidInput("ROOT is the folder or bucket that you upload, not its address on the host");
   const place = splitUri(root);
   if (!place) return [fileSystem(root), ""];
   const stores = new Stores();
