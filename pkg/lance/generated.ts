@@ -176,13 +176,13 @@ writesPerCommit?: number, };
  */
 export type LanceCall = "connect" | { "tableNames": { namespacePath: Array<string>, options: TableNamesOptions, } } | { "listTables": { namespacePath: Array<string>, options: PageOptions, } } | { "listNamespaces": { namespacePath: Array<string>, options: PageOptions, } } | { "createNamespace": { namespacePath: Array<string>, options: CreateNamespaceOptions, } } | { "describeNamespace": { namespacePath: Array<string>, } } | { "dropNamespace": { namespacePath: Array<string>, options: DropNamespaceOptions, } } | { "dropAllTables": { namespacePath: Array<string>, } } | { "createTable": { name: string, namespacePath: Array<string>, options: NewTableOptions, schemaBytes: number | null, } } | { "createTableWithWriter": { name: string, namespacePath: Array<string>, options: NewTableOptions, } } | { "openTable": { name: string, namespacePath: Array<string>, options: OpenTableOptions, } } | { "cloneTable": { name: string, sourceUri: string, options: CloneTableOptions, } } | { "renameTable": { name: string, newName: string, options: RenameTableOptions, } } | { "dropTable": { name: string, namespacePath: Array<string>, options: DropTableOptions, } } | { "client": NamedRequest } | { "table": TableCall };
 
-export type LeftFragments = { reason: LeftReason, fragments: number,
+export type LeftFragments = { reason: LeftFragmentsReason, fragments: number,
 /**
  * How many deleted rows their files still hold.
  */
 deletedRows: number, message: string, };
 
-export type LeftReason = "index" | "unsupported" | "busy";
+export type LeftFragmentsReason = "index" | "unsupported" | "busy";
 
 export type ListNamespaces = { id: ObjectId, page_token?: string, limit?: number, };
 

@@ -1,9 +1,9 @@
 //! One batch of a query, as it crosses the boundary.
 
 use crate::base::json;
-use crate::{Result, error};
 use crate::lance::connection::{Cursor, Found};
 use crate::lance::format::{ColumnBuffers, Query, arrow};
+use crate::{Result, error};
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]

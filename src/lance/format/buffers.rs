@@ -66,7 +66,13 @@ impl ColumnBuffers {
             Kind::Scalar(value) | Kind::Dictionary { value, .. } => value.logical_type(),
             Kind::Vector { item, dimension } => {
                 let (length, start, size) = (array.len() * dimension, column.start, column.size);
-                column.children.push(Self { r#type: item.logical_type(), length, start, size, ..Self::default() });
+                column.children.push(Self {
+                    r#type: item.logical_type(),
+                    length,
+                    start,
+                    size,
+                    ..Self::default()
+                });
                 "vector".into()
             }
             Kind::List { .. } => "list".into(),

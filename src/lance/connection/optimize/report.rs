@@ -47,7 +47,7 @@ pub struct LeftFragments {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LeftFragmentsReason"))]
 pub enum LeftReason {
     Index,
     Unsupported,
