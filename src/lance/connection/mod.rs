@@ -40,8 +40,9 @@ mod table;
 mod tags;
 mod write;
 
+pub use crate::lance::format::Merge;
 pub(crate) use crate::lance::format::tags::Tag;
-pub use change::{Deleted, Merge, Merged};
+pub use change::{Deleted, Merged};
 pub(crate) use cleanup::Cleaned;
 pub use connect::Context;
 pub use optimize::{OptimizeOptions, Optimized};

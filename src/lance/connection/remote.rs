@@ -14,7 +14,7 @@ use crate::{Code, Result, error};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-const ARROW_STREAM: &str = "application/vnd.apache.arrow.stream";
+pub(super) const ARROW_STREAM: &str = "application/vnd.apache.arrow.stream";
 
 #[derive(Clone, Copy)]
 pub(super) struct Remote<'a>(pub &'a RestNamespace);
@@ -48,12 +48,12 @@ fn number(value: &Value, what: &str) -> Result<u64> {
     value.as_u64().ok_or_else(|| error!(Storage, "the server's answer has no {what}"))
 }
 
-fn schema_of(table: &Table) -> Result<Schema> {
+pub(super) fn schema_of(table: &Table) -> Result<Schema> {
     Schema::decode(table.schema.to_string().as_bytes())
 }
 
 impl<'a> Remote<'a> {
-    fn send(self, io: &'a Io, call: Result<HttpCall>) -> Task<'a, Result<Value>> {
+    pub(super) fn send(self, io: &'a Io, call: Result<HttpCall>) -> Task<'a, Result<Value>> {
         Box::pin(async move { parse_reply(&self.0.endpoint.send(io, call?).await?) })
     }
 
@@ -63,7 +63,13 @@ impl<'a> Remote<'a> {
     }
 
     /// A read of a table, which must reflect what this handle has written and seen.
-    fn read(self, io: &Io, table: &Table, suffix: &str, request: Option<&Value>) -> Result<HttpCall> {
+    pub(super) fn read(
+        self,
+        io: &Io,
+        table: &Table,
+        suffix: &str,
+        request: Option<&Value>,
+    ) -> Result<HttpCall> {
         let call = table_call(&table.place.id, suffix, request)?.repeatable(true);
         if request.is_some_and(|request| !request["version"].is_null()) {
             return Ok(call);

@@ -1,26 +1,15 @@
 //! Deleting and upserting rows.
 
+mod findings;
+mod remote;
+mod reviser;
+
 use super::{Connection, Table};
 use crate::base::io::Io;
-use crate::lance::format::Where;
+use crate::lance::format::{Merge, Where};
 use crate::{Result, error};
-use serde::{Deserialize, Serialize};
-
-/// What a `mergeInsert` does with the source's rows and the table's.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Merge {
-    /// The columns whose values make a row's key.
-    pub on: Vec<String>,
-    pub update_matched: bool,
-    pub insert_unmatched: bool,
-    /// Whether the table's rows go if the source lacks their key.
-    pub delete_missing: bool,
-    /// Narrows `delete_missing` to the rows that match.
-    #[cfg_attr(test, ts(optional))]
-    pub delete_missing_where: Option<Where>,
-}
+use reviser::Change;
+use serde::Serialize;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,12 +34,35 @@ pub struct Merged {
 }
 
 impl Connection {
-    pub async fn delete(&self, _: &Io, _: &mut Table, _: &Where) -> Result<Deleted> {
-        Err(error!(Unsupported, "lakepath cannot delete rows"))
+    pub async fn delete(&self, io: &Io, table: &mut Table, filter: &Where) -> Result<Deleted> {
+        let merge =
+            Merge { delete_missing: true, delete_missing_where: Some(filter.clone()), ..Merge::default() };
+        let Merged { version, num_deleted_rows, .. } = self.change(io, table, &merge, None).await?;
+        Ok(Deleted { version, num_deleted_rows })
     }
 
     /// `rows` is as for [`Self::add`].
-    pub async fn merge_insert(&self, _: &Io, _: &mut Table, _rows: &[u8], _: Merge) -> Result<Merged> {
-        Err(error!(Unsupported, "lakepath cannot merge rows"))
+    pub async fn merge_insert(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        rows: &[u8],
+        merge: Merge,
+    ) -> Result<Merged> {
+        self.change(io, table, &merge, Some(rows)).await
+    }
+
+    async fn change(&self, io: &Io, table: &mut Table, merge: &Merge, rows: Option<&[u8]>) -> Result<Merged> {
+        self.check_writable()?;
+        table.check_unpinned()?;
+        if merge.delete_missing_where.as_ref().is_some_and(|filter| filter.text.trim().is_empty()) {
+            return Err(error!(InvalidInput, "the filter is empty; to delete every row, give \"true\""));
+        }
+        if let Some(remote) = self.remote() {
+            return remote.merge(io, table, merge, rows).await;
+        }
+        let mut change = Change::new(merge, rows);
+        self.revise(io, table, &mut change).await?;
+        Ok(Merged { version: table.version, ..change.counts })
     }
 }

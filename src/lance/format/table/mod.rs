@@ -1,5 +1,6 @@
 //! The table format: version files, and the manifests inside them.
 
+mod change;
 mod claim;
 pub(crate) mod cleaning;
 mod commit;
@@ -9,6 +10,7 @@ mod deletions;
 mod features;
 mod fragment;
 mod manifest;
+mod merge;
 pub(crate) mod publish;
 pub(crate) mod removal;
 mod rewrite;
@@ -17,6 +19,7 @@ mod stats;
 pub(crate) mod tags;
 mod versions;
 
+pub(crate) use change::Removals;
 pub use commit::Stamp;
 pub(crate) use counts::RowCounter;
 pub(crate) use coverage::Coverage;
@@ -26,6 +29,8 @@ pub(crate) use manifest::BasePath;
 pub use manifest::Manifest;
 pub(crate) use manifest::{Need, NeedKind};
 pub(crate) use rewrite::Replacement;
+pub use merge::Merge;
+pub(crate) use merge::{Match, Source};
 pub(crate) use row_ids::Lineage;
 pub(crate) use versions::VersionFile;
 pub use versions::{Naming, latest_version, list_versions, read_manifest};
