@@ -1,5 +1,6 @@
 import type { Operation } from "#bindings";
 import { isPromise, mapParallel } from "./async.js";
+import type { Space } from "./direct-reads.js";
 import { invalidInput } from "./error.js";
 import type { CoreRequest } from "./generated.js";
 import { type CoreReply, failureReply, type Host, perform } from "./host.js";
@@ -13,7 +14,7 @@ export interface Outcome<T> {
   bytes: Uint8Array;
 }
 
-type Batch = [request: CoreRequest, payload: Uint8Array][];
+type Batch = [request: CoreRequest, payload: Uint8Array, space: Space][];
 
 const SEED_BYTES = 32;
 const seeds = new Uint8Array(SEED_BYTES * 128);
@@ -38,17 +39,27 @@ function* steps<T>(start: Start, host: Host): Generator<Batch, Outcome<T>, CoreR
       host.signal?.throwIfAborted();
       const value = JSON.parse(withCore(() => operation.step(Date.now())));
       if (operation.done) return { value, bytes: payload(0) };
-      const replies = yield (value as CoreRequest[]).map((request, index) => [request, payload(index)]);
-      for (const [reply, bytes] of replies) withCore(() => operation.reply(JSON.stringify(reply), bytes));
+      const replies = yield (value as CoreRequest[]).map((request, index) => [
+        request,
+        payload(index),
+        (length) => withCore(() => operation.space(index, length)),
+      ]);
+      for (const [reply, bytes] of replies) {
+        withCore(() =>
+          typeof bytes === "number"
+            ? operation.replyFromSpace(bytes)
+            : operation.reply(JSON.stringify(reply), bytes),
+        );
+      }
     }
   } finally {
     release(operation);
   }
 }
 
-async function answer(host: Host, [request, payload]: Batch[number]): Promise<CoreReply> {
+async function answer(host: Host, [request, payload, space]: Batch[number]): Promise<CoreReply> {
   try {
-    return await perform(host, request, payload);
+    return await perform(host, request, payload, space);
   } catch (thrown) {
     return failureReply(thrown);
   }
@@ -71,10 +82,10 @@ function block(ms: number): CoreReply {
   return ["done"];
 }
 
-function answerSync(host: Host, [request, payload]: Batch[number]): CoreReply {
+function answerSync(host: Host, [request, payload, space]: Batch[number]): CoreReply {
   if (request.type === "sleep") return block(request.ms);
   try {
-    const reply = request.type === "http" ? undefined : perform(host, request, payload);
+    const reply = request.type === "http" ? undefined : perform(host, request, payload, space);
     if (reply && !isPromise(reply)) return reply;
     reply?.catch(() => {});
     throw invalidInput("a synchronous connection needs synchronous storage: memory or the file system");

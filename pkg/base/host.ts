@@ -1,12 +1,13 @@
 import type { CopyOutcome, MaybePromise, ObjectInfo, StorageAdapter } from "./adapter.js";
 import { sleep, then } from "./async.js";
 import { copyWith } from "./copy.js";
+import { directReads, type Space } from "./direct-reads.js";
 import { invalidInput, LakepathError, messageOf, storageFailure } from "./error.js";
 import type { CoreRequest, HttpRequest } from "./generated.js";
 import { exchange, type HttpOptions } from "./http.js";
 
-/** The `Reply` enum of src/base/io/vocabulary.rs, and the bytes that travel with it. */
-export type CoreReply = [reply: unknown, payload?: Uint8Array];
+/** The `Reply` enum of src/base/io/vocabulary.rs, and its bytes, or how many were read into a `Space`. */
+export type CoreReply = [reply: unknown, payload?: Uint8Array | number];
 
 /** A function that the core runs with `Io::call`. Returned bytes reach it as bytes, anything else as JSON. */
 export type Callback = (argument: never, bytes: Uint8Array) => unknown;
@@ -60,14 +61,23 @@ function copyReply(key: string, outcome: CopyOutcome): CoreReply {
 }
 
 /** Carries out one request. The answer is a promise only if the adapter or callback gave one. */
-export function perform(host: Host, request: CoreRequest, payload: Uint8Array): MaybePromise<CoreReply> {
+export function perform(
+  host: Host,
+  request: CoreRequest,
+  payload: Uint8Array,
+  space: Space,
+): MaybePromise<CoreReply> {
   const store = (id: number): StorageAdapter => required(host.stores?.get(id), "a storage adapter");
   switch (request.type) {
     case "open":
       return [{ opened: required(host.stores, "a storage adapter").open(request.root, request.options) }];
     case "get": {
       const range = request.range ? { start: request.range[0], end: request.range[1] } : undefined;
-      return then(store(request.store).get(request.key, range), bytesReply);
+      const adapter = store(request.store);
+      const readDirectly = directReads.get(adapter.get);
+      if (!range || !readDirectly) return then(adapter.get(request.key, range), bytesReply);
+      const filled = readDirectly(request.key, range, space);
+      return filled ? ["bytes", filled.length] : ["absent"];
     }
     case "head":
       return then(store(request.store).head(request.key), (info) => [

@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { checkKey } from "../adapters/keys.js";
 import { isHollow, walkTree, withInfo } from "../adapters/listing.js";
 import type { ByteRange, ListOptions, ListPage, StorageAdapter } from "../base/adapter.js";
+import { directReads, type Space } from "../base/direct-reads.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { copyFile } from "./copying.js";
 import { guarded, orAbsent } from "./errors.js";
@@ -30,7 +31,7 @@ function pathsBelow(top: string): PathOf {
   };
 }
 
-function readFile(path: string, range?: ByteRange): Uint8Array | null {
+function readFile(path: string, range?: ByteRange, space?: Space): Uint8Array | null {
   // Without O_NONBLOCK, opening a named pipe would hang.
   const descriptor = orAbsent(() => openSync(onDisk(path), constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)));
   if (descriptor === null) return null;
@@ -40,7 +41,7 @@ function readFile(path: string, range?: ByteRange): Uint8Array | null {
     const start = range?.start ?? 0;
     const length = Math.max(Math.min(range?.end ?? stats.size, stats.size) - start, 0);
     if (length > MAX_READ_BYTES) throw storageFailure(`${path} is over the limit of 1 GiB for one read`);
-    const bytes = new Uint8Array(length);
+    const bytes = space?.(length) ?? new Uint8Array(length);
     let filled = 0;
     while (filled < length) {
       const count = readSync(descriptor, bytes, filled, length - filled, start + filled);
@@ -105,8 +106,13 @@ export function fileSystem(
 
 function adapterAt(top: string, durable: boolean): StorageAdapter {
   const pathOf = pathsBelow(top);
+  const get = guarded((key: string, range?: ByteRange) => readFile(pathOf(key), range));
+  directReads.set(
+    get,
+    guarded((key, range, space) => readFile(pathOf(key), range, space)),
+  );
   return {
-    get: guarded((key, range) => readFile(pathOf(key), range)),
+    get,
     head: guarded((key) => describeFile(pathOf(key))),
     list: guarded((prefix, options = {}) => listFiles(pathOf, prefix, options)),
     put: guarded((key, bytes, options) =>

@@ -3,7 +3,7 @@
 use super::values::{from_json, to_json};
 use crate::base::io::{self, Io, Reply, Step};
 use crate::{Result, error};
-use js_sys::Uint8Array;
+use js_sys::{Uint8Array, WebAssembly};
 use wasm_bindgen::prelude::*;
 
 /// What an operation ends with: JSON text, and bytes where the result has any.
@@ -23,6 +23,8 @@ pub struct Operation {
     inner: io::Operation<'static, Output>,
     replies: Vec<Reply>,
     payloads: Vec<Option<Uint8Array>>,
+    /// By request, the memory that an adapter reads into.
+    spaces: Vec<Vec<u8>>,
     done: bool,
 }
 
@@ -33,7 +35,7 @@ impl Operation {
         F: Future<Output = Result<Output>> + 'static,
     {
         let inner = io::Operation::new(seed_words(seed), work);
-        Self { inner, replies: Vec::new(), payloads: Vec::new(), done: false }
+        Self { inner, replies: Vec::new(), payloads: Vec::new(), spaces: Vec::new(), done: false }
     }
 }
 
@@ -56,6 +58,25 @@ impl Operation {
         }
         self.replies.push(reply);
         Ok(())
+    }
+
+    /// Memory for the bytes that the last batch's request at `index` gets. Any call may move it, which empties the view.
+    pub fn space(&mut self, index: usize, length: usize) -> Uint8Array {
+        if self.spaces.len() <= index {
+            self.spaces.resize(index + 1, Vec::new());
+        }
+        self.spaces[index] = vec![0; length];
+        let start = self.spaces[index].as_mut_ptr().expose_provenance();
+        let memory: WebAssembly::Memory = wasm_bindgen::memory().unchecked_into();
+        Uint8Array::new_with_byte_offset_and_length(&memory.buffer(), start as u32, length as u32)
+    }
+
+    /// [`Self::reply`] with the first `length` bytes of the request's space.
+    #[wasm_bindgen(js_name = replyFromSpace)]
+    pub fn reply_from_space(&mut self, length: usize) {
+        let mut bytes = self.spaces.get_mut(self.replies.len()).map(std::mem::take).unwrap_or_default();
+        bytes.truncate(length);
+        self.replies.push(Reply::Bytes(bytes));
     }
 
     /// The next batch of requests or, once `done`, the result.

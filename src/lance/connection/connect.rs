@@ -19,7 +19,7 @@ pub struct Context {
     /// Where relative paths start.
     pub cwd: String,
     pub home: Option<String>,
-    /// Where decoded catalogs are kept. Connections that share one form a session.
+    /// Where decoded catalogs and rows are kept. Connections that share one form a session.
     pub cache: Option<Rc<CatalogCache>>,
     /// Whether this stands in for an earlier connection, whose writes its reads must reflect.
     pub resumed: bool,
@@ -162,6 +162,7 @@ impl Setup {
         Ok(Connection {
             backend,
             interval: self.interval(),
+            row_cache: self.context.cache.as_ref().and_then(|cache| cache.rows.clone()).unwrap_or_default(),
             context: self.context,
             storage_options: self.storage_options,
             new_table: self.new_table,

@@ -6,15 +6,16 @@ use super::history::History;
 use super::unless;
 use crate::base::error::Kind;
 use crate::lance::format::removal::{self, Claim};
-use crate::lance::format::{Manifest, Version, newest_versions};
+use crate::lance::format::{Key, Manifest, Version, newest_versions};
 use crate::lance::namespace::Action;
 use crate::{Code, Result, error};
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
-/// The newest version that is known to be of a handle's own table.
+/// What tells a commit from others with its number.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Seen {
-    version: u64,
+    pub version: u64,
     timestamp: i64,
     transaction: Option<String>,
     /// Such names are random, so only later versions of the same table have this one.
@@ -48,7 +49,7 @@ impl Seen {
         self.version < manifest.version
     }
 
-    fn is(&self, manifest: &Manifest) -> bool {
+    pub(super) fn is(&self, manifest: &Manifest) -> bool {
         (self.version, self.timestamp) == (manifest.version, manifest.timestamp)
             && self.transaction == manifest.transaction_id()
             && self.newest_file.as_ref() == own_files(manifest).next_back()
@@ -62,6 +63,25 @@ impl Seen {
 }
 
 impl History<'_> {
+    pub(super) fn cache_key(&self, commit: &Seen) -> Key {
+        let key = self.connection.row_cache.key("manifest");
+        let key = key.number(self.store.id().into()).text(&self.store.full_key(""));
+        let key = key.number(commit.version).number(commit.timestamp as u64);
+        key.text(commit.transaction.as_deref().unwrap_or(""))
+            .text(commit.newest_file.as_deref().unwrap_or(""))
+    }
+
+    /// Caches a version for the queries that follow.
+    pub(super) fn keep(&self, manifest: Manifest) -> Rc<Manifest> {
+        let manifest = Rc::new(manifest);
+        self.connection.row_cache.keep(
+            self.cache_key(&Seen::of(&manifest)),
+            manifest.clone(),
+            manifest.bytes(),
+        );
+        manifest
+    }
+
     /// Whose version `latest` is. It costs a read only if the rows were rewritten since the handle last looked.
     pub(super) async fn identify(&self, seen: Option<&Seen>, latest: &Version) -> Result<Identity> {
         let Some(seen) = seen else { return Ok(Identity::Same) };

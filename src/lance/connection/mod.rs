@@ -52,6 +52,7 @@ pub use state::Table;
 pub use table::Revision;
 
 use crate::base::io::{Io, Properties};
+use crate::lance::format::RowCache;
 use crate::lance::namespace::dir::DirectoryNamespace;
 use crate::lance::namespace::foreign::ForeignNamespace;
 use crate::lance::namespace::reply::Reply;
@@ -75,6 +76,7 @@ pub struct Connection {
     pushes_down_queries: bool,
     /// Whether it works for a server's clients, who must not lead it outside its directory.
     is_served: bool,
+    row_cache: RowCache,
 }
 
 enum Backend {

@@ -64,7 +64,7 @@ impl History<'_> {
     }
 
     /// A version can name any place, so the table's credentials go only to the service that they are for.
-    async fn open_base(&self, base: &str) -> Result<Store> {
+    pub(super) async fn open_base(&self, base: &str) -> Result<Store> {
         let address = Address::parse(&self.connection.context.absolute(base))?;
         let (own, other) = (self.address.storage(), address.storage());
         let is_other_bucket =
@@ -76,7 +76,7 @@ impl History<'_> {
         if !is_in_reach {
             return Err(error!(
                 NotSupported,
-                "the version reads files under {}, where lakepath cannot look for them; restore it with LanceDB",
+                "the version reads files under {}, where lakepath does not follow it; use LanceDB for this",
                 mask_secrets(base)
             ));
         }

@@ -24,6 +24,7 @@ impl Connection {
             read_only: None,
             pushes_down_queries: false,
             is_served: true,
+            row_cache: Default::default(),
         })
     }
 

@@ -24,8 +24,10 @@ pub struct Table {
     pub rows: u64,
     /// Whether `rows` is yet to be checked against the files.
     pub(super) needs_count: bool,
-    /// `None` until a version is read.
+    /// The newest version that is known to be of the handle's own table. `None` until one is read.
     pub(super) seen: Option<Seen>,
+    /// The commit whose rows it reads. `None` until a version is read, and for a remote table.
+    pub(super) shown: Option<Seen>,
     /// Whether a checkout holds it at this version.
     pub pinned: bool,
     /// When this was last known to be the latest version.
@@ -48,6 +50,7 @@ impl Table {
     /// Moves to a version that may be another table's, which can then be read but not changed.
     pub(super) fn show_unverified(&mut self, io: &Io, manifest: &Manifest) {
         self.needs_count = !manifest.has_true_counts();
+        self.shown = Some(Seen::of(manifest));
         self.version = manifest.version;
         self.schema = manifest.schema.to_json();
         self.rows = manifest.rows();

@@ -8,13 +8,11 @@ use super::write::Write;
 use super::{Connection, Table, object};
 use crate::base::io::{Io, Properties};
 use crate::base::order::sort_by;
-use crate::lance::format::{Manifest, RowCounter, Where};
+use crate::lance::format::{Manifest, Nearest, RowCounter, Where};
 use crate::lance::namespace::Action;
 use crate::lance::namespace::json::spec_request;
 use crate::{Result, error};
 use serde_json::Value;
-
-const DEFAULT_NEAREST: i32 = 10;
 
 /// What a checkout holds a table at. With `Latest` it follows the latest version again.
 pub enum Revision<'a> {
@@ -61,9 +59,10 @@ impl Connection {
             } else {
                 Identity::Unknown
             };
+            let manifest = history.keep(found.manifest);
             match identity {
-                Identity::Same => table.show(io, &found.manifest),
-                _ => table.show_unverified(io, &found.manifest),
+                Identity::Same => table.show(io, &manifest),
+                _ => table.show_unverified(io, &manifest),
             }
         }
         table.pinned = version.is_some();
@@ -111,9 +110,7 @@ impl Connection {
             (Some(remote), _) => {
                 remote.count_rows(io, table, filter.map(Where::to_sql).transpose()?.as_deref()).await
             }
-            (None, Some(_)) => {
-                Err(error!(NotSupported, "lakepath reads no rows, so it cannot count with a filter"))
-            }
+            (None, Some(filter)) => Box::pin(self.count_matching(io, table, filter)).await,
             (None, None) => {
                 self.refresh(io, table).await?;
                 self.true_rows(io, table).await
@@ -168,7 +165,7 @@ impl Connection {
         if !self.pushes_down_queries {
             return Err(error!(
                 NotSupported,
-                "lakepath runs no queries; a server can, with the QueryTable pushdown"
+                "queryTable needs a server and the QueryTable pushdown; query() and search() read the files themselves"
             ));
         }
         for (key, wrapper) in [("vector", "single_vector"), ("columns", "column_names")] {
@@ -185,7 +182,7 @@ fn with_defaults(table: &Table, query: Value) -> Result<Value> {
     let mut query = spec_request(query)?;
     let is_scan = query.get("vector").or(query.get("full_text_query")).is_none_or(Value::is_null);
     let defaults = [
-        ("k", if is_scan { i32::MAX } else { DEFAULT_NEAREST }.into()),
+        ("k", if is_scan { i32::MAX as u64 } else { Nearest::DEFAULT_LIMIT }.into()),
         ("vector", Value::Array(Vec::new())),
         ("prefilter", true.into()),
         ("version", table.pinned_version().into()),

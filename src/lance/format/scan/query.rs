@@ -1,6 +1,7 @@
 //! What a caller asks of a table's rows.
 
-use crate::lance::format::Where;
+use crate::Result;
+use crate::lance::format::{Filter, Schema, Where};
 use serde::Deserialize;
 
 #[derive(Clone, Default, Deserialize)]
@@ -40,4 +41,29 @@ pub(crate) enum DistanceType {
     L2,
     Cosine,
     Dot,
+}
+
+impl Query {
+    /// All of its filters as one.
+    pub(super) fn filter(&self, schema: &Schema) -> Result<Option<Filter>> {
+        let mut all = None::<Filter>;
+        for filter in &self.filters {
+            let filter = filter.bind(schema)?;
+            all = Some(match all {
+                Some(earlier) => earlier.and(filter),
+                None => filter,
+            });
+        }
+        Ok(all)
+    }
+}
+
+impl Nearest {
+    pub(crate) const DEFAULT_LIMIT: u64 = 10;
+}
+
+impl DistanceType {
+    pub(crate) fn name(self) -> &'static str {
+        ["l2", "cosine", "dot"][self as usize]
+    }
 }

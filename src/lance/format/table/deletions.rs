@@ -20,6 +20,31 @@ impl DeletionFile {
         Ok(Ipc::parse(bytes)?.batches.into_iter().fold(0, |rows, batch| rows.saturating_add(batch.rows)))
     }
 
+    /// The deleted ones among its fragment's `rows`.
+    pub(in crate::lance::format) fn offsets(&self, bytes: &[u8], rows: u64) -> Result<RoaringBitmap> {
+        const DECODED_MEBIBYTES: u64 = 256;
+        let mut deleted = RoaringBitmap::new();
+        if self.key.ends_with(".bin") {
+            deleted = bitmap(bytes)?;
+        } else {
+            let budget = &mut Budget::new(DECODED_MEBIBYTES);
+            for batch in Ipc::parse(bytes)?.batches {
+                let mut buffers = batch.buffers;
+                let _validity = buffers.next(budget)?;
+                let offsets = buffers.next(budget)?;
+                let size = budget.spend(batch.rows, 4)?;
+                for &offset in slice(&offsets, 0, size as u64)?.as_chunks().0 {
+                    deleted.insert(u32::from_le_bytes(offset));
+                }
+            }
+        }
+        let is_within = deleted.max().is_none_or(|last| u64::from(last) < rows);
+        ensure(is_within, "it deletes a row that its fragment does not have")?;
+        // Old manifests leave the count at zero.
+        ensure(self.rows == 0 || self.rows == deleted.len(), "its row count differs from the manifest's")?;
+        Ok(deleted)
+    }
+
     /// For each of the fragment's `rows`, whether it is deleted.
     pub(in crate::lance::format) fn decode(
         &self,
@@ -28,27 +53,9 @@ impl DeletionFile {
         budget: &mut Budget,
     ) -> Result<Vec<bool>> {
         let mut deleted = vec![false; budget.spend(rows as u64, 1)?];
-        let mut mark = |offset: u32| {
-            let slot = deleted.get_mut(offset as usize);
-            slot.map(|slot| *slot = true)
-                .ok_or_else(|| corrupt("it deletes a row that its fragment does not have"))
-        };
-        if self.key.ends_with(".bin") {
-            bitmap(bytes)?.iter().try_for_each(mark)?;
-        } else {
-            for batch in Ipc::parse(bytes)?.batches {
-                let mut buffers = batch.buffers;
-                let _validity = buffers.next(budget)?;
-                let offsets = buffers.next(budget)?;
-                let size = budget.spend(batch.rows, 4)?;
-                for &offset in slice(&offsets, 0, size as u64)?.as_chunks().0 {
-                    mark(u32::from_le_bytes(offset))?;
-                }
-            }
+        for offset in &self.offsets(bytes, rows as u64)? {
+            deleted[offset as usize] = true;
         }
-        // Old manifests leave the count at zero.
-        let count = deleted.iter().filter(|&&deleted| deleted).count() as u64;
-        ensure(self.rows == 0 || self.rows == count, "its row count differs from the manifest's")?;
         Ok(deleted)
     }
 }

@@ -40,6 +40,19 @@ struct Lengths {
 }
 
 impl Manifest {
+    /// About the memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        /// With its name, its ids and what the allocator adds.
+        const ITEM_BYTES: usize = 256;
+        let fields = self.schema.fields.len();
+        let mut bytes = self.indices.len() + self.transaction.len() + fields * ITEM_BYTES;
+        for fragment in &self.fragments {
+            bytes +=
+                fragment.encoded.len() + fragment.files.len() * ITEM_BYTES + fields * 2 * size_of::<u64>();
+        }
+        bytes
+    }
+
     /// Asks `table` only for the sizes that an old writer did not record.
     pub(crate) async fn stats(&self, io: &Io, table: &Store) -> Result<Stats> {
         let size = async |file: &super::DataFile| match (file.size, file.base_id) {

@@ -3,7 +3,7 @@
 use super::DirectoryNamespace;
 use super::catalog::Catalog;
 use crate::base::io::{Io, Store, Task};
-use crate::lance::format::{Naming, VersionFile, latest_version, list_versions};
+use crate::lance::format::{Naming, RowCache, VersionFile, latest_version, list_versions};
 use crate::{Result, error};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -15,6 +15,8 @@ const RELOADS: usize = 4;
 pub struct CatalogCache {
     max_bytes: usize,
     entries: RefCell<Vec<CachedCatalog>>,
+    /// If there is a limit, what is read of tables has the room that catalogs leave.
+    pub(crate) rows: Option<RowCache>,
 }
 
 #[derive(Clone)]
@@ -27,11 +29,16 @@ struct CachedCatalog {
 
 impl CatalogCache {
     pub fn new(max_bytes: usize) -> Self {
-        Self { max_bytes, entries: RefCell::default() }
+        let rows = (max_bytes < usize::MAX).then(|| RowCache::new(max_bytes));
+        Self { max_bytes, entries: RefCell::default(), rows }
     }
 
-    /// Roughly how much memory the catalogs hold.
+    /// Roughly how much memory it holds.
     pub fn bytes(&self) -> usize {
+        self.catalog_bytes() + self.rows.as_ref().map_or(0, RowCache::bytes)
+    }
+
+    fn catalog_bytes(&self) -> usize {
         self.entries.borrow().iter().map(|entry| entry.key.len() + entry.catalog.bytes()).sum()
     }
 
@@ -46,8 +53,11 @@ impl CatalogCache {
     fn insert(&self, entry: CachedCatalog) {
         self.entries.borrow_mut().retain(|kept| kept.key != entry.key);
         self.entries.borrow_mut().push(entry);
-        while self.bytes() > self.max_bytes {
+        while self.catalog_bytes() > self.max_bytes {
             self.entries.borrow_mut().remove(0);
+        }
+        if let Some(rows) = &self.rows {
+            rows.resize(self.max_bytes - self.catalog_bytes());
         }
     }
 }
