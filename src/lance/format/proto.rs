@@ -148,9 +148,16 @@ pub(super) mod layout {
     pub(crate) use layer::*;
 
     messages! {
-        case { MINI_BLOCK = 1, CONSTANT = 2, FULL_ZIP = 3 }
+        case { MINI_BLOCK = 1, CONSTANT = 2, FULL_ZIP = 3, BLOB = 4 }
         /// What one level of nesting may hold. Each layout lists these in `LAYERS`, innermost first.
-        layer { VALID_ITEM = 1, NULLABLE_ITEM = 3, NULLABLE_LIST = 4, NULL_AND_EMPTY_LIST = 6 }
+        layer {
+            VALID_ITEM = 1,
+            VALID_LIST = 2,
+            NULLABLE_ITEM = 3,
+            NULLABLE_LIST = 4,
+            EMPTY_LIST = 5,
+            NULL_AND_EMPTY_LIST = 6,
+        }
         mini_block {
             REPETITIONS = 1,
             DEFINITIONS = 2,
@@ -163,7 +170,14 @@ pub(super) mod layout {
             VALUE_COUNT = 9,
             HAS_LARGE_CHUNKS = 10,
         }
-        constant { LAYERS = 5, INLINE_VALUE = 6, DEFINITIONS = 8 }
+        constant {
+            LAYERS = 5,
+            INLINE_VALUE = 6,
+            REPETITIONS = 7,
+            DEFINITIONS = 8,
+            REPETITION_COUNT = 9,
+            DEFINITION_COUNT = 10,
+        }
         full_zip {
             REPETITION_BITS = 1,
             DEFINITION_BITS = 2,
@@ -185,6 +199,7 @@ pub(super) mod codec {
         case {
             FLAT = 1,
             VARIABLE = 2,
+            CONSTANT = 3,
             OUT_OF_LINE_BITPACKING = 4,
             INLINE_BITPACKING = 5,
             FSST = 6,
@@ -192,6 +207,8 @@ pub(super) mod codec {
             BYTE_STREAM_SPLIT = 9,
             GENERAL = 10,
             FIXED_SIZE_LIST = 11,
+            PACKED_STRUCT = 12,
+            VARIABLE_PACKED_STRUCT = 13,
         }
         flat { BITS = 1, COMPRESSION = 2 }
         variable { OFFSETS = 1, COMPRESSION = 2 }
@@ -203,6 +220,6 @@ pub(super) mod codec {
         general { COMPRESSION = 1, VALUES = 3 }
         compression { SCHEME = 1 }
         scheme { LZ4 = 1, ZSTD = 2 }
-        fixed_size_list { DIMENSION = 1, VALUES = 2 }
+        fixed_size_list { DIMENSION = 1, VALUES = 2, HAS_VALIDITY = 3 }
     }
 }

@@ -4,19 +4,30 @@
 //! fetches them and calls again.
 
 mod arrays;
+mod codec;
+mod constant;
+mod estimate;
 mod fetched;
+mod full_zip;
+mod layouts;
+mod leaves;
+mod levels;
+mod mini_block;
+mod packed;
 mod page;
+mod tables;
+mod values;
 
 pub(crate) use fetched::Fetched;
 
 use super::{FileFormat, MAGIC};
 use crate::lance::format::DataFile;
 use crate::lance::format::array::Array;
-use crate::lance::format::bytes::{Cursor, corrupt, ensure, slice, truncated, unsupported};
+use crate::lance::format::bytes::{Cursor, corrupt, ensure, slice, truncated};
 use crate::lance::format::column::Budget;
 use crate::lance::format::schema::Tree;
 use crate::{Error, Result, error};
-use page::Page;
+use page::{MISCOUNTED, Page};
 use std::ops::Range;
 
 const FOOTER: u64 = 40;
@@ -24,6 +35,8 @@ const FOOTER: u64 = 40;
 const TAIL: u64 = 64 << 10;
 /// In MiB.
 const METADATA_LIMIT: u64 = 64;
+const KEPT_PER_COLUMN: usize = 2 << 20;
+const NO_COLUMN: &str = "it lacks a column that the manifest names";
 
 pub(crate) struct FileReader {
     format: FileFormat,
@@ -84,7 +97,7 @@ impl FileReader {
     /// The pages of one of the file's columns, as [`DataFile::column_of`] numbers them.
     fn pages(&self, column: u64) -> Result<&[Page]> {
         let found = usize::try_from(column).ok().and_then(|column| self.columns.get(column));
-        Ok(found.ok_or_else(|| corrupt("it lacks a column that the manifest names"))?)
+        Ok(found.ok_or_else(|| corrupt(NO_COLUMN))?)
     }
 
     /// Reads `rows`, which are sorted and disjoint. `column` may be a struct with only some of its children.
@@ -98,12 +111,45 @@ impl FileReader {
     ) -> Result<Option<Array>> {
         match self.format {
             FileFormat::V2_0 => arrays::read(self, file, entry, column, rows, budget),
-            _ => Err(unsupported("reading file formats 2.1 and 2.2")),
+            _ => leaves::read(self, file, entry, column, rows, budget),
         }
     }
 
     /// About how many bytes a row of the column takes once decoded.
-    pub(in crate::lance::format) fn row_bytes(&self, _entry: &DataFile, _column: Tree) -> u64 {
-        64
+    pub(in crate::lance::format) fn row_bytes(&self, entry: &DataFile, column: Tree) -> u64 {
+        estimate::row_bytes(self, entry, column)
+    }
+
+    /// Refuses a column that does not have exactly so many rows.
+    pub(crate) fn check_rows(&self, column: u64, rows: u64) -> Result<()> {
+        ensure(self.pages(column)?.last().map_or(0, |page| page.first_row + page.rows) == rows, MISCOUNTED)
+    }
+
+    /// True only if the column's pages prove it, whatever its type. The whole file must be in memory.
+    pub(crate) fn is_all_null(&self, file: &Fetched, column: u64) -> Result<bool> {
+        for page in self.pages(column)? {
+            let all_null = match self.format {
+                FileFormat::V2_0 => arrays::is_all_null(file, page)?,
+                _ => layouts::is_all_null(page)?,
+            };
+            if !all_null {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Keeps a scan of a large file from holding on to every page's tables. The last of `rows` keeps its own.
+    fn forget_tables(&self, column: u64, rows: &[Range<u64>]) -> Result<()> {
+        let pages = self.pages(column)?;
+        if pages.iter().map(Page::bytes).sum::<usize>() > KEPT_PER_COLUMN {
+            let last = rows.last().map_or(0, |range| range.end);
+            for page in
+                pages.iter().filter(|page| last <= page.first_row || last > page.first_row + page.rows)
+            {
+                page.tables.take();
+            }
+        }
+        Ok(())
     }
 }

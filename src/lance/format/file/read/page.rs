@@ -1,11 +1,14 @@
 //! Where a column's pages lie, and which of them hold the rows that are asked for.
 
 use super::Fetched;
+use super::tables::Tables;
 use crate::Result;
 use crate::lance::format::bytes::{corrupt, truncated};
 use crate::lance::format::proto::{any, column, direct_encoding, encoding, page};
 use crate::lance::format::protobuf::Message;
+use std::cell::RefCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 pub(super) const MISCOUNTED: &str = "its row count differs from the manifest's";
 
@@ -29,6 +32,11 @@ impl Buffer {
     pub(super) fn get(self, file: &Fetched) -> Result<Option<&[u8]>> {
         file.get(self.start, self.size)
     }
+
+    /// For bytes that were already found to be in memory.
+    pub(super) fn fetched(self, file: &Fetched) -> Result<&[u8]> {
+        self.get(file)?.ok_or_else(|| corrupt("two of its pages share their bytes"))
+    }
 }
 
 pub(super) struct Page {
@@ -39,6 +47,8 @@ pub(super) struct Page {
     /// Each lies inside the file.
     pub buffers: Vec<Buffer>,
     encoding: Vec<u8>,
+    /// Once read, from format 2.1.
+    pub tables: RefCell<Option<Rc<Tables>>>,
 }
 
 impl Page {
@@ -58,7 +68,7 @@ impl Page {
             let encoding = direct.message(direct_encoding::CONTENT)?.bytes(any::VALUE).to_vec();
             let rows = page.int(page::ROWS);
             if rows > 0 {
-                pages.push(Self { first_row, rows, buffers, encoding });
+                pages.push(Self { first_row, rows, buffers, encoding, tables: RefCell::default() });
             }
             first_row = first_row.checked_add(rows).ok_or_else(|| corrupt(MISCOUNTED))?;
         }
@@ -75,9 +85,14 @@ impl Page {
         found.copied().ok_or_else(|| corrupt("a page lacks a buffer that its encoding needs"))
     }
 
+    pub(super) fn stored_size(&self) -> u64 {
+        self.buffers.iter().fold(0, |size, buffer| size.saturating_add(buffer.size))
+    }
+
     /// About the memory that it holds.
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Self>() + self.encoding.len() + size_of_val(&self.buffers[..])
+        let tables = self.tables.borrow().as_ref().map_or(0, |tables| tables.bytes());
+        size_of::<Self>() + tables + self.encoding.len() + size_of_val(&self.buffers[..])
     }
 }
 
