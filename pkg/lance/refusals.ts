@@ -77,11 +77,11 @@ export function addRefusals<T>(
 ): void {
   for (const [advice, names] of Object.entries(refusals)) {
     for (const name of names.split(" ")) {
-      const value = function (this: T): Promise<never> {
+      function refuse(this: T): Promise<never> {
         if (rejects(this)) return Promise.reject(notSupported(`${name}()`, advice));
         throw notSupported(`${name}()`, advice);
-      };
-      Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
+      }
+      Object.defineProperty(prototype, name, { value: refuse, writable: true, configurable: true });
     }
   }
 }
