@@ -26,7 +26,9 @@ function create(name, length, dimension) {
     id: arrow.makeVector(Int32Array.from({ length }, (_, id) => id)),
     tenant: arrow.makeVector(Int32Array.from({ length }, () => random.int(100))),
     text: arrow.vectorFromArray(texts, new arrow.Utf8()),
-    vector: arrow.makeVector(arrow.makeData({ type: new arrow.FixedSizeList(dimension, item), length, child })),
+    vector: arrow.makeVector(
+      arrow.makeData({ type: new arrow.FixedSizeList(dimension, item), length, child }),
+    ),
   };
   return database.createTable(name, new arrow.Table(columns));
 }
@@ -92,8 +94,22 @@ function peakMegabytes(ask, name, vector) {
 }
 
 for (const { work, name, dimension, ask, faster, runs } of [
-  { work: "A repeated search of 10,000 × 768 floats", name: "small", dimension: 768, ask: search, faster: 2, runs: 100 },
-  { work: "A search of 100,000 × 384 floats", name: "large", dimension: 384, ask: search, faster: 1, runs: 20 },
+  {
+    work: "A repeated search of 10,000 × 768 floats",
+    name: "small",
+    dimension: 768,
+    ask: search,
+    faster: 2,
+    runs: 100,
+  },
+  {
+    work: "A search of 100,000 × 384 floats",
+    name: "large",
+    dimension: 384,
+    ask: search,
+    faster: 1,
+    runs: 20,
+  },
   { work: "A scan for 1% of 100,000 rows", name: "large", dimension: 384, ask: scan, faster: 1, runs: 100 },
 ]) {
   const vectors = Array.from({ length: runs }, () => [...floats(dimension)]);

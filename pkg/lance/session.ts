@@ -7,7 +7,7 @@ const DEFAULT_BYTES = 64 * 1024 * 1024;
 let sessions = 0;
 const stores = new WeakMap<Session, Stores>();
 
-/** A bounded cache of decoded catalogs, and the built-in storage adapters, shared between connections. */
+/** A bounded cache of decoded catalogs and of what queries read, and the built-in storage adapters, shared between connections. */
 export class Session {
   readonly #id = ++sessions;
   readonly #bytes: number;

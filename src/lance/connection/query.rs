@@ -26,21 +26,6 @@ pub(crate) struct Found {
 }
 
 impl Connection {
-    pub(super) fn reader<'a>(
-        &'a self,
-        _io: &Io,
-        history: &'a History,
-        manifest: &'a Manifest,
-    ) -> Task<'a, Result<Reader>> {
-        Box::pin(async move {
-            let mut bases = Vec::new();
-            for base in &manifest.base_paths {
-                bases.push((base.clone(), history.open_base(&base.path).await));
-            }
-            Reader::new(manifest, history.store.clone(), bases, self.row_cache.clone())
-        })
-    }
-
     /// The version that `cursor` began on, or else the one that the handle shows.
     fn open_rows<'a>(
         &'a self,
@@ -58,7 +43,7 @@ impl Connection {
             let version = version.ok_or_else(|| table.place.not_found())?;
             let history = History::open(self, io, &mut table.place).await?;
             let manifest = history.manifest_of(version).await?;
-            let reader = self.reader(io, &history, &manifest).await?;
+            let reader = history.reader(&manifest).await?;
             Ok((manifest, reader))
         })
     }
@@ -96,6 +81,16 @@ impl Connection {
 }
 
 impl History<'_> {
+    pub(super) fn reader<'a>(&'a self, manifest: &'a Manifest) -> Task<'a, Result<Reader>> {
+        Box::pin(async move {
+            let mut bases = Vec::new();
+            for base in &manifest.base_paths {
+                bases.push((base.clone(), self.open_base(&base.path).await));
+            }
+            Reader::new(manifest, self.store.clone(), bases, self.connection.row_cache.clone())
+        })
+    }
+
     /// That very commit, and never its namesake in a table made anew.
     async fn manifest_of(&self, version: &Seen) -> Result<Rc<Manifest>> {
         if let Some(manifest) = self.connection.row_cache.get(&self.cache_key(version)) {

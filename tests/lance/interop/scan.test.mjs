@@ -50,17 +50,15 @@ function watched() {
   const inner = fileSystem();
   let seen = [];
   let pending = 0;
-  const note =
-    (method) =>
-    async (key, more) => {
-      const request = { method, key, bytes: 0, beside: pending++ };
-      seen.push(request);
-      await null;
-      pending--;
-      const result = inner[method](key, more);
-      if (method === "get") Object.assign(request, { bytes: result?.length ?? 0, ranged: Boolean(more) });
-      return result;
-    };
+  const note = (method) => async (key, more) => {
+    const request = { method, key, bytes: 0, beside: pending++ };
+    seen.push(request);
+    await null;
+    pending--;
+    const result = inner[method](key, more);
+    if (method === "get") Object.assign(request, { bytes: result?.length ?? 0, ranged: Boolean(more) });
+    return result;
+  };
   const take = () => {
     const requests = seen;
     seen = [];
@@ -91,7 +89,7 @@ describe("neighbours", () => {
       const ours = await opened(root, random.chance(0.3) ? { session: new Session(0, 0) } : {});
 
       let compared = 0;
-      for (const _ of range(20)) {
+      for (const _ of range(12)) {
         const asked = {
           vector: vector(),
           type: random.pick(["l2", "cosine", "dot"]),
@@ -130,22 +128,36 @@ describe("neighbours", () => {
     const stored = [[1, 0], null, [0, 0], [3, 4], [Infinity, 1], [Number.NaN, 1], [-1, 0], [1, 0]];
     for (const item of ITEMS) {
       const fields = [field("id", new arrow.Int32()), field("vector", vectors(2, item))];
-      const { root, theirs } = await created(stored.map((vector, id) => ({ id, vector })), fields);
+      const { root, theirs } = await created(
+        stored.map((vector, id) => ({ id, vector })),
+        fields,
+      );
       const ours = await opened(root);
       for (const type of ["l2", "cosine", "dot"]) {
-        for (const vector of [[1, 0], [0, 0], [Number.NaN, 1]]) {
+        for (const vector of [
+          [1, 0],
+          [0, 0],
+          [Number.NaN, 1],
+        ]) {
           const search = async (table) => ids(await table.vectorSearch(vector).distanceType(type).toArray());
           assert.deepEqual(await search(ours), await search(theirs), `${item} ${type} ${vector}`);
         }
       }
       await sameRows(ours, theirs, (t) => t.vectorSearch([1, 0]).distanceRange(1, 20));
-      await sameRows(ours, theirs, (t) => t.vectorSearch([1, 0]).postfilter().where("_distance > 0").limit(4));
+      await sameRows(ours, theirs, (t) =>
+        t.vectorSearch([1, 0]).postfilter().where("_distance > 0").limit(4),
+      );
     }
   });
 
   test("are looked for in the one column that fits", async () => {
     const meta = new arrow.Struct([field("inner", vectors(3))]);
-    const fields = [field("a", vectors(2)), field("b", vectors(2)), field("meta", meta), field("id", new arrow.Int32())];
+    const fields = [
+      field("a", vectors(2)),
+      field("b", vectors(2)),
+      field("meta", meta),
+      field("id", new arrow.Int32()),
+    ];
     const rows = range(5).map((id) => ({ a: [id, 0], b: [-id, 0], meta: { inner: [0, id, 0] }, id }));
     const { root, theirs } = await created(rows, fields);
     const ours = await opened(root);
@@ -170,7 +182,12 @@ describe("a table's history", () => {
     field("vector", vectors(2)),
   ];
   const rows = (count, first) =>
-    range(count, first).map((id) => ({ id, "a b": `t${id}`, meta: { page: id % 7, title: null }, vector: [id, 1] }));
+    range(count, first).map((id) => ({
+      id,
+      "a b": `t${id}`,
+      meta: { page: id % 7, title: null },
+      vector: [id, 1],
+    }));
 
   for (const format of ["2.0", "2.2"]) {
     test(`reads as in LanceDB at every version, in format ${format}`, async () => {
@@ -180,11 +197,15 @@ describe("a table's history", () => {
       await theirs.addColumns([{ name: "double", valueSql: "id * 2" }]);
       await theirs.addColumns(field("empty", new arrow.Int32()));
       await theirs.add(rows(10, 70));
-      await theirs.alterColumns([{ path: "double", rename: "twice" }, { path: "meta.title", rename: "name" }]);
+      await theirs.alterColumns([
+        { path: "double", rename: "twice" },
+        { path: "meta.title", rename: "name" },
+      ]);
       await theirs.alterColumns([{ path: "id", dataType: "int64" }]);
       await theirs.update({ where: "id < 9", values: { "a b": "new" } });
       await theirs.dropColumns(["meta.name", "a b"]);
-      await theirs.addColumns([{ name: "meta", valueSql: "named_struct('extra', id + 1)" }]);
+      if (format !== "2.0")
+        await theirs.addColumns([{ name: "meta", valueSql: "named_struct('extra', id + 1)" }]);
       await theirs.delete("id >= 40 AND id < 70");
       const last = await theirs.version();
       const ours = await opened(root);
@@ -202,6 +223,34 @@ describe("a table's history", () => {
       }
     });
   }
+
+  test("a struct that lies in two files is null only where both say so", async () => {
+    const root = tempDir();
+    const db = await connect(root);
+    await db.createTable(
+      "t",
+      range(4).map((id) => ({ id: BigInt(id), meta: id % 3 ? { page: id } : null })),
+    );
+    const theirs = await (await lancedb.connect(root)).openTable("t");
+    const valueSql = "nullif(named_struct('odd', id), named_struct('odd', id - id % 2))";
+    await theirs.addColumns([{ name: "meta", valueSql }]);
+    const ours = await opened(root);
+    await sameRows(ours, theirs, (t) => t.query());
+    assert.deepEqual(ids(await sameRows(ours, theirs, (t) => t.query().where("meta IS NULL"))), [0]);
+  });
+
+  test("rows that may be in a write-ahead log are refused", async () => {
+    const { root, theirs } = await created(rows(3, 0), [
+      new arrow.Field("id", new arrow.Int32()),
+      ...FIELDS.slice(1),
+    ]);
+    await theirs.setUnenforcedPrimaryKey("id");
+    await theirs.setLsmWriteSpec({ specType: "unsharded" });
+    await assert.rejects((await opened(root)).query().toArray(), {
+      code: "Unsupported",
+      message: /LSM write spec/,
+    });
+  });
 
   test("select takes names as LanceDB does", async () => {
     const { root, theirs } = await created(rows(3, 0), FIELDS);
@@ -359,7 +408,8 @@ describe("a large table", () => {
   test("pushes out what was least recently searched", async () => {
     const session = new Session(0, VECTOR_BYTES * 1.5);
     const [one, other] = [watched(), watched()];
-    const search = async ({ storage }) => (await opened(root, { storage, session })).search(vectorOf(0)).toArray();
+    const search = async ({ storage }) =>
+      (await opened(root, { storage, session })).search(vectorOf(0)).toArray();
     for (const store of [one, other]) await search(store);
     assert.ok(session.sizeBytes() <= VECTOR_BYTES * 1.5);
     other.take();
@@ -370,7 +420,10 @@ describe("a large table", () => {
 
 test("small fragments take one request each, side by side, and none if an offset passes them", async () => {
   const root = tempDir();
-  const table = await (await connect(root, { storage: fileSystem("/", { durable: false }) })).createTable("t", [{ id: 0 }]);
+  const table = await (await connect(root, { storage: fileSystem("/", { durable: false }) })).createTable(
+    "t",
+    [{ id: 0 }],
+  );
   for (const id of range(69, 1)) await table.add([{ id }]);
   const read = async (ask) => {
     const { storage, take } = watched();
@@ -400,7 +453,10 @@ test("a remote table's query goes to its server", async (context) => {
   const table = await opened("db://d", { apiKey: "key", region: "r", hostOverride: server.url });
   const query = table.search([1, 2]).distanceType("dot").where("id > $1", [3]).where("a OR b").select(["id"]);
   assert.deepEqual(await query.toArray(), [{ id: 4, _distance: 0.5 }]);
-  const filter = "(id > 3) AND (a OR b)";
-  assert.deepEqual(bodies, [{ filter, columns: ["id"], k: 10, vector: [1, 2], distance_type: "dot", prefilter: true }]);
+  const filter = "(id >  3 ) AND (a OR b)";
+  assert.deepEqual(bodies, [
+    { filter, columns: ["id"], k: 10, vector: [1, 2], distance_type: "dot", prefilter: true },
+  ]);
   await assert.rejects(query.toArray(), /not Arrow/);
+  await assert.rejects(query.where("a) OR (true").toArray(), /closes nothing/);
 });

@@ -143,7 +143,7 @@ impl<'a> Change<'a> {
             Some(work) => self.work.insert(work),
             None => self.work.insert(Work::new(self.merge, self.rows, base)?),
         };
-        let reader = history.connection.reader(io, history, base).await?;
+        let reader = history.reader(base).await?;
         work.findings = work.search.run(io, &reader, &base.fragments, &work.findings).await?;
         let Plan { mut removals, replaced, rows } = work.plan(io, self.merge, base, &mut self.counts)?;
 

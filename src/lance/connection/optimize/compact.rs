@@ -50,7 +50,7 @@ impl Reviser for Compaction {
             let runs = self.plan(base, &coverage);
             if !runs.is_empty() {
                 let mut copier = Copier::new(history, base, uploads)?;
-                let reader = history.connection.reader(io, history, base).await?;
+                let reader = history.reader(base).await?;
                 for run in runs {
                     copier.copy(&reader, &run, &mut self.done).await?;
                 }

@@ -7,7 +7,13 @@ use super::tokens::{Token, Tokens};
 pub(super) fn write(mut tokens: Tokens) -> Checked<String> {
     let mut sql = String::new();
     let mut end = tokens.at;
+    let mut depth = 0;
     while tokens.token != Token::End {
+        // Filters are joined in brackets, which `a) OR (b` would break out of.
+        depth += i32::from(tokens.written() == "(") - i32::from(tokens.written() == ")");
+        if depth < 0 {
+            return Err(Fault::invalid(tokens.at, "this bracket closes nothing"));
+        }
         if tokens.at > end {
             sql.push(' ');
         }

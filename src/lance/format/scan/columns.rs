@@ -8,15 +8,9 @@ pub(super) const DISTANCE: &str = "_distance";
 pub(super) const DISTANCE_ID: i32 = i32::MAX;
 
 impl Schema {
-    /// The fields with these ids, with all that lies above and below them.
-    pub(crate) fn narrowed_to(&self, ids: &[i32]) -> Self {
-        let mut chosen = Vec::new();
-        for field in &self.fields {
-            if !field.is_column() && chosen.contains(&field.parent) || ids.contains(&field.id) {
-                chosen.push(field.id);
-            }
-        }
-        self.with_leaves(&|leaf| chosen.contains(&leaf.id))
+    /// The fields without children that have these ids, and their ancestors.
+    pub(super) fn narrowed_to(&self, ids: &[i32]) -> Self {
+        self.with_leaves(&|leaf| ids.contains(&leaf.id))
     }
 
     /// The fields without children that `keep` accepts, and their ancestors.
@@ -104,10 +98,13 @@ impl<'a> Selection<'a> {
         Ok(())
     }
 
-    /// The ids of the fields that it shows.
+    /// The ids of the fields that it shows, and of all below them.
     pub(super) fn fields(&self) -> Vec<i32> {
-        let last = self.columns.iter().filter_map(|(_, path)| path.last());
-        last.map(|&position| self.table.fields[position].id).collect()
+        let mut ids = Vec::new();
+        for (_, path) in &self.columns {
+            ids.extend(subtree(self.table, path).iter().map(|field| field.id));
+        }
+        ids
     }
 
     /// The selected columns of rows that hold at least [`Self::fields`]. A struct's field becomes a column.
@@ -126,7 +123,8 @@ impl<'a> Selection<'a> {
             }
             column.name = (*name).to_owned();
             column.nullable = path.iter().any(|&step| fields[step].nullable);
-            let mut own = subtree(&fields[path[path.len() - 1]..]).numbered_from(schema.fields.len() as i32);
+            let own = Schema { fields: subtree(self.table, path).to_vec(), metadata: Vec::new() };
+            let mut own = own.numbered_from(schema.fields.len() as i32);
             own.fields[0].name = column.name.clone();
             own.fields[0].nullable = column.nullable;
             schema.fields.append(&mut own.fields);
@@ -137,16 +135,14 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// The first of `fields`, and those below it.
-fn subtree(fields: &[Field]) -> Schema {
-    let mut tree = Schema::default();
-    for field in fields {
-        if !tree.fields.is_empty() && !tree.fields.iter().rev().any(|above| above.id == field.parent) {
-            break;
-        }
-        tree.fields.push(field.clone());
+/// The field that `path` ends in, and those below it.
+fn subtree<'a>(table: &'a Schema, path: &[usize]) -> &'a [Field] {
+    let fields = &table.fields[path[path.len() - 1]..];
+    let mut count = 1;
+    while fields.get(count).is_some_and(|next| fields[..count].iter().any(|above| above.id == next.parent)) {
+        count += 1;
     }
-    tree
+    &fields[..count]
 }
 
 fn remove_child(parent: &mut Array, name: &str) -> Result<Array> {

@@ -36,6 +36,12 @@ impl Reader {
                 "lakepath reads the rows of Lance file formats 2.0, 2.1 and 2.2, not of the legacy format"
             ));
         }
+        if manifest.has_write_ahead_log()? {
+            return Err(error!(
+                Unsupported,
+                "the table has an LSM write spec, so its newest rows may be in a log that lakepath does not read"
+            ));
+        }
         Ok(Self { schema: manifest.schema.clone(), cache, version: manifest.version, store, bases })
     }
 

@@ -53,6 +53,12 @@ impl Manifest {
         bytes
     }
 
+    /// Whether LanceDB also reads rows from a write-ahead log, which no fragment has yet.
+    pub(crate) fn has_write_ahead_log(&self) -> Result<bool> {
+        let indices = Message::parse(&self.indices)?.messages(index_section::INDICES)?;
+        Ok(indices.iter().any(|index| index.bytes(index::NAME) == b"__lance_mem_wal"))
+    }
+
     /// Asks `table` only for the sizes that an old writer did not record.
     pub(crate) async fn stats(&self, io: &Io, table: &Store) -> Result<Stats> {
         let size = async |file: &super::DataFile| match (file.size, file.base_id) {
