@@ -13,9 +13,12 @@ export type FilterParameters =
 
 function encoded(value: unknown, name: string): unknown {
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
-  if (typeof value === "number" && Number.isFinite(value)) return value;
+  if (Number.isSafeInteger(value)) return value;
+  // The core's JSON reader may be off in a float's last bit, and `=` would then miss.
+  if (Number.isFinite(value)) return { float: String(value) };
   if (typeof value === "bigint") return { bigint: String(value) };
-  if (value instanceof PreciseDate) return { date: value.getTime(), nanoseconds: value.nanoseconds };
+  if (value instanceof PreciseDate)
+    return { nanoseconds: String(BigInt(value.getTime()) * 1_000_000n + BigInt(value.nanoseconds)) };
   if (value instanceof Date && !Number.isNaN(value.getTime())) return { date: value.getTime() };
   if (value instanceof Uint8Array)
     return { bytes: btoa(Array.from(value, (byte) => String.fromCharCode(byte)).join("")) };

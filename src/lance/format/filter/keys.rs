@@ -1,8 +1,8 @@
 //! Values of every type as integers or bytes that are in the same order, so that two kinds of loop compare all.
 
 use super::literal::{Literal, has_digits, rescale};
+use crate::lance::format::DataType;
 use crate::lance::format::column::Column;
-use crate::lance::format::{DataType, TimeUnit};
 use half::f16;
 use std::borrow::Cow;
 
@@ -127,9 +127,7 @@ impl Conversion<'_> {
             (_, &Literal::Date(nanoseconds) | &Literal::Timestamp { nanoseconds, .. }) => {
                 self.time(nanoseconds, value)
             }
-            (_, &Literal::Instant(ms)) => {
-                self.time(i128::from(ms) * TimeUnit::Millisecond.nanoseconds(), value)
-            }
+            (_, &Literal::Instant(count, unit)) => self.time(i128::from(count) * unit.nanoseconds(), value),
             _ => Err(Misfit::Kind),
         }
     }
@@ -166,7 +164,7 @@ impl Conversion<'_> {
         };
         // LanceDB reads a literal as the time on that zone's clocks, even if it ends in Z.
         let is_utc = matches!(zone, None | Some("UTC" | "Etc/UTC" | "+00:00"));
-        if !is_utc && !matches!(value, Literal::Instant(_)) {
+        if !is_utc && !matches!(value, Literal::Instant(..)) {
             return Err(Misfit::Zone);
         }
         // It compares a date with a timestamp in nanoseconds.

@@ -5,7 +5,10 @@ use crate::lance::format::TimeUnit;
 use std::fmt::Write;
 
 /// The only cast that makes a moment with a zone in LanceDB's SQL, where `timestamp '…Z'` loses its zone.
-pub(super) const INSTANT_TYPE: &str = "Timestamp(Millisecond, Some(\"UTC\"))";
+pub(super) fn instant_type(unit: TimeUnit) -> String {
+    let name = ["Second", "Millisecond", "Microsecond", "Nanosecond"][unit as usize];
+    format!("Timestamp({name}, Some(\"UTC\"))")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Literal {
@@ -25,8 +28,8 @@ pub(super) enum Literal {
         nanoseconds: i128,
         unit: TimeUnit,
     },
-    /// Milliseconds since 1970 in UTC.
-    Instant(i64),
+    /// A count of units since 1970 in UTC.
+    Instant(i64, TimeUnit),
 }
 
 impl Literal {
@@ -93,7 +96,7 @@ impl Literal {
             Self::Bytes(_) => "bytes",
             Self::Decimal { .. } => "a decimal",
             Self::Date(_) => "a date",
-            Self::Timestamp { .. } | Self::Instant(_) => "a timestamp",
+            Self::Timestamp { .. } | Self::Instant(..) => "a timestamp",
         }
     }
 
@@ -110,7 +113,7 @@ impl Literal {
                 bytes.iter().try_for_each(|byte| write!(sql, "{byte:02x}"))?;
                 sql.write_str("'")
             }
-            Self::Instant(ms) => write!(sql, "arrow_cast({ms}, '{INSTANT_TYPE}')"),
+            Self::Instant(count, unit) => write!(sql, "arrow_cast({count}, '{}')", instant_type(*unit)),
             Self::Decimal { .. } | Self::Date(_) | Self::Timestamp { .. } => Err(std::fmt::Error),
         }
     }

@@ -62,8 +62,7 @@ impl Operand {
         let mut conversion = Conversion { data_type: self.data_type()?, rounds: true, coarsest: 1 };
         for expression in given {
             let unit = match *value(expression)? {
-                Literal::Timestamp { unit, .. } => unit,
-                Literal::Instant(_) => TimeUnit::Millisecond,
+                Literal::Timestamp { unit, .. } | Literal::Instant(_, unit) => unit,
                 _ => TimeUnit::Nanosecond,
             };
             conversion.coarsest = conversion.coarsest.max(unit.nanoseconds());

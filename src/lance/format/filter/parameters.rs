@@ -2,6 +2,7 @@
 
 use super::fault::{Checked, Fault, excerpt};
 use super::literal::Literal;
+use crate::lance::format::TimeUnit;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,6 +12,7 @@ const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// An array for `?` or `$1`, or an object for `$name`. A value is null, a boolean, a number, a string,
 /// `{"bigint": "1"}`, `{"date": milliseconds}`, `{"bytes": base64}`, or a list of these for `IN`.
+/// `{"nanoseconds": "1"}` is a finer date, and `{"float": "0.1"}` a number whose last bit is kept.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FilterParameters"))]
 pub(crate) struct Parameters(#[cfg_attr(test, ts(type = "unknown"))] pub Value);
@@ -90,7 +92,15 @@ pub(super) fn literal(value: &Value) -> Option<Literal> {
                     let whole = value.as_str()?.parse().ok()?;
                     (i128::from(i64::MIN)..=u64::MAX.into()).contains(&whole).then_some(Literal::Int(whole))
                 }
-                "date" => safe_integer(value.as_f64()?).map(Literal::Instant),
+                "date" => safe_integer(value.as_f64()?).map(|ms| Literal::Instant(ms, TimeUnit::Millisecond)),
+                "nanoseconds" => {
+                    let count: i128 = value.as_str()?.parse().ok()?;
+                    let unit = if count % 1000 == 0 { TimeUnit::Microsecond } else { TimeUnit::Nanosecond };
+                    Some(Literal::Instant((count / unit.nanoseconds()).try_into().ok()?, unit))
+                }
+                "float" => {
+                    value.as_str()?.parse().ok().filter(|float: &f64| float.is_finite()).map(Literal::Float)
+                }
                 "bytes" => BASE64_STANDARD.decode(value.as_str()?).ok().map(Literal::Bytes),
                 _ => None,
             }

@@ -1,7 +1,7 @@
 //! A filter's grammar. Nothing here knows the table.
 
 use super::fault::{Checked, Fault, excerpt};
-use super::literal::{INSTANT_TYPE, Literal};
+use super::literal::{Literal, instant_type};
 use super::tokens::{Token, Tokens};
 use crate::lance::format::TimeUnit;
 use std::cmp::Ordering;
@@ -282,15 +282,15 @@ impl Parser<'_> {
 
     /// A `Date` parameter, as a client of `serve` writes it.
     fn instant(&mut self, at: usize) -> Checked<Literal> {
-        let other = || lacks(at, "arrow_cast", &format!(", except of an integer to '{INSTANT_TYPE}'"));
+        let usual = instant_type(TimeUnit::Millisecond);
+        let other = || lacks(at, "arrow_cast", &format!(", except of an integer to '{usual}'"));
         self.expect("(")?;
-        let Ok(Literal::Int(ms)) = self.value() else { return Err(other()) };
+        let Ok(Literal::Int(count)) = self.value() else { return Err(other()) };
         self.expect(",")?;
-        if self.string()? != INSTANT_TYPE {
-            return Err(other());
-        }
+        let name = self.string()?;
+        let unit = TimeUnit::ALL.into_iter().find(|&unit| name == instant_type(unit)).ok_or_else(other)?;
         self.expect(")")?;
-        ms.try_into().map(Literal::Instant).map_err(|_| other())
+        count.try_into().map(|count| Literal::Instant(count, unit)).map_err(|_| other())
     }
 
     fn data_type(&mut self, word: &str, at: usize) -> Checked<Type> {
