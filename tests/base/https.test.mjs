@@ -67,21 +67,19 @@ test("a file that was replaced under its name is noticed", async (t) => {
   await assert.rejects((await open()).checkout("live"), /is not the file/);
   truncateSync(dataFile(root), 1000);
   await assert.rejects(nearest(await open()), /is not the file/);
-  await db.dropTable("items");
+  rmSync(join(root, "items.lance"), { recursive: true });
   await (await db.createTable("items", rowsFrom(9, 1))).add(rowsFrom(10, 1));
   await assert.rejects(open(), /is not the file/);
   await publish();
   assert.deepEqual(await nearest(await open()), [9, 10]);
 });
 
-test("a newer version is noticed although a cleanup took the next one", async (t) => {
-  const { open, table, root } = await hosted(t);
-  await (await table.tags()).create("kept", 2);
+test("LanceDB's newer version is noticed although the next one was cleaned up", async (t) => {
+  const { open, root } = await hosted(t);
   const theirs = await (await lancedb.connect(root)).openTable("items");
   await theirs.add(rowsFrom(3000, 1));
   await theirs.add(rowsFrom(3001, 1));
-  await table.checkoutLatest();
-  assert.deepEqual((await table.cleanupOldVersions({ olderThan: "0s" })).versions, [1, 3]);
+  rmSync(join(root, `items.lance/_versions/${2n ** 64n - 1n - 3n}.manifest`));
   await assert.rejects(open(), /has a version that/);
 });
 
@@ -116,7 +114,7 @@ test("a clone on a host does not lead to this machine's files", async (t) => {
   await publish();
   await assert.rejects(
     nearest(await (await connect(url)).openTable("copy")),
-    /only its own database's files/,
+    /does not follow it/,
   );
 });
 
@@ -176,5 +174,5 @@ test("the commands write a listing and read through it", async (t) => {
   assert.match((await lakepath(["lance", "write-listing", root])).stdout, /lists \d+ files/);
   const first = await lakepath(["lance", "head", url, "items", "--limit", "1", "--select", "id", "--json"]);
   assert.deepEqual(first.json(), [{ id: 1 }]);
-  assert.deepEqual((await lakepath(["lance", "doctor", root, "--json"])).json().findings, []);
+  assert.equal((await lakepath(["lance", "doctor", root, "--deny-warnings"])).status, 0);
 });

@@ -1,5 +1,5 @@
 // A static host on loopback, with the habits that real ones have.
-import { readFile } from "node:fs/promises";
+import { cp, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { connect } from "lakepath";
@@ -42,16 +42,24 @@ export const rowsFrom = (first, count) =>
     vector: [first + index, 1],
   }));
 
-/** A site with a database in `my data/`: the tables `items` and `a/b`, and their listing. */
-export async function makeSite() {
-  const site = tempDir();
-  const root = join(site, "my data");
+async function makeDatabase() {
+  const root = tempDir();
   const db = await connect(root);
-  const table = await db.createTable("items", rowsFrom(0, 2000));
-  await table.delete("id = 5");
+  await (await db.createTable("items", rowsFrom(0, 2000))).delete("id = 5");
   await db.createNamespace(["a"]);
   await db.createTable("b", rowsFrom(0, 3), ["a"]);
-  const publish = () => writeListing(fileSystem(root));
-  await publish();
-  return { site, root, db, table, publish };
+  await writeListing(fileSystem(root));
+  return root;
+}
+
+let original;
+
+/** A site with a copy of one database in `my data/`: the tables `items` and `a/b`, and their listing. */
+export async function makeSite() {
+  original ??= makeDatabase();
+  const site = tempDir();
+  const root = join(site, "my data");
+  await cp(await original, root, { recursive: true });
+  const db = await connect(root);
+  return { site, root, db, table: await db.openTable("items"), publish: () => writeListing(fileSystem(root)) };
 }

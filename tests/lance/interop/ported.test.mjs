@@ -187,7 +187,7 @@ test("every method of LanceDB's is there, and those that are not built say what 
     // A query's `execute` is protected.
     for (const name of methodsOf(real).filter((each) => each !== "execute" || kind === "merge")) {
       const method = ours[kind][name];
-      assert.equal(typeof method, typeof real[name], `${kind}.${name}`);
+      assert.equal(typeof method, name === "name" ? "string" : "function", `${kind}.${name}`);
       if (method.name !== "refuse") continue;
       refusals++;
       const advice = { code: "NotSupported", message: new RegExp(`^lakepath has no ${name}\\(\\): .{15}`) };

@@ -17,7 +17,13 @@ const mapOf = (key, value) =>
   new arrow.Map_(
     field("entries", new arrow.Struct([field("key", key, false), field("value", value)]), false),
   );
-const vectorOf = (item) => new arrow.FixedSizeList(2, field("item", item));
+/** apache-arrow's builder leaves out the items of a last vector that is null. */
+function vectors(item, one, other) {
+  const type = new arrow.FixedSizeList(2, field("item", item));
+  const [child] = arrow.vectorFromArray([...one, ...other, 0, 0], item).data;
+  const data = arrow.makeData({ type, length: 3, nullCount: 1, nullBitmap: Uint8Array.of(3), child });
+  return [arrow.makeVector(data), [one, other]];
+}
 const iso = (date) => date.toISOString();
 const same = (type, ...values) => [made(type, ...values), values];
 
@@ -57,10 +63,10 @@ const COLUMNS = {
     raw(new arrow.Decimal(2, 38, 128), new Uint32Array(BigInt64Array.of(-5n, -1n, 0n, 1n, 0n, 0n).buffer)),
     ["-0.05", "184467440737095516.16"],
   ],
-  vector: [...same(vectorOf(new arrow.Float32()), [0.5, -2], [Math.fround(0.1), 3]), (vector) => [...vector]],
-  halves: [...same(vectorOf(new arrow.Float16()), [0.5, -2], [1, 3]), (vector) => [...vector]],
-  doubles: same(vectorOf(new arrow.Float64()), [0.1, -2], [1, 3]),
-  codes: same(vectorOf(new arrow.Uint8()), [1, 255], [0, 3]),
+  vector: [...vectors(new arrow.Float32(), [0.5, -2], [Math.fround(0.1), 3]), (vector) => [...vector]],
+  halves: [...vectors(new arrow.Float16(), [0.5, -2], [1, 3]), (vector) => [...vector]],
+  doubles: vectors(new arrow.Float64(), [0.1, -2], [1, 3]),
+  codes: vectors(new arrow.Uint8(), [1, 255], [0, 3]),
   list: same(new arrow.List(field("item", new arrow.Int64())), [1n, null], []),
   struct: same(
     new arrow.Struct([
