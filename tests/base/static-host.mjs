@@ -61,5 +61,11 @@ export async function makeSite() {
   const root = join(site, "my data");
   await cp(await original, root, { recursive: true });
   const db = await connect(root);
-  return { site, root, db, table: await db.openTable("items"), publish: () => writeListing(fileSystem(root)) };
+  return {
+    site,
+    root,
+    db,
+    table: await db.openTable("items"),
+    publish: () => writeListing(fileSystem(root)),
+  };
 }
