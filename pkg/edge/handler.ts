@@ -65,7 +65,7 @@ export function createHandler(options: HandlerOptions = {}): Handler {
   const callbacksFor = (request: Request): Record<string, Callback> => ({
     auth: () => typeof auth === "function" && auth(request),
     vend: (table: VendRequest) => vend?.(table, request),
-    openapi: openApiDocument,
+    openapi: (basePath: string) => openApiDocument(basePath, Boolean(options.root)),
     report: async (cause: ErrorDetails) => {
       await onError(new LakepathError(cause), request);
     },

@@ -1,8 +1,5 @@
-const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-const text = (description?: string) => ({ type: "string", description });
-const list = (items: object) => ({ type: "array", items });
-const object = (properties: object, required: string[] = []) => ({ type: "object", properties, required });
-const json = (schema: object) => ({ "application/json": { schema } });
+import { rowPaths } from "./openapi-rows.js";
+import { json, list, object, ref, text } from "./openapi-schema.js";
 
 const file = (what: string) => ({
   type: ["string", "object", "array"],
@@ -182,8 +179,8 @@ function describe(name: string, { summary, envelope, required, query, example, r
   };
 }
 
-/** The layout API of a handler that is mounted at `basePath`. */
-export function openApiDocument(basePath: string): object {
+/** The layout API of a handler that is mounted at `basePath`, and its catalog's operations on rows. */
+export function openApiDocument(basePath: string, hasCatalog: boolean): object {
   const paths = Object.entries(OPERATIONS).map(([name, operation]) => [
     `/${name}`,
     { post: describe(name, operation) },
@@ -191,14 +188,14 @@ export function openApiDocument(basePath: string): object {
   return {
     openapi: "3.1.0",
     info: {
-      title: "lakepath layout API",
+      title: hasCatalog ? "lakepath layout and table API" : "lakepath layout API",
       version: "1",
       description:
         "Predicts Lakekeeper's and LanceDB's answers. The paths under /v1 follow the Lance Namespace spec.",
     },
     servers: [{ url: basePath || "/" }],
     security: [{}, { bearer: [] }],
-    paths: Object.fromEntries(paths),
+    paths: Object.fromEntries([...paths, ...(hasCatalog ? rowPaths() : [])]),
     components: { schemas: SCHEMAS, securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },
   };
 }

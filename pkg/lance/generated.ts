@@ -151,9 +151,13 @@ export type HandlerLimits = {
  */
 bodyBytes?: number,
 /**
- * For the rows of a create or an insert. Default 16 MiB.
+ * For the rows of a create, an insert or a merge. Default 16 MiB.
  */
 rowBytes?: number,
+/**
+ * For the rows that answer a query. Default 16 MiB.
+ */
+replyBytes?: number,
 /**
  * Names in an id. Default 32.
  */

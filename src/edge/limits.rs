@@ -8,8 +8,10 @@ options! {
     pub(crate) struct LimitOptions {
         /// Default 1 MiB.
         body_bytes: Option<u64>,
-        /// For the rows of a create or an insert. Default 16 MiB.
+        /// For the rows of a create, an insert or a merge. Default 16 MiB.
         row_bytes: Option<u64>,
+        /// For the rows that answer a query. Default 16 MiB.
+        reply_bytes: Option<u64>,
         /// Names in an id. Default 32.
         depth: Option<u64>,
         /// Entries in a page of a listing. By default a listing is whole.
@@ -24,8 +26,10 @@ options! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub body_bytes: usize,
-    /// For the body of a create or an insert, which is in memory several times over.
+    /// For the body of a create, an insert or a merge, which is in memory several times over.
     pub row_bytes: usize,
+    /// For the answer to a query, of which the same is true.
+    pub reply_bytes: usize,
     /// Names in an id, the table's included.
     pub depth: usize,
     /// Entries in one page of a listing, or `usize::MAX`.
@@ -46,6 +50,7 @@ impl Limits {
         Ok(Self {
             body_bytes: limit(given.body_bytes, "bodyBytes", 1 << 20)?,
             row_bytes: limit(given.row_bytes, "rowBytes", 16 << 20)?,
+            reply_bytes: limit(given.reply_bytes, "replyBytes", 16 << 20)?,
             depth: limit(given.depth, "depth", 32)?,
             // Trino's client ignores `page_token`, and would take the first page for the whole.
             page_size: limit(given.page_size, "pageSize", usize::MAX)?,

@@ -22,7 +22,7 @@
 //! | `auth` | `"auth": "callback"` | none | `{access, namespace}`, or null for a stranger |
 //! | `vend` | `"vend": true` | `{id, location, prefix, access}` | storage options, or null |
 //! | `commit` | [`Service::sharing_commits`] | `{action, request}` | its outcome from [`Service::commit`] |
-//! | `openapi` | always | the base path | the layout API's OpenAPI document |
+//! | `openapi` | always | the base path | the OpenAPI document |
 //! | `report` | always; it may fail | the error behind a 5xx reply | none |
 
 mod access;
@@ -144,7 +144,7 @@ impl Service {
         let grant = self.auth.identify(io, request).await?;
         let call = Call { request, target: &target, limits: self.limits };
         match path.strip_prefix("/v1/") {
-            Some(path) => Ok(reply::json(200, &self.catalog()?.answer(io, path, call, &grant).await?)),
+            Some(path) => self.catalog()?.answer(io, path, call, &grant).await,
             None => layout_api::answer(path, call),
         }
     }

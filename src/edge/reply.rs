@@ -90,12 +90,16 @@ fn error_response(status: u16, error: &Error) -> HttpResponse {
 }
 
 pub(super) fn json(status: u16, body: &impl Serialize) -> HttpResponse {
-    json_bytes(status, crate::base::json::to_bytes(body))
+    with_body(status, "application/json", crate::base::json::to_bytes(body))
 }
 
-fn json_bytes(status: u16, body: Vec<u8>) -> HttpResponse {
+pub(super) fn arrow_file(file: Vec<u8>) -> HttpResponse {
+    with_body(200, "application/vnd.apache.arrow.file", file)
+}
+
+fn with_body(status: u16, content_type: &str, body: Vec<u8>) -> HttpResponse {
     let response = HttpResponse { status, body, ..HttpResponse::default() };
-    let response = with_header(response, "content-type", "application/json");
+    let response = with_header(response, "content-type", content_type);
     let response = with_header(response, "x-content-type-options", "nosniff");
     with_header(response, "cache-control", "no-store")
 }

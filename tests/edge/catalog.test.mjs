@@ -51,7 +51,7 @@ describe("operations", () => {
     await refused(post("table/prod$items/declare"), 409, 5);
     await refused(post("table/prod$items/version/describe", { version: 7 }), 404, 11);
     await refused(post("table/prod$items/describe", { branch: "dev" }), 406, 0);
-    await refused(post("table/prod$items/merge_insert", "x".repeat(2 << 20)), 406, 0);
+    await refused(post("table/prod$items/update", "x".repeat(2 << 20)), 406, 0);
   });
 
   test("a GET never writes", async () => {

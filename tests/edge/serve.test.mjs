@@ -67,7 +67,7 @@ test("a long body gets its refusal, and the server goes on", async (t) => {
   const { post } = await serve(t, [tempDir()]);
   const body = " ".repeat(20 << 20);
   await refused(post("namespace/a/create", body), 413, 13);
-  await refused(post("table/t/merge_insert", body), 406, 0);
+  await refused(post("table/t/update", body), 406, 0);
   await ok(post("namespace/a/create"));
 });
 

@@ -38,7 +38,7 @@ test("of concurrent creates one wins, and concurrent inserts all land", async ()
   await Promise.all([2, 4, 8, 16].map((length) => ok(post("table/a$new/insert", rows(length)))));
   assert.equal(await ok(post("table/a$new/count_rows")), 31);
   assert.equal(await ok(post("table/a$new/count_rows", { version: 1 })), 1);
-  await refused(post("table/a$new/count_rows", { predicate: "id = 1" }), 406, 0);
+  assert.equal(await ok(post("table/a$new/count_rows", { predicate: "id = 1" })), 0);
   await refused(post("table/a$new/insert?branch=other", rows(1)), 406, 0);
 });
 

@@ -1,19 +1,21 @@
 //! The Lance REST Namespace, served from a directory namespace.
 
 mod batch;
+mod change;
 mod listing;
 mod permission;
+mod query;
 mod request;
 mod route;
 mod tables;
 mod vend;
 
 use super::access::Grant;
-use super::reply::{Answer, Failure};
+use super::reply::{self, Answer, Failure};
 use super::target::Target;
 use super::values::must_be;
 use super::{Call, Options};
-use crate::base::io::{Io, Properties, Store};
+use crate::base::io::{HttpResponse, Io, Properties, Store};
 use crate::lance::connection::Connection;
 use crate::lance::format::Batch;
 use crate::lance::namespace::Action;
@@ -94,21 +96,28 @@ impl Catalog {
     }
 
     /// `path` is what follows `/v1/`.
-    pub(super) async fn answer(&self, io: &Io, path: &str, call: Call<'_>, grant: &Grant) -> Answer<Value> {
-        match Route::of(path, call.target)? {
+    pub(super) async fn answer(
+        &self,
+        io: &Io,
+        path: &str,
+        call: Call<'_>,
+        grant: &Grant,
+    ) -> Answer<HttpResponse> {
+        let answer = match Route::of(path, call.target)? {
             Route::Catalog(route, id) => {
-                self.on_catalog(io, Request::parse(Some(route), id, call)?, grant).await
+                self.on_catalog(io, Request::parse(Some(route), id, call)?, grant).await?
             }
-            Route::AllTables => self.on_catalog(io, Request::parse(None, Vec::new(), call)?, grant).await,
+            Route::AllTables => self.on_catalog(io, Request::parse(None, Vec::new(), call)?, grant).await?,
             // These are boxed, so that their state is not allocated for each of the small calls.
             Route::Table(route, id) => {
-                Box::pin(self.on_table(io, TableRequest::parse(route, id, call)?, grant)).await
+                return Box::pin(self.on_table(io, TableRequest::parse(route, id, call)?, grant)).await;
             }
             Route::Batch { only_creates } => {
                 let batch = BatchRequest::parse(only_creates, call, grant)?;
-                Box::pin(batch.answer(io, self.namespace(io).await?)).await
+                Box::pin(batch.answer(io, self.namespace(io).await?)).await?
             }
-        }
+        };
+        Ok(reply::json(200, &answer))
     }
 
     async fn send(&self, io: &Io, model: &Model) -> Result<Value> {
@@ -119,18 +128,20 @@ impl Catalog {
         Ok(to_value(&self.namespace(io).await?.answer(io, model).await?))
     }
 
-    async fn on_table(&self, io: &Io, request: TableRequest<'_>, grant: &Grant) -> Answer<Value> {
+    async fn on_table(&self, io: &Io, request: TableRequest<'_>, grant: &Grant) -> Answer<HttpResponse> {
         permission::check_table(grant, &request.id, request.route.is_write)?;
-        // An empty body, or a request's JSON, would otherwise be read as rows and could overwrite a table.
-        if request.route.takes_rows && !Batch::is_arrow_ipc(request.rows) {
-            return Err(error!(InvalidInput, "the body must be an Arrow IPC stream").into());
-        }
+        request.check_rows()?;
         let database = self.database(io).await?;
         let TableAction::Create(create) = &request.action else {
-            return Ok(request.answer(io, database, &mut database.located(io, &request.id).await?).await?);
+            let mut table = database.located(io, &request.id).await?;
+            // Whoever may write a table's files can make them name any other folder as their source.
+            let reads_rows = !matches!(request.action, TableAction::Restore(_));
+            table.place.keeps_to_own_files = reads_rows && !grant.scope.is_empty();
+            return Ok(request.answer(io, database, &mut table).await?);
         };
-        let mut reply = self.create(io, database, create, request.rows).await?;
-        self.add_credentials(io, &request.id, grant, &mut reply).await.map(|()| reply)
+        let mut answer = self.create(io, database, create, request.rows).await?;
+        self.add_credentials(io, &request.id, grant, &mut answer).await?;
+        Ok(reply::json(200, &answer))
     }
 
     /// Rows that cannot be written are refused before the name is taken.

@@ -12,7 +12,7 @@ use crate::{Result, error};
 use serde_json::{Map, Value};
 
 /// The parameters of a query that are text as they stand. Any other is read as JSON.
-const TEXT_PARAMETERS: [&str; 11] = [
+const TEXT_PARAMETERS: [&str; 14] = [
     "page_token",
     "mode",
     "behavior",
@@ -24,6 +24,9 @@ const TEXT_PARAMETERS: [&str; 11] = [
     "tag",
     "branch",
     "predicate",
+    "when_matched_update_all_filt",
+    "when_not_matched_by_source_delete_filt",
+    "timeout",
 ];
 const MAX_NAME_BYTES: usize = 255;
 
@@ -50,6 +53,12 @@ pub(super) fn with_parameters(mut body: Map<String, Value>, target: &Target) -> 
         if name == "delimiter" && Some(text.as_str()) == target.parameter(name) {
             continue;
         }
+        // A merge repeats it for each column of its key.
+        if name == "on" {
+            let names = target.parameters().iter().filter(|(name, _)| name == "on");
+            body.insert(name.clone(), names.map(|(_, column)| column.as_str()).collect());
+            continue;
+        }
         let is_text = TEXT_PARAMETERS.contains(&name.as_str());
         let value = serde_json::from_str(text).ok().filter(|value: &Value| !is_text && !value.is_null());
         let value = value.unwrap_or_else(|| text.as_str().into());
@@ -66,7 +75,9 @@ pub(super) fn with_parameters(mut body: Map<String, Value>, target: &Target) -> 
 pub(super) fn fields(body: Map<String, Value>, id: &[String], call: Call) -> Result<Value> {
     let mut fields = with_parameters(body, call.target)?;
     let given = fields.insert("id".to_owned(), id.into());
-    if given.is_some_and(|given| !given.is_null() && texts(&given).as_deref() != Some(id)) {
+    // DuckDB sends the path's id as one name. Either way, only the path's is used.
+    let is_same = |names: Vec<String>| names == id || names == [id.join(delimiter(call.target))];
+    if given.is_some_and(|given| !given.is_null() && !texts(&given).is_some_and(is_same)) {
         return Err(error!(InvalidInput, "the id in the request differs from the one in the path"));
     }
     Ok(fields.into())

@@ -4,7 +4,7 @@ use super::request::delimiter;
 use super::tables::{TABLE_ROUTES, TableRoute};
 use crate::edge::target::{Target, decode};
 use crate::lance::namespace::rest::{self, ROUTES};
-use crate::{Error, Result, error};
+use crate::{Error, Result};
 
 pub(super) enum Route {
     Catalog(&'static rest::Route, Vec<String>),
@@ -43,8 +43,5 @@ impl Route {
 }
 
 fn unsupported() -> Error {
-    error!(
-        Unsupported,
-        "this server reads no rows: query, change and index a table at the location that describe returns"
-    )
+    super::query::not_built("such operation")
 }

@@ -1,10 +1,13 @@
-//! The operations on a table's own files: rows in, counts, tags and rollback.
+//! The operations on a table's own files: its rows, counts, tags and rollback.
 
+use super::change::{parse_delete, parse_merge};
+use super::query::{QueryRequest, read_filter};
 use super::request::{check_id, fields, json_object, page_size};
-use crate::base::io::{Io, Properties};
+use crate::base::io::{HttpResponse, Io, Properties};
 use crate::edge::Call;
-use crate::edge::reply::{Answer, require_method};
-use crate::lance::connection::{Connection, Table};
+use crate::edge::reply::{self, Answer, require_method};
+use crate::lance::connection::{Connection, Merge, Table};
+use crate::lance::format::{Batch, Where};
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::json::{models, read_strictly};
 use crate::lance::namespace::request::{AboutVersion, choice, require_main, required};
@@ -59,6 +62,9 @@ models! {
 pub(super) enum TableAction {
     Create(CreateTable),
     Insert(Insert),
+    MergeInsert(Merge),
+    Delete(Where),
+    Query(QueryRequest),
     CountRows(CountRows),
     Stats(Stats),
     Restore(AboutVersion),
@@ -91,9 +97,12 @@ const fn writes_rows(suffix: &'static str, parse: Parse) -> TableRoute {
     TableRoute { takes_rows: true, ..writes(suffix, parse) }
 }
 
-pub(super) static TABLE_ROUTES: [TableRoute; 10] = [
+pub(super) static TABLE_ROUTES: [TableRoute; 13] = [
     writes_rows("create", |json| read_strictly(json).map(TableAction::Create)),
     writes_rows("insert", |json| read_strictly(json).map(TableAction::Insert)),
+    writes_rows("merge_insert", |json| parse_merge(json).map(TableAction::MergeInsert)),
+    writes("delete", |json| parse_delete(json).map(TableAction::Delete)),
+    reads("query", |json| QueryRequest::parse(json).map(TableAction::Query)),
     reads("count_rows", |json| read_strictly(json).map(TableAction::CountRows)),
     reads("stats", |json| read_strictly(json).map(TableAction::Stats)),
     writes("restore", |json| read_strictly(json).map(TableAction::Restore)),
@@ -109,6 +118,7 @@ pub(super) struct TableRequest<'a> {
     pub id: Vec<String>,
     pub action: TableAction,
     pub rows: &'a [u8],
+    call: Call<'a>,
 }
 
 impl<'a> TableRequest<'a> {
@@ -121,13 +131,6 @@ impl<'a> TableRequest<'a> {
         };
         let mut action = (route.parse)(&fields(body, &id, call)?)?;
         match &mut action {
-            TableAction::CountRows(CountRows { predicate: Some(filter), .. })
-                if !filter.trim().is_empty() =>
-            {
-                return Err(
-                    error!(Unsupported, "this server reads no rows, so it counts without a filter").into()
-                );
-            }
             TableAction::Insert(Insert { branch, .. })
             | TableAction::CountRows(CountRows { branch, .. })
             | TableAction::Stats(Stats { branch, .. })
@@ -135,22 +138,67 @@ impl<'a> TableRequest<'a> {
             | TableAction::CreateTag(SetTag { branch, .. })
             | TableAction::UpdateTag(SetTag { branch, .. }) => require_main(branch)?,
             TableAction::ListTags(ListTags { limit, .. }) => *limit = page_size(*limit, call.limits)?,
-            TableAction::Create(_) | TableAction::TagVersion(_) | TableAction::DeleteTag(_) => {}
+            _ => {}
         }
-        Ok(Self { route, id, action, rows })
+        Ok(Self { route, id, action, rows, call })
+    }
+
+    /// An empty body, or a request's JSON, would otherwise be read as rows and could overwrite a table.
+    pub(super) fn check_rows(&self) -> Result<()> {
+        let content_type =
+            self.call.request.headers.get("content-type").map(|name| name.to_ascii_lowercase());
+        let is_lines = content_type.is_some_and(|name| name.contains("ndjson") || name.contains("jsonl"));
+        let text = self.rows.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.rows);
+        match text.trim_ascii_start().first() {
+            _ if !self.route.takes_rows || Batch::is_arrow_ipc(self.rows) => Ok(()),
+            Some(b'[') => Ok(()),
+            Some(b'{') if is_lines => Ok(()),
+            _ => Err(error!(
+                InvalidInput,
+                "the body must be an Arrow IPC stream, a JSON array of rows, or JSON Lines sent as application/x-ndjson"
+            )),
+        }
     }
 
     /// For a table that is at least declared, and any action but a create.
-    pub(super) async fn answer(&self, io: &Io, database: &Connection, table: &mut Table) -> Result<Value> {
+    pub(super) async fn answer(
+        &self,
+        io: &Io,
+        database: &Connection,
+        table: &mut Table,
+    ) -> Result<HttpResponse> {
         let done = |()| json!({});
-        match &self.action {
+        let answer = match &self.action {
+            TableAction::Query(request) => {
+                return request
+                    .answer(io, database, table, self.call.limits.reply_bytes)
+                    .await
+                    .map(reply::arrow_file);
+            }
+            TableAction::Delete(filter) => {
+                let deleted = database.delete(io, table, filter).await?;
+                Ok(json!({"version": deleted.version}))
+            }
+            TableAction::MergeInsert(merge) => {
+                let merged = database.merge_insert(io, table, self.rows, merge.clone()).await?;
+                Ok(json!({
+                    "num_updated_rows": merged.num_updated_rows,
+                    "num_inserted_rows": merged.num_inserted_rows,
+                    "num_deleted_rows": merged.num_deleted_rows,
+                    "version": merged.version,
+                }))
+            }
             TableAction::Create(CreateTable { mode, .. }) | TableAction::Insert(Insert { mode, .. }) => {
                 let overwrites = choice("mode", mode, &["append", "overwrite"])? == "overwrite";
                 let rows = database.insert(io, table, self.rows, overwrites).await?;
                 Ok(json!({"num_inserted_rows": rows, "version": table.version}))
             }
             TableAction::CountRows(request) => {
-                database.rows_at(io, table, request.version).await.map(Value::from)
+                database.show_version(io, table, request.version).await?;
+                database
+                    .count_rows(io, table, read_filter(&request.predicate).as_ref())
+                    .await
+                    .map(Value::from)
             }
             TableAction::Stats(_) => database.stats(io, table).await,
             TableAction::Restore(request) => {
@@ -176,7 +224,8 @@ impl<'a> TableRequest<'a> {
             TableAction::DeleteTag(request) => {
                 database.delete_tag(io, table, required("tag", &request.tag)?).await.map(done)
             }
-        }
+        };
+        Ok(reply::json(200, &answer?))
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Place {
     pub storage_options: Properties,
     /// Whether versions go through the namespace.
     pub managed_versioning: bool,
+    /// Whether it is read for a server's client who has no right to the files of other tables.
+    #[serde(skip)]
+    pub keeps_to_own_files: bool,
 }
 
 impl Connection {

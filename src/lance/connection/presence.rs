@@ -65,6 +65,12 @@ impl History<'_> {
 
     /// A version can name any place, so the table's credentials go only to the service that they are for.
     pub(super) async fn open_base(&self, base: &str) -> Result<Store> {
+        if self.place.keeps_to_own_files {
+            return Err(error!(
+                NotSupported,
+                "the table is a clone, and a token that is confined to a namespace may not read its source"
+            ));
+        }
         let address = Address::parse(&self.connection.context.absolute(base))?;
         let (own, other) = (self.address.storage(), address.storage());
         let is_other_bucket =

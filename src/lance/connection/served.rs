@@ -82,9 +82,9 @@ impl Connection {
         self.write(io, table, &mut write).await.map(|()| write.count)
     }
 
-    pub(crate) async fn rows_at(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<u64> {
-        self.load(io, table, version).await?;
-        self.true_rows(io, table).await
+    /// Has the table show this version, or else the latest.
+    pub(crate) async fn show_version(&self, io: &Io, table: &mut Table, version: Option<u64>) -> Result<()> {
+        self.load(io, table, version).await.map(drop)
     }
 
     pub(crate) async fn stats(&self, io: &Io, table: &mut Table) -> Result<Value> {

@@ -108,6 +108,64 @@ def send_rows(question: Json) -> Json:
     return {"counts": counts, "tags": tags}
 
 
+def as_stream(data: list[Json], schema: pyarrow.Schema) -> bytes:
+    sink = pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, schema) as writer:
+        writer.write_table(pyarrow.Table.from_pylist(data, schema))
+    return sink.getvalue().to_pybytes()
+
+
+def change_rows(question: Json) -> Json:
+    """Has the server change and query a table of LanceDB's, through pylance's REST namespace."""
+    db, table_id = through_handler(question), ["acme", "chunks"]
+    db.create_namespace(["acme"])
+    table = db.create_table("chunks", rows(1, 2, 3, 4), namespace_path=["acme"])
+    client = db.namespace_client()
+    client.delete_from_table(spec.DeleteFromTableRequest(id=table_id, predicate="id = 1"))
+    merge = spec.MergeInsertIntoTableRequest(
+        id=table_id,
+        on=["id"],
+        when_matched_update_all=True,
+        when_not_matched_insert_all=True,
+        when_not_matched_by_source_delete=True,
+        when_not_matched_by_source_delete_filt="id > 3",
+    )
+    merged = client.merge_insert_into_table(merge, as_stream(rows(2, 5), table.schema))
+    query = spec.QueryTableRequest(id=table_id, k=2, vector={"single_vector": [4.5, 0.0]})
+    nearest = pyarrow.ipc.open_file(client.query_table(query)).read_all()
+    count = client.count_table_rows(spec.CountTableRowsRequest(id=table_id, predicate="id > 2"))
+    return {
+        "merged": [merged.num_updated_rows, merged.num_inserted_rows, merged.num_deleted_rows],
+        "nearest": nearest["id"].to_pylist(),
+        "count": count.count,
+        "stored": sorted(db.open_table("chunks", namespace_path=["acme"]).to_arrow()["id"].to_pylist()),
+    }
+
+
+def push_down(question: Json) -> Json:
+    """Runs the same queries in LanceDB and, with the pushdown, on the server."""
+    direct = through_handler(question)
+    direct.create_table("pushed", [{**row, "text": f"row {row['id']}"} for row in rows(*range(1, 40))])
+    pushing = lancedb.connect_namespace(
+        "rest", {"uri": question["uri"]}, namespace_client_pushdown_operations=["QueryTable"]
+    )
+
+    def answers(table: Any) -> list[Any]:
+        near = [7.25, 0.0]
+        queries = [
+            table.search().where("id > 30").select(["text"]),
+            table.search().limit(3).offset(2),
+            table.search(near),
+            table.search(near).where("id > 20").select(["id"]).limit(2),
+            table.search(near).where("id > 7", prefilter=False).limit(4),
+            table.search(near).distance_type("dot").limit(2).offset(1),
+            table.search(near).distance_range(0.1, 4.0),
+        ]
+        return [query.to_list() for query in queries]
+
+    return {"own": answers(direct.open_table("pushed")), "pushed": answers(pushing.open_table("pushed"))}
+
+
 def branch_out(question: Json) -> Json:
     """Makes branches of a table and of a branch with pylance, and counts the rows on each."""
     db = through_handler(question)
@@ -145,6 +203,8 @@ TASKS = {
     "basics": basics,
     "branches": branch_out,
     "rows": send_rows,
+    "change": change_rows,
+    "pushdown": push_down,
     "work": lambda question: asyncio.run(work(question)),
     "names": use_names,
     "look": look,

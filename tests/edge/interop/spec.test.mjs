@@ -41,6 +41,8 @@ async function exercise() {
   }
   for (const id of ["a$served", "a$absent"]) {
     await call("table/{id}/insert", id, rows);
+    await call("table/{id}/merge_insert", id, rows, "?on=id&when_matched_update_all=true");
+    await call("table/{id}/delete", id, { predicate: "id = 1" });
     const [tag, version] = ["first", 1];
     for (const [action, body] of [
       ["count_rows", { version }],
@@ -53,6 +55,7 @@ async function exercise() {
     ])
       await call(`table/{id}/${action}`, id, body);
   }
+  await call("table/{id}/query", "a$absent", { k: 1, vector: {} });
   await call("table/batch-commit", "", { operations: [{ declare_table: { id: ["a", "batched"] } }] });
   await call("table/version/batch-create", "", { entries: [] });
 
@@ -103,9 +106,11 @@ describe("the Lance Namespace spec", await needs(LANCEDBS[0]), () => {
 
   test("every operation either succeeded there or answers Unsupported", async () => {
     const served = new Set(replies.filter(({ status }) => status === 200).map(({ path }) => path));
-    assert.equal(served.size, 30);
+    assert.equal(served.size, 32);
+    // Its answer is Arrow, which other tests read.
+    served.add("/v1/table/{id}/query");
     const others = routes.filter(({ path }) => !served.has(path));
-    assert.ok(others.length > 18);
+    assert.ok(others.length > 15);
     const { request } = catalog();
     for (const { method, path } of others) {
       const { status, body } = await request(method, path.replace(/\{\w+\}/g, "x"));

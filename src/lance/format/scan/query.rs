@@ -15,6 +15,9 @@ pub(crate) struct Query {
     pub limit: Option<u64>,
     pub offset: Option<u64>,
     pub nearest: Option<Nearest>,
+    /// The most that a server lets its answer take.
+    #[serde(skip)]
+    pub max_bytes: Option<usize>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -44,6 +47,16 @@ pub(crate) enum DistanceType {
 }
 
 impl Query {
+    pub(crate) fn check_size(&self, bytes: usize) -> Result<()> {
+        match self.max_bytes {
+            Some(limit) if bytes > limit => Err(crate::error!(
+                InvalidInput,
+                "the answer is over the limit of {limit} bytes; ask for fewer columns, or for a part with k and offset"
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// All of its filters as one.
     pub(super) fn filter(&self, schema: &Schema) -> Result<Option<Filter>> {
         let mut all = None::<Filter>;

@@ -304,7 +304,7 @@ impl Reader {
             hits.drain(..skipped);
         }
         let caches = search.caches && hits.len() <= MAX_CACHED_HITS;
-        let mut rows = self.read_hits(io, fragments, &columns, &hits, caches).await?;
+        let mut rows = self.read_hits(io, fragments, query, &columns, &hits, caches).await?;
         let distances: Vec<_> = hits.iter().map(|hit| f32::from_bits(ordered(hit.rank) as u32)).collect();
         rows.children.push(Array::floats(DISTANCE, &distances));
         if let Some(filter) = postfilter {
@@ -319,6 +319,7 @@ impl Reader {
         &self,
         io: &Io,
         fragments: &[Fragment],
+        query: &Query,
         columns: &Schema,
         hits: &[Hit],
         caches: bool,
@@ -337,6 +338,7 @@ impl Reader {
                 let parts = read_each(io, &front, columns, caches).await?;
                 budget.spend(parts.iter().map(Array::size).sum::<usize>() as u64, 1)?;
                 append_all(&mut rows, parts);
+                query.check_size(rows.size())?;
             }
         }
         Ok(rows.take(&positions))

@@ -12,7 +12,7 @@ use uuid::Uuid;
 const MAX_BYTES: u64 = 512 << 20;
 
 /// What a `mergeInsert` does with the source's rows and the table's.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Merge {
