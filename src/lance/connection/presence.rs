@@ -82,7 +82,7 @@ impl History<'_> {
         if !is_in_reach {
             return Err(error!(
                 NotSupported,
-                "the version reads files under {}, where lakepath does not follow it; use LanceDB for this",
+                "the version reads files under {}, where lakepath cannot look for them; use LanceDB for this",
                 mask_secrets(base)
             ));
         }
