@@ -112,7 +112,7 @@ test("a clone on a host does not lead to this machine's files", async (t) => {
   const { url, db, table, publish } = await hosted(t);
   await db.cloneTable("copy", table.location);
   await publish();
-  await assert.rejects(nearest(await (await connect(url)).openTable("copy")), /does not follow it/);
+  await assert.rejects(nearest(await (await connect(url)).openTable("copy")), /cannot look for them/);
 });
 
 test("a redirect is followed, unless it would carry a header along", async (t) => {
