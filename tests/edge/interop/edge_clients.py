@@ -10,6 +10,7 @@ import lance
 import lance_namespace as spec
 import lancedb
 import pyarrow
+from lance.namespace import RestNamespace
 from lance_namespace import DeclareTableRequest
 
 Json = dict[str, Any]
@@ -132,7 +133,7 @@ def change_rows(question: Json) -> Json:
     )
     merged = client.merge_insert_into_table(merge, as_stream(rows(2, 5), table.schema))
     query = spec.QueryTableRequest(id=table_id, k=2, vector={"single_vector": [4.5, 0.0]})
-    nearest = pyarrow.ipc.open_file(client.query_table(query)).read_all()
+    nearest = pyarrow.ipc.open_file(client.query_table(query).data).read_all()
     count = client.count_table_rows(spec.CountTableRowsRequest(id=table_id, predicate="id > 2"))
     return {
         "merged": [merged.num_updated_rows, merged.num_inserted_rows, merged.num_deleted_rows],
@@ -142,16 +143,24 @@ def change_rows(question: Json) -> Json:
     }
 
 
+class BytesNamespace(RestNamespace):
+    """LanceDB's Python code expects a query's bytes, which pylance wraps in a model."""
+
+    def query_table(self, request: Any) -> bytes:
+        return super().query_table(request).data
+
+
 def push_down(question: Json) -> Json:
     """Runs the same queries in LanceDB and, with the pushdown, on the server."""
     direct = through_handler(question)
     direct.create_table("pushed", [{**row, "text": f"row {row['id']}"} for row in rows(*range(1, 40))])
-    pushing = lancedb.connect_namespace(
-        "rest", {"uri": question["uri"]}, namespace_client_pushdown_operations=["QueryTable"]
-    )
+    pushdown = {"namespace_client_pushdown_operations": ["QueryTable"]}
+    # The first pushes down only scans. The second, whose requests are made in Python, searches too.
+    native = lancedb.connect_namespace("rest", {"uri": question["uri"]}, **pushdown)
+    wrapped = lancedb.LanceNamespaceDBConnection(BytesNamespace(uri=question["uri"]), **pushdown)
 
-    def answers(table: Any) -> list[Any]:
-        near = [7.25, 0.0]
+    def answers(db: Any) -> list[Any]:
+        table, near = db.open_table("pushed"), [7.25, 0.0]
         queries = [
             table.search().where("id > 30").select(["text"]),
             table.search().limit(3).offset(2),
@@ -163,7 +172,7 @@ def push_down(question: Json) -> Json:
         ]
         return [query.to_list() for query in queries]
 
-    return {"own": answers(direct.open_table("pushed")), "pushed": answers(pushing.open_table("pushed"))}
+    return {"own": answers(direct), "pushed": [answers(native), answers(wrapped)]}
 
 
 def branch_out(question: Json) -> Json:
