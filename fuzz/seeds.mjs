@@ -113,6 +113,14 @@ const SEEDS = {
   connection_string: () =>
     recorded("lance/routing.jsonl").map(({ uri, options }) => `${uri}\n${text(options)}`),
   document: () => [...FORMS, ...filesOf("examples"), ...docBlocks(), ...scenarios().slice(0, 20).map(text)],
+  filter: () => [
+    "i NOT IN (1, -1, NULL) or not (f >= .1e1 AND `on`) -- note",
+    "s NOT LIKE '%é_\\%%' ESCAPE '\\' AND b <> X'61' AND h BETWEEN 0 AND 1 IS NOT TRUE",
+    "day = date '2026-01-02' OR at < timestamp(3) '2026-01-02 03:04:05.678+01:00' OR i < u",
+    "array_has(tags, 'a') AND u = CAST('1.5' AS decimal(5, 2))",
+    joined("u IN $1 AND at > $2 AND b = $3", '[[1,{"bigint":"2"}],{"nanoseconds":"2"},{"bytes":"YQ=="}]'),
+    joined("meta.x = $x OR meta IS NULL", '{"x":{"float":"0.5"}}', '{"meta":{"x":0.5}}\n{}'),
+  ],
   iceberg_avro: () => icebergFiles(/\.avro$/),
   iceberg_metadata: () => [
     ...icebergFiles(/\.json$/),

@@ -18,7 +18,7 @@ const OTHER_OPERATORS: &str =
 
 /// LanceDB does not read these as names, even if a column has one.
 const OTHER_WORDS: &str =
-    "CASE CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP INTERVAL LOCALTIME LOCALTIMESTAMP SELECT";
+    "ALL ANY CASE CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP EXISTS INTERVAL SELECT SOME TRIM WITH";
 
 pub(super) struct Expression {
     pub at: usize,
