@@ -14,8 +14,8 @@ use std::cmp::Ordering;
 
 pub(super) struct Binder<'a> {
     pub schema: &'a Schema,
-    /// For each of the schema's fields.
-    pub is_named: Vec<bool>,
+    /// The ids of those named so far.
+    pub fields: Vec<i32>,
 }
 
 impl Binder<'_> {
@@ -85,7 +85,10 @@ impl Binder<'_> {
             path.push(self.schema.fields[found].name.clone());
             position = found;
         }
-        self.is_named[position] = true;
+        let id = self.schema.fields[position].id;
+        if !self.fields.contains(&id) {
+            self.fields.push(id);
+        }
         self.column_at(position, path, at)
     }
 
