@@ -10,6 +10,8 @@ export interface TypeDetails extends ArrowType {
   readonly bitWidth?: number;
   readonly isSigned?: boolean;
   readonly precision?: number;
+  readonly scale?: number;
+  readonly byteWidth?: number;
   readonly unit?: number;
   readonly timezone?: string | null;
   readonly listSize?: number;
@@ -39,7 +41,8 @@ const UNITS = ["s", "ms", "us", "ns"];
 export const typeNameOf = ({ typeId }: ArrowType): string => TYPE_NAMES[typeId] ?? "unknown";
 
 function typeJson(type: TypeDetails): object {
-  if (type.dictionary) return typeJson(type.dictionary);
+  if (type.dictionary && type.indices)
+    return { type: "dictionary", fields: [type.dictionary, type.indices].map((part) => ({ type: typeJson(part) })) };
   const name = typeNameOf(type);
   switch (name) {
     case "int":
@@ -50,8 +53,14 @@ function typeJson(type: TypeDetails): object {
       return { type: type.unit ? "date64" : "date32" };
     case "timestamp":
       return { type: name, unit: UNITS[type.unit ?? 0], timezone: type.timezone || undefined };
+    case "time":
+      return { type: `time${type.bitWidth}`, unit: UNITS[type.unit ?? 0] };
+    case "duration":
+      return { type: name, unit: UNITS[type.unit ?? 0] };
+    case "decimal":
+      return { type: `decimal${type.bitWidth}(${type.precision}, ${type.scale})` };
     default:
-      return { type: name, length: type.listSize, fields: type.children?.map(fieldJson) };
+      return { type: name, length: type.listSize ?? type.byteWidth, fields: type.children?.map(fieldJson) };
   }
 }
 

@@ -95,9 +95,9 @@ class Message {
     if (type.typeId === 23 || type.typeId === 24) {
       this.buffers.push(values, ...variadicBuffers);
       this.variadicCounts.push(variadicBuffers.length);
-    } else if (/^(large_)?(list|utf8|binary)$/.test(name)) {
+    } else if (/^(large_)?(list|map|utf8|binary)$/.test(name)) {
       const [offsets, start, end] = rebased(chunk);
-      this.buffers.push(offsets, ...(name.endsWith("list") ? [] : [values.subarray(start, end)]));
+      this.buffers.push(offsets, ...(type.children ? [] : [values.subarray(start, end)]));
       children = children.map((child) => child.slice(start, end - start));
     } else if (name === "bool") this.buffers.push(bits(values, offset, length));
     else if (!type.children) this.buffers.push(values);
@@ -136,7 +136,8 @@ function describe(schema: ArrowSchema): object {
       name,
       nullable,
       kind: Math.max(type.typeId, 0),
-      size: type.listSize ?? type.unit ?? type.precision ?? type.bitWidth,
+      size: type.listSize ?? type.byteWidth ?? type.unit ?? type.precision ?? type.bitWidth,
+      decimal: type.scale === undefined ? undefined : [type.bitWidth, type.precision, type.scale],
       signed: type.isSigned,
       zone: type.timezone ?? undefined,
       metadata: pairs(metadata),

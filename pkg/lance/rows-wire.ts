@@ -22,6 +22,8 @@ const Tag = {
   list: 14,
   object: 15,
   other: 16,
+  map: 17,
+  valueKey: 18,
 } as const;
 
 const PACKED = "Float16 Float32 Float64 Int8 Int16 Int32 BigInt64 Uint8Clamped Uint16 Uint32 BigUint64"
@@ -120,6 +122,7 @@ class RowWriter {
     if (depth > MAX_DEPTH) throw invalidInput(`row ${this.#rows} holds itself, or is nested too deeply`);
     const kind = classOf(value);
     if (kind === "Array") this.#list(value as unknown[], depth);
+    else if (kind === "Map") this.#map(value as Map<unknown, unknown>, depth);
     else if (kind === "ArrayBuffer") this.#tagged(Tag.bytes).bytes(new Uint8Array(value as ArrayBuffer));
     else if (ArrayBuffer.isView(value)) {
       if (!PACKED.includes(kind)) this.out.byte(Tag.bytes);
@@ -138,6 +141,19 @@ class RowWriter {
       this.out.byte(Tag.object);
       this.#entries(value, depth);
     }
+  }
+
+  #map(map: Map<unknown, unknown>, depth: number): void {
+    this.out.byte(Tag.map);
+    for (const [key, value] of map) {
+      if (typeof key === "string") this.#key(key);
+      else {
+        this.out.byte(Tag.valueKey);
+        this.#value(key, depth);
+      }
+      this.#value(value, depth);
+    }
+    this.out.byte(Tag.end);
   }
 
   #list(items: unknown[], depth: number): void {

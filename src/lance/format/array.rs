@@ -36,10 +36,11 @@ impl Kind {
     pub(crate) fn parse(logical_type: &str) -> Option<Self> {
         if let Some(rest) = logical_type.strip_prefix("dict:") {
             let (types, _is_ordered) = rest.rsplit_once(':')?;
-            let (value, key) = types.rsplit_once(':')?;
+            // Lance has no dictionaries of a type with a colon in its name.
+            let (value, key) = types.split_once(':')?;
             let key = DataType::parse(key).filter(|key| matches!(key, DataType::Int { .. }))?;
             let value = DataType::parse(value)
-                .filter(|value| !matches!(value, DataType::Vector { .. } | DataType::Json))?;
+                .filter(|value| *value != DataType::Json)?;
             return Some(Self::Dictionary { key, value });
         }
         if let Some(rest) = logical_type.strip_prefix("fixed_size_list:") {
@@ -113,8 +114,8 @@ pub(crate) struct Array {
 pub(crate) fn unwritable(path: &str, type_name: &str) -> Error {
     error!(
         Schema,
-        "column \"{path}\" has type {type_name}; lakepath writes booleans, integers, floats, strings, binary, \
-         dates, timestamps, fixed-size vectors of up to {MAX_DIMENSION} numbers, and lists and structs of these"
+        "column \"{path}\" has type {type_name}; lakepath reads and writes booleans, numbers, strings, binary, JSON, \
+         dates, times, dictionaries, fixed-size vectors of up to {MAX_DIMENSION} numbers, and lists, maps and structs of these"
     )
 }
 
@@ -320,6 +321,10 @@ impl Array {
 
     pub(crate) fn holds_struct_without_fields(&self) -> bool {
         self.is_struct_without_fields() || self.children.iter().any(Self::holds_struct_without_fields)
+    }
+
+    pub(crate) fn first_map(&self) -> Option<&Self> {
+        if self.kind == Kind::Map { Some(self) } else { self.children.iter().find_map(Self::first_map) }
     }
 
     /// The path and position of a null in an array that `is_checked` accepts, here or below.

@@ -72,9 +72,11 @@ fn encode_metadata(owner: Builder, number: u64, metadata: &Metadata) -> Builder 
 
 impl Field {
     pub fn new(name: &str, logical_type: &str, nullable: bool) -> Self {
-        // The first file format's encoding, plain or variable-width, which Lance still records.
+        // The first file format's encoding, plain, variable-width or dictionary, which Lance still records.
         let legacy_encoding = match logical_type {
             "struct" => 0,
+            "json" => 2,
+            _ if logical_type.starts_with("dict:") => 3,
             _ if logical_type.ends_with("string") || logical_type.ends_with("binary") => 2,
             _ => 1,
         };
@@ -156,6 +158,26 @@ impl Schema {
         let id = self.fields.len() as i32;
         self.fields.push(Field { id, parent, ..field });
         Ok(id)
+    }
+
+    /// Makes the fields of a schema that was just read what Lance stores: Arrow's JSON becomes Lance's, and a
+    /// map's entries and keys cannot be null.
+    pub(crate) fn with_lance_rules(mut self) -> Self {
+        const EXTENSION: &str = "ARROW:extension:name";
+        let mut left_of_map = 0;
+        for field in &mut self.fields {
+            field.nullable &= left_of_map == 0;
+            left_of_map = if field.logical_type == "map" { 2 } else { left_of_map.max(1) - 1 };
+            let extension = field.metadata.iter().find(|(key, _)| key == EXTENSION);
+            if let ("json", _) | ("string" | "large_string", Some(b"arrow.json")) | ("large_binary", Some(b"lance.json")) =
+                (field.logical_type.as_str(), extension.map(|(_, name)| &name[..]))
+            {
+                field.logical_type = "json".into();
+                field.metadata.retain(|(key, _)| key != EXTENSION);
+                field.metadata.push((EXTENSION.into(), b"lance.json".into()));
+            }
+        }
+        self
     }
 
     pub(crate) fn trees(&self) -> impl Iterator<Item = Tree<'_>> {

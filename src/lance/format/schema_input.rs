@@ -13,21 +13,37 @@ fn from_shorthand(name: &str) -> String {
         _ if name == "boolean" => "bool".to_owned(),
         found => found.map_or(name, |(_, lance)| lance).to_owned(),
     };
+    if let Some((bits, digits)) = name.strip_prefix("decimal").and_then(|rest| rest.strip_suffix(')')?.split_once('(')) {
+        let (precision, scale) = digits.split_once(',').unwrap_or((digits, "0"));
+        let bits = if bits.is_empty() { "128" } else { bits };
+        return ["decimal", bits, precision.trim_ascii(), scale.trim_ascii()].join(":");
+    }
+    if let Some(types) = name.strip_prefix("dictionary<").and_then(|rest| rest.strip_suffix('>')) {
+        let (values, indices) = types.split_once(',').unwrap_or((types, "int32"));
+        let part = |text: &str, label| plain(text.trim_ascii().trim_start_matches(label).trim_ascii());
+        return dictionary(&part(values, "values:"), &part(indices, "indices:"));
+    }
     match name.strip_suffix(']').and_then(|name| name.split_once('[')) {
         Some(("timestamp", details)) => {
             let (unit, zone) = details.split_once(',').unwrap_or((details, "-"));
             ["timestamp", unit.trim_ascii(), zone.trim_ascii().trim_start_matches("tz=")].join(":")
         }
+        Some((kind @ ("time32" | "time64" | "duration" | "fixed_size_binary"), detail)) => [kind, detail].join(":"),
         Some((item, dimension)) => ["fixed_size_list", &plain(item), dimension].join(":"),
         None => plain(name),
     }
+}
+
+/// Lance has no dictionaries of a type with a colon in its name, so such a column gets the plain type.
+pub(super) fn dictionary(values: &str, indices: &str) -> String {
+    if values.contains(':') { values.to_owned() } else { ["dict", values, indices, "false"].join(":") }
 }
 
 /// Splits at the commas that are in no bracket.
 fn members(list: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0_i64;
     list.split(move |mark| {
-        depth += i64::from(matches!(mark, '<' | '[')) - i64::from(matches!(mark, '>' | ']'));
+        depth += i64::from(matches!(mark, '<' | '[' | '(')) - i64::from(matches!(mark, '>' | ']' | ')'));
         mark == ',' && depth == 0
     })
 }
@@ -44,14 +60,18 @@ fn read_metadata(owner: &Node) -> Metadata {
 /// Lance's name for a type as in `JsonArrowDataType`.
 fn logical_type(node: &Node) -> Option<String> {
     let Some(name) = text(node, "type") else { return node.as_str().map(from_shorthand) };
+    let length = || node.get("length")?.to_json().as_u64();
+    let part = |position| logical_type(node.get("fields")?.items()?.nth(position)?.get("type")?);
     Some(match name {
+        "time32" | "time64" | "duration" => [name, text(node, "unit").unwrap_or("?")].join(":"),
+        "fixed_size_binary" => format!("{name}:{}", length()?),
+        // The spec has only `length` for a decimal's precision and scale.
+        "decimal128" | "decimal256" => from_shorthand(&format!("{name}({}, {})", length()? / 1000, length()? % 1000)),
+        "dictionary" => dictionary(&part(0)?, &part(1)?),
         "timestamp" => {
             [name, text(node, "unit").unwrap_or("us"), text(node, "timezone").unwrap_or("-")].join(":")
         }
-        "fixed_size_list" => {
-            let item = logical_type(node.get("fields")?.items()?.next()?.get("type")?)?;
-            format!("{name}:{item}:{}", node.get("length")?.to_json().as_u64()?)
-        }
+        "fixed_size_list" => format!("{name}:{}:{}", part(0)?, length()?),
         _ => from_shorthand(name),
     })
 }
@@ -99,7 +119,7 @@ impl SchemaReader {
     }
 
     fn typed(&mut self, at: Position, name: &str, data_type: &Node) -> Result<()> {
-        let Some(kind @ ("list" | "large_list" | "struct")) = text(data_type, "type") else {
+        let Some(kind @ ("list" | "large_list" | "struct" | "map")) = text(data_type, "type") else {
             return match data_type.as_str() {
                 Some(shorthand) => self.shorthand(at, name, shorthand),
                 None => {
@@ -112,15 +132,23 @@ impl SchemaReader {
         children.try_for_each(|child| self.field(inside, &child))
     }
 
-    /// `int64`, `list<utf8>`, `struct<page: int64, tags: list<utf8>>`.
+    /// `int64`, `list<utf8>`, `map<utf8, int64>`, `struct<page: int64, tags: list<utf8>>`.
     fn shorthand(&mut self, at: Position, name: &str, shorthand: &str) -> Result<()> {
         let shorthand = shorthand.trim_ascii();
-        let Some((kind @ ("list" | "large_list" | "struct"), inner)) =
+        let Some((kind @ ("list" | "large_list" | "struct" | "map"), inner)) =
             shorthand.strip_suffix('>').and_then(|rest| rest.split_once('<'))
         else {
             return self.push(at, Field::new(name, &from_shorthand(shorthand), true)).map(drop);
         };
         let inside = self.push(at, Field::new(name, kind, true))?;
+        if kind == "map" {
+            let entries = match members(inner).collect::<Vec<_>>()[..] {
+                [key, value] => Some(["struct<key:", key, ",value:", value, ">"].concat()),
+                [entries] => entries.strip_prefix("entries:").map(Into::into),
+                _ => None,
+            };
+            return self.shorthand(inside, "entries", &self.require(entries)?);
+        }
         if kind != "struct" {
             return self.shorthand(inside, "item", inner.trim_start_matches("item:"));
         }
@@ -153,6 +181,6 @@ impl Schema {
                 reader.typed(top, &entry.key, &entry.node)?;
             }
         }
-        Ok(reader.schema)
+        Ok(reader.schema.with_lance_rules())
     }
 }

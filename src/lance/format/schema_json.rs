@@ -29,6 +29,10 @@ pub(super) fn type_name(data_type: &DataType) -> String {
         }
         DataType::Timestamp { unit, zone: Some(zone) } => format!("timestamp[{}, {zone}]", unit.name()),
         DataType::Timestamp { unit, .. } => format!("timestamp[{}]", unit.name()),
+        DataType::Time { .. } | DataType::Duration { .. } | DataType::FixedBinary { .. } => {
+            data_type.logical_type().replace(':', "[") + "]"
+        }
+        DataType::Decimal { width, precision, scale } => format!("decimal{}({precision}, {scale})", width * 8),
         _ => arrow_name(&data_type.logical_type()).to_owned(),
     }
 }

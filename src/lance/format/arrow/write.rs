@@ -6,6 +6,7 @@ use crate::lance::format::array::{Array, Kind};
 use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::column::{Column, View};
 use crate::lance::format::data_type::Shape;
+use crate::lance::format::dictionary::Nulls;
 use crate::lance::format::{DataType, Schema, dictionary, jsonb};
 use crate::{Error, Result, error};
 
@@ -81,7 +82,8 @@ impl Body {
                 self.plain(Shape::Variable { offset_width: 4 }, as_text(values)?.view())
             }
             (Kind::Dictionary { key, value }, _) => {
-                let numbered = dictionary::number(values, key).ok_or_else(|| too_many_values(array))?;
+                let numbered = dictionary::number(values, 0..values.rows(), key, Nulls::InKeys);
+if !numbered.fits { return Err(too_many_values(array)); }
                 let mut dictionary = Self::default();
                 dictionary.plain(value.shape(), numbered.values.view());
                 self.dictionaries.push(dictionary);
@@ -146,7 +148,7 @@ pub(crate) fn schema_message(schema: &Schema) -> Vec<u8> {
 /// Rows of several fragments may have more values than one dictionary can number, and then make several batches.
 pub(crate) fn batch_message(rows: &Array) -> Result<Vec<u8>> {
     let mut out = Vec::new();
-    if rows.len() > 1 && dictionary::overflowing(rows).is_some() {
+    if rows.len() > 1 && dictionary::overflowing(rows, Nulls::InKeys).is_some() {
         for half in [0..rows.len() / 2, rows.len() / 2..rows.len()] {
             let mut part = rows.empty();
             part.append(rows, half);

@@ -6,7 +6,7 @@ mod write;
 
 pub(super) use read::{Fetched, FileReader};
 pub(super) use whole::WholeFile;
-pub(super) use write::FileWriter;
+pub(super) use write::{FileWriter, check_storable};
 
 use crate::{Result, error};
 

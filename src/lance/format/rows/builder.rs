@@ -1,9 +1,11 @@
 //! Adding values to a column.
 
 use super::cell::{Cell, DOUBLE, Key, Values};
+use super::document::Encoder;
 use super::scalar::{Misfit, encode, first_nan};
 use super::{find_name, refusal};
-use crate::Error;
+use crate::lance::format::jsonb::Part;
+use crate::{Code, Error};
 use crate::lance::format::DataType;
 use crate::lance::format::array::{Array, Kind, field_path};
 use crate::lance::format::column::{Budget, ROW_OVERHEAD};
@@ -110,7 +112,23 @@ impl Array {
 impl Builder<'_> {
     /// Adds the next of `values`.
     pub(super) fn read(&mut self, array: &mut Array, values: &mut dyn Values) -> Pushed {
-        match (values.value()?, &array.kind) {
+        let keeps_digits = matches!(array.kind, Kind::Scalar(DataType::Decimal { .. } | DataType::Json));
+        match (if keeps_digits { values.exact_value()? } else { values.value()? }, &array.kind) {
+            (Cell::Object | Cell::Map, Kind::Scalar(DataType::Json)) => {
+                let object = Encoder::new(self.budget).object(values);
+                self.push_document(array, object.map(Part::into_document))
+            }
+            (Cell::List, Kind::Scalar(DataType::Json)) => {
+                let list = Encoder::new(self.budget).array(values);
+                self.push_document(array, list.map(Part::into_document))
+            }
+            (cell @ (Cell::Object | Cell::Map | Cell::List), Kind::Map) => {
+                let read = if matches!(cell, Cell::List) { Self::read_listed } else { Self::read_keyed };
+                self.budget.spend(1, ROW_OVERHEAD)?;
+                read(self, &mut array.children[0], values).map_err(|fault| array.lift(fault))?;
+                array.end_nested(false);
+                Ok(())
+            }
             (Cell::Object, Kind::Struct) => self.read_entries(array, values),
             (Cell::List, Kind::List { .. }) => {
                 self.budget.spend(1, ROW_OVERHEAD)?;
@@ -144,7 +162,7 @@ impl Builder<'_> {
         self.budget.spend(1, array.struct_overhead())?;
         let mut last = 0;
         while let Some(key) = values.key()? {
-            let (Key::Shown(name) | Key::Hidden(name)) = key;
+            let (Key::Shown(name) | Key::Hidden(name)) = key else { return Err(array.misfit(Misfit::Kind, "a Map")) };
             let found = find_name(&array.children, |child| &child.name, &mut last, name);
             match (key, found) {
                 (Key::Hidden(_), None) if !self.is_left_out(array, name) => {}
@@ -203,13 +221,17 @@ impl Builder<'_> {
             Cell::Null => {
                 return Err(array.refuse("the value is null or missing, but the column is not nullable"));
             }
+            _ if matches!(array.kind, Kind::Scalar(DataType::Json)) => {
+                let document = Encoder::new(self.budget).document(cell);
+                return self.push_document(array, document);
+            }
             Cell::Text(text) => text.len(),
             Cell::Bytes(bytes) => bytes.len(),
             _ => 0,
         };
         self.budget.spend(1, array.stride.max(length) as u64 + ROW_OVERHEAD)?;
         match (&array.kind, cell) {
-            (Kind::Scalar(data_type), _) => {
+            (Kind::Scalar(data_type) | Kind::Dictionary { value: data_type, .. }, _) => {
                 let encoded = encode(data_type, cell, &mut array.values.bytes);
                 encoded.map_err(|misfit| array.misfit(misfit, cell.description()))?;
                 array.values.end_row(false);
@@ -236,8 +258,21 @@ impl Builder<'_> {
                 }
                 array.end_nested(false);
             }
+            // An empty array counts as one of numbers.
+            (Kind::Map, Cell::Numbers(None, [])) => array.end_nested(false),
             _ => return Err(array.misfit(Misfit::Kind, cell.description())),
         }
+        Ok(())
+    }
+
+    fn push_document(&mut self, array: &mut Array, document: crate::Result<Vec<u8>>) -> Pushed {
+        let document = document.map_err(|error| match error.code() {
+            Code::Schema => array.refuse(error.message()),
+            _ => error.into(),
+        })?;
+        self.budget.spend(1, document.len() as u64 + ROW_OVERHEAD)?;
+        array.values.bytes.extend_from_slice(&document);
+        array.values.end_row(false);
         Ok(())
     }
 
@@ -252,7 +287,7 @@ impl Builder<'_> {
     fn push_null(&mut self, array: &mut Array) -> Pushed {
         self.budget.spend(1, array.stride as u64 + ROW_OVERHEAD)?;
         match array.kind {
-            Kind::List { .. } => array.end_nested(true),
+            Kind::List { .. } | Kind::Map => array.end_nested(true),
             Kind::Struct => {
                 array.children.iter_mut().try_for_each(|child| self.push_null(child))?;
                 array.end_nested(true);

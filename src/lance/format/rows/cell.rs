@@ -10,16 +10,26 @@ pub(super) enum Cell<'a> {
     Bool(bool),
     Int(i128),
     Float(f64),
+    /// A number as JSON has it, from [`Values::exact_value`].
+    Digits(&'a str),
+    /// A decimal's bytes, and its scale.
+    Decimal(&'a [u8], i8),
     Text(&'a str),
     Bytes(&'a [u8]),
     /// Nanoseconds since 1970.
     Instant(i128),
+    /// Nanoseconds since midnight.
+    Time(i128),
+    /// In nanoseconds.
+    Duration(i128),
     /// Packed numbers of the given type. Those of a plain array have none, and are packed as doubles.
     Numbers(Option<&'a DataType>, &'a [u8]),
     /// Its items follow.
     List,
     /// Its entries follow.
     Object,
+    /// JavaScript's `Map`. Its entries follow.
+    Map,
     /// Describes a value that fits no column.
     Other(&'a str),
 }
@@ -44,6 +54,9 @@ impl<'a> Cell<'a> {
             DataType::Text { .. } => {
                 str::from_utf8(bytes).map_or(Self::Other("text that is not UTF-8"), Self::Text)
             }
+            DataType::Decimal { scale, .. } => Self::Decimal(bytes, *scale),
+            DataType::Time { unit } => Self::Time(signed(bytes) * unit.nanoseconds()),
+            DataType::Duration { unit } => Self::Duration(signed(bytes) * unit.nanoseconds()),
             _ => data_type.tick().map_or(Self::Bytes(bytes), |tick| Self::Instant(signed(bytes) * tick)),
         }
     }
@@ -53,7 +66,11 @@ impl<'a> Cell<'a> {
         match self {
             Self::Null => "null",
             Self::Bool(_) => "a boolean",
-            Self::Int(_) | Self::Float(_) => "a number",
+            Self::Int(_) | Self::Float(_) | Self::Digits(_) => "a number",
+Self::Decimal(..) => "a decimal",
+Self::Time(_) => "a time of day",
+Self::Duration(_) => "a duration",
+Self::Map => "a Map",
             Self::Text(_) => "a string",
             Self::Bytes(_) => "binary data",
             Self::Instant(_) => "a date",
@@ -70,6 +87,8 @@ pub(super) enum Key<'a> {
     Shown(&'a str),
     /// A getter or an inherited value, which the object has and does not show.
     Hidden(&'a str),
+    /// A `Map`'s key that is no string. It follows, and then its value.
+    Value,
 }
 
 /// Rows as a stream of values, read from the outside in.
@@ -81,4 +100,8 @@ pub(super) trait Values {
     /// False ends a list.
     fn has_item(&mut self) -> Result<bool>;
     fn value(&mut self) -> Result<Cell<'_>>;
+    /// The same, but a number that is written out keeps its digits.
+    fn exact_value(&mut self) -> Result<Cell<'_>> {
+        self.value()
+    }
 }

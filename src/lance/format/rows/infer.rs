@@ -119,6 +119,9 @@ impl Inference<'_> {
         if depth > MAX_DEPTH {
             return Err(too_deep(guess.path.split(['.', '[']).next().unwrap_or_default()));
         }
+        if let Cell::Map = cell {
+            return Err(refusal(&guess.path, self.row, "a Map needs a schema that gives the types of its keys and values"));
+        }
         if let Seen::Nothing = guess.seen {
             match cell {
                 Cell::Other(what) => {

@@ -23,14 +23,13 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn values(&self) -> impl Values {
-        let text = &*self.0;
-        let mut parser = RowParser { text, rest: text, is_array: false, is_first: true, string: "".into() };
+        let mut parser = RowParser::new(&self.0);
         parser.is_array = parser.skip('[');
         parser
     }
 }
 
-struct RowParser<'a> {
+pub(super) struct RowParser<'a> {
     text: &'a str,
     rest: &'a str,
     /// Whether the rows are the items of one array.
@@ -78,9 +77,27 @@ impl Values for RowParser<'_> {
         (self.rest, self.is_first) = (&self.rest[1..], true);
         Ok(opened)
     }
+
+    fn exact_value(&mut self) -> Result<Cell<'_>> {
+        self.at_end();
+        let start = self.rest;
+        if !matches!(start.strip_prefix('-').unwrap_or(start).as_bytes(), [b'0'..=b'9', ..]) {
+            return self.value();
+        }
+        self.word().map(|_| Cell::Digits(&start[..start.len() - self.rest.len()]))
+    }
 }
 
 impl<'a> RowParser<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, rest: text, is_array: false, is_first: true, string: "".into() }
+    }
+
+    /// Refuses text after the value that was read.
+    pub(super) fn finish(&mut self) -> Result<()> {
+        if self.at_end() { Ok(()) } else { Err(self.expected("the end of the text")) }
+    }
+
     fn expected(&self, what: &str) -> Error {
         let before = &self.text[..self.text.len() - self.rest.len()];
         let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;

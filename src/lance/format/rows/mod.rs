@@ -6,9 +6,12 @@
 mod arrow;
 mod builder;
 mod cell;
+mod decimal;
+mod document;
 mod embeddings;
 mod infer;
 mod json;
+mod maps;
 mod readable;
 mod scalar;
 mod wire;
@@ -16,7 +19,7 @@ mod wire;
 use super::array::{Array, Kind, special_type};
 use super::arrow::{Ipc, write_stream};
 use super::column::Budget;
-use super::file::FileWriter;
+use super::file::{FileWriter, check_storable};
 use super::schema::{MAX_COLUMNS, Tree, too_many_columns};
 use super::{FileFormat, NewFragment, Schema};
 use crate::{Code, Error, Result, error};
@@ -229,6 +232,13 @@ impl Batch {
     /// Reads rows for a table that exists. Its nullable columns of types that lakepath cannot write are
     /// left out of the batch, as long as the rows have no value for them.
     pub fn decode_for_table(input: &[u8], table: &Schema, format: FileFormat) -> Result<Self> {
+        let (mut batch, left_out) = Self::empty_for_table(table, format)?;
+        Input::sniff(input).and_then(|input| input.fill(&mut batch, &left_out)).map_err(as_input_error)?;
+        batch.check_format(format).map(|()| batch)
+    }
+
+    /// No rows, and the names of the columns that are left out. Refuses a table that no rows could be added to.
+    pub(crate) fn empty_for_table(table: &Schema, format: FileFormat) -> Result<(Self, Vec<String>)> {
         let embeddings = embeddings::columns(table);
         let is_stored = |column: Tree| {
             is_required(column)
@@ -237,11 +247,9 @@ impl Batch {
         };
         let stored = table.select(&is_stored);
         // A fragment needs a column, so without any the whole schema is refused.
-        let mut batch = Self::empty(if stored.fields.is_empty() { table } else { &stored })?;
+        let batch = Self::empty(if stored.fields.is_empty() { table } else { &stored })?;
         let left_out = table.trees().filter(|&column| !is_stored(column));
-        let left_out: Vec<_> = left_out.map(|column| column.field.name.clone()).collect();
-        Input::sniff(input).and_then(|input| input.fill(&mut batch, &left_out)).map_err(as_input_error)?;
-        batch.check_format(format).map(|()| batch)
+        Ok((batch, left_out.map(|column| column.field.name.clone()).collect()))
     }
 
     pub(crate) fn is_arrow_ipc(input: &[u8]) -> bool {
@@ -256,6 +264,7 @@ impl Batch {
 
     /// Refuses rows that a file of this format cannot hold.
     pub fn check_format(&self, format: FileFormat) -> Result<()> {
+        check_storable(&self.rows, format)?;
         if let Some((path, row)) = self.rows.first_null(Array::is_struct_without_fields) {
             let problem = "the value is null or missing, which Lance cannot store in a struct without fields; \
                 give {} in every row, or declare the struct's fields in a schema";

@@ -1,12 +1,13 @@
 //! Which single values fit which type, and the bytes they become.
 
 use super::cell::Cell;
+use super::decimal;
 use crate::base::time::Written;
 use crate::lance::format::{DataType, TimeUnit};
 use half::f16;
 
 /// Above this a double may already be a rounded integer.
-const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+pub(super) const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// Why a value does not fit.
 pub(super) enum Misfit {
@@ -19,9 +20,9 @@ pub(super) enum Misfit {
     OtherUnit,
 }
 
-const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
+pub(super) const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
 
-type Fit<T = ()> = Result<T, Misfit>;
+pub(super) type Fit<T = ()> = Result<T, Misfit>;
 
 pub(super) fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
     match (data_type, cell) {
@@ -30,6 +31,17 @@ pub(super) fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit
             out.extend_from_slice(text.as_bytes())
         }
         (DataType::Binary { .. }, Cell::Bytes(bytes)) => out.extend_from_slice(bytes),
+        (&DataType::FixedBinary { width }, Cell::Bytes(bytes)) if bytes.len() == width => out.extend_from_slice(bytes),
+        (DataType::FixedBinary { .. }, Cell::Bytes(_)) => return Err(Misfit::Value("the value has another length than")),
+        (DataType::FixedBinary { .. }, Cell::Text(text)) => encode(data_type, Cell::Bytes(text.as_bytes()), out)?,
+        (&DataType::Decimal { width, precision, scale }, _) => {
+            let start = out.len();
+            out.resize(start + width, 0);
+            decimal::from_text(&digits(cell)?, precision, scale, &mut out[start..])?
+        }
+        (&DataType::Time { unit }, _) => integer(time_of_day(unit, cell)?, data_type.shape().stride(), true, out)?,
+        (DataType::Duration { unit }, Cell::Duration(span)) => integer(steps(span, unit.nanoseconds())?, 8, true, out)?,
+        (DataType::Duration { .. }, _) => integer(whole(cell)?, 8, true, out)?,
         (&DataType::Int { width, signed }, _) => integer(whole(cell)?, width, signed, out)?,
         (&DataType::Float { width }, Cell::Float(value)) => float(value, width, out)?,
         (&DataType::Float { width }, Cell::Int(value)) => {
@@ -52,6 +64,16 @@ fn whole(cell: Cell) -> Fit<i128> {
         }
         _ => Err(Misfit::Kind),
     }
+}
+
+/// A float has the fewest digits that tell it from its neighbours, as JavaScript prints it.
+fn digits(cell: Cell) -> Fit<String> {
+    Ok(match cell {
+        Cell::Text(text) | Cell::Digits(text) => text.to_owned(),
+        Cell::Decimal(stored, scale) => decimal::to_text(stored, scale),
+        Cell::Float(value) if value != value.trunc() => serde_json::Value::from(value).to_string(),
+        _ => decimal::to_text(&whole(cell)?.to_le_bytes(), 0),
+    })
 }
 
 fn integer(value: i128, width: usize, signed: bool, out: &mut Vec<u8>) -> Fit {
@@ -111,6 +133,23 @@ fn ticks(data_type: &DataType, cell: Cell) -> Fit<i128> {
         Cell::Int(_) | Cell::Float(_) => return bare_ticks(whole(cell)?, tick),
         _ => return Err(Misfit::Kind),
     };
+    steps(nanoseconds, tick)
+}
+
+fn time_of_day(unit: TimeUnit, cell: Cell) -> Fit<i128> {
+    let nanoseconds = match cell {
+        Cell::Time(nanoseconds) => nanoseconds,
+        Cell::Text(text) => Written::iso(["1970-01-01T", text].concat().as_bytes())
+            .filter(|_| text.bytes().all(|mark| mark.is_ascii_digit() || b":.,".contains(&mark)))
+            .map(Written::nanoseconds)
+            .ok_or(Misfit::Value("only a time such as 14:30:00, without a zone, can be read as"))?,
+        _ => whole(cell)?.saturating_mul(unit.nanoseconds()),
+    };
+    let day = 0..86_400 * TimeUnit::Second.nanoseconds();
+    if day.contains(&nanoseconds) { steps(nanoseconds, unit.nanoseconds()) } else { Err(OUT_OF_RANGE) }
+}
+
+fn steps(nanoseconds: i128, tick: i128) -> Fit<i128> {
     if nanoseconds % tick == 0 {
         Ok(nanoseconds / tick)
     } else {

@@ -30,6 +30,9 @@ const PACKED: u64 = 13;
 const LIST: u64 = 14;
 const OBJECT: u64 = 15;
 const OTHER: u64 = 16;
+const MAP: u64 = 17;
+/// A key that is a value.
+const VALUE: u64 = 18;
 
 static PACKED_TYPES: [DataType; 11] = [
     DataType::Float { width: 2 },
@@ -71,6 +74,7 @@ impl Values for Rows<'_> {
             NAME => Key::Shown(self.text().inspect(|name| self.names.push(name))?),
             SAME_NAME => Key::Shown(self.names.get(self.cursor.uint(4)? as usize).ok_or_else(truncated)?),
             HIDDEN => Key::Hidden(self.text()?),
+            VALUE => Key::Value,
             _ => return Err(corrupt("a key has an unknown tag")),
         }))
     }
@@ -98,6 +102,7 @@ impl Values for Rows<'_> {
             }
             LIST => Cell::List,
             OBJECT => Cell::Object,
+            MAP => Cell::Map,
             OTHER => Cell::Other(self.text()?),
             _ => return Err(corrupt("a value has an unknown tag")),
         })

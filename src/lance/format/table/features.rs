@@ -14,6 +14,9 @@ const FRAGMENT_REUSE_INDEX: u64 = 1 << 10;
 const SPILLED_ROW_LINEAGE: u64 = 1 << 11;
 const MANAGED_BLOBS: u64 = 1 << 14;
 const NON_REUSABLE_FIELD_IDS: u64 = 1 << 15;
+/// A table with stable row ids has an index that holds rows' addresses. So the index must never be said to cover
+/// a fragment that its rows have moved to, and lakepath never changes what an index covers.
+pub(super) const ADDRESS_INDICES: u64 = 1 << 18;
 
 /// Features that ask nothing more of a new version than lakepath does.
 const WRITABLE: u64 = DELETION_FILES
@@ -24,7 +27,8 @@ const WRITABLE: u64 = DELETION_FILES
     | NO_TRANSACTION_FILE
     | COVERING_INDICES
     | MIXED_FILE_VERSIONS
-    | NON_REUSABLE_FIELD_IDS;
+    | NON_REUSABLE_FIELD_IDS
+    | ADDRESS_INDICES;
 
 /// Features that leave the schema, the row count and plain columns where they are.
 const READABLE: u64 = WRITABLE | FRAGMENT_REUSE_INDEX | SPILLED_ROW_LINEAGE | MANAGED_BLOBS;
@@ -41,7 +45,6 @@ fn check(flags: u64, supported: u64, action: &str) -> Result<()> {
         11 => "row lineage in data files",
         12 => "a fragment tree",
         14 => "managed blobs",
-        18 => "an index over stable row ids, or another newer Lance feature",
         _ => "a newer Lance feature",
     };
     Err(error!(

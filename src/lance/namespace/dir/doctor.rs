@@ -11,7 +11,7 @@ use crate::base::address::Address;
 use crate::base::input::mask_secrets;
 use crate::base::io::{Io, Store, each};
 use crate::base::order::sort_by;
-use crate::lance::format::{Manifest, VERSIONS, newest_versions, read_manifest};
+use crate::lance::format::{Array, Batch, Manifest, VERSIONS, newest_versions, read_manifest};
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::reply::{Diagnosis, DoctorFinding};
 use crate::lance::side_files::marker::{DEREGISTERED, RESERVED};
@@ -45,6 +45,12 @@ const LOOSE_FILE: Kind =
 const BACKSLASH: Kind =
     Kind("backslash-key", "warning", "Copy the files to the same keys with / in place of \\.");
 const UNREADABLE: Kind = Kind("unreadable-version", "error", "Check the table with LanceDB.");
+const READ_ONLY_TABLE: Kind = Kind("table-read-only", "note", "Write to it with LanceDB.");
+const UNWRITABLE_COLUMN: Kind = Kind(
+    "column-read-only",
+    "note",
+    "lakepath can add only rows that leave it out. Write the others with LanceDB.",
+);
 const CLONE: Kind = Kind(
     "shallow-clone",
     "note",
@@ -65,6 +71,21 @@ const STRANDED: &str = "a writer on Windows put a backslash into these keys, so 
 
 fn is_leftover(code: &str) -> bool {
     [FOLDER_WITHOUT_ROW.0, HIDDEN.0].contains(&code)
+}
+
+/// Says why `add` would refuse a table, or values for some of its columns.
+fn check_writable(manifest: &Manifest, report: &dyn Fn(&Kind, &str)) {
+    let format = manifest.check_appendable().and_then(|()| manifest.file_format());
+    match format.and_then(|format| Batch::empty_for_table(&manifest.schema, format)) {
+        Err(error) => report(&READ_ONLY_TABLE, error.message()),
+        Ok((_, left_out)) => {
+            for column in manifest.schema.trees().filter(|column| left_out.contains(&column.field.name)) {
+                if let Err(error) = Array::column(column) {
+                    report(&UNWRITABLE_COLUMN, error.message());
+                }
+            }
+        }
+    }
 }
 
 /// As one word for a shell.
@@ -272,6 +293,7 @@ impl Examination<'_> {
                     );
                     report(&MISSING_FILES, &message);
                 }
+                check_writable(&manifest, &report);
                 self.check_bases(&manifest, &report).await?;
             }
             Ok(None) if contents.is_empty() && subject.has_row => {

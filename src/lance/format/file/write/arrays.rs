@@ -4,6 +4,8 @@ use super::FileWriter;
 use crate::lance::format::bytes::pack_bits;
 use crate::lance::format::column::{Column, View};
 use crate::lance::format::data_type::Shape;
+use crate::lance::format::DataType;
+use crate::lance::format::dictionary::{Nulls, number};
 use crate::lance::format::proto::array::*;
 use crate::lance::format::protobuf::{Builder, message};
 
@@ -112,6 +114,16 @@ pub(super) fn compact_strings(file: &mut FileWriter, values: View) -> Builder {
     let dictionary =
         message().child(dictionary::INDICES, indices).child(dictionary::ITEMS, binary(file, items.view()));
     message().child(DICTIONARY, dictionary.int(dictionary::ITEM_COUNT, items.nulls.len() as u64))
+}
+
+pub(super) fn dictionary_page(file: &mut FileWriter, key: &DataType, shape: Shape, values: View) -> Builder {
+    let numbered = number(values, 0..values.rows(), key, Nulls::InValues);
+    let indices = page(file, Shape::Scalar { width: numbered.key_width }, numbered.keys.view());
+    let dictionary = message()
+        .child(dictionary::INDICES, indices)
+        .child(dictionary::ITEMS, page(file, shape, numbered.values.view()))
+        .int(dictionary::ITEM_COUNT, numbered.values.nulls.len() as u64);
+    message().child(DICTIONARY, dictionary)
 }
 
 pub(super) fn page(file: &mut FileWriter, shape: Shape, values: View) -> Builder {

@@ -2,7 +2,8 @@
 
 use super::FileWriter;
 use super::levels::{LevelPair, Levels, Part};
-use crate::lance::format::FileFormat;
+use crate::lance::format::dictionary::{Nulls, number};
+use crate::lance::format::{DataType, FileFormat};
 use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::column::View;
 use crate::lance::format::data_type::Shape;
@@ -44,11 +45,50 @@ pub(super) fn pages(file: &mut FileWriter, shape: Shape, values: View, levels: &
     for part in levels.parts(if is_narrow { CHUNK_GAPS / 2 } else { usize::MAX }) {
         let (case, layout) = match part.entries.len() - part.values.len() {
             _ if part.values.is_empty() => (CONSTANT, only_gaps(file, levels, part.entries)),
-            ..=CHUNK_GAPS if is_narrow => (MINI_BLOCK, mini_block(file, shape, values, levels, &part)),
+            ..=CHUNK_GAPS if is_narrow => (MINI_BLOCK, mini_block(file, shape, values, levels, &part, None)),
             _ => (FULL_ZIP, full_zip(file, shape, values, levels, &part)),
         };
         file.end_page(message().child(case, layout), part.rows);
     }
+}
+
+/// Lance reads a dictionary column only from mini-blocks, which have room for only so many gaps.
+pub(super) fn fits_mini_blocks(levels: &Levels) -> bool {
+    let fits = |part: &Part| part.values.is_empty() || part.entries.len() - part.values.len() <= CHUNK_GAPS;
+    levels.parts(CHUNK_GAPS / 2).iter().all(fits)
+}
+
+pub(super) fn dictionary_pages(file: &mut FileWriter, key: &DataType, shape: Shape, values: View, levels: &Levels) {
+    for part in levels.parts(CHUNK_GAPS / 2) {
+        if part.values.is_empty() {
+            let layout = only_gaps(file, levels, part.entries);
+            file.end_page(message().child(CONSTANT, layout), part.rows);
+            continue;
+        }
+        let mut numbered = number(values, part.values.clone(), key, Nulls::InKeys);
+        if numbered.values.nulls.is_empty() {
+            // Lance checks the keys of nulls too.
+            numbered.values.repeat(Some(&vec![0; shape.stride()]), 1);
+        }
+        let dictionary = dictionary_buffer(shape, numbered.values.view());
+        let part = Part { values: 0..part.values.len(), ..part };
+        let keys = Shape::Scalar { width: numbered.key_width };
+        let layout = mini_block(file, keys, numbered.keys.view(), levels, &part, Some(&dictionary))
+            .child(mini_block::DICTIONARY, value_encoding(shape))
+            .int(mini_block::DICTIONARY_SIZE, numbered.values.nulls.len() as u64);
+        file.end_page(message().child(MINI_BLOCK, layout), part.rows);
+    }
+}
+
+/// Values of varying size follow the width of their offsets, the position of their bytes, and the offsets.
+fn dictionary_buffer(shape: Shape, values: View) -> Vec<u8> {
+    let Shape::Variable { offset_width } = shape else { return chunk_values(shape, values, 0..values.rows()) };
+    let mut out = Vec::new();
+    put(&mut out, offset_width * 8, offset_width);
+    put(&mut out, (values.rows() + 3) * offset_width, offset_width);
+    (0..values.rows() + 1).for_each(|row| put(&mut out, values.start(row), offset_width));
+    out.extend_from_slice(values.bytes);
+    out
 }
 
 /// The page of a struct without fields, which Lance stores like a column of nulls.
@@ -104,7 +144,7 @@ fn chunk_values(shape: Shape, values: View, rows: Range<usize>) -> Vec<u8> {
     }
 }
 
-fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, part: &Part) -> Builder {
+fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, part: &Part, dictionary: Option<&[u8]>) -> Builder {
     let large_chunks = file.format == FileFormat::V2_2;
     let word = if large_chunks { 4 } else { 2 };
     type Level = fn(&LevelPair) -> u8;
@@ -143,6 +183,9 @@ fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels
     }
     file.copy_buffer(&words);
     file.copy_buffer(&chunks);
+    if let Some(dictionary) = dictionary {
+        file.copy_buffer(dictionary);
+    }
     let mut layout = if levels.max_definition > 0 {
         message().child(mini_block::DEFINITIONS, flat(16))
     } else {

@@ -50,7 +50,7 @@ impl Levels {
             way.insert(0, Level { array, null: levels.max_definition + 1, lists_below: levels.lists });
             let (layer, definitions) = match array.kind {
                 // Lance miscounts the structs around a list that is declared to be neither null nor empty.
-                Kind::List { .. } => (NULL_AND_EMPTY_LIST, 2),
+                Kind::List { .. } | Kind::Map => (NULL_AND_EMPTY_LIST, 2),
                 _ if array.nullable && array.view().has_nulls() => (NULLABLE_ITEM, 1),
                 _ => (VALID_ITEM, 0),
             };
@@ -110,7 +110,7 @@ impl Levels {
         if array.values.nulls[position] {
             return self.entries.push(LevelPair { repetition, definition: null });
         }
-        let Kind::List { .. } = array.kind else { return self.add(below, position, repetition) };
+        if !array.kind.has_items() { return self.add(below, position, repetition); }
         let start = array.view().start(position);
         let end = array.view().start(position + 1);
         if start == end {

@@ -3,6 +3,9 @@
 mod arrays;
 mod layouts;
 mod levels;
+mod storable;
+
+pub(crate) use storable::check_storable;
 
 use super::{FileFormat, MAGIC};
 use crate::lance::format::array::{Array, Kind};
@@ -62,6 +65,7 @@ impl FileWriter {
     /// Format 2.0 has a column for every field.
     fn each_level(&mut self, array: &Array) {
         let encoding = match (array.kind.shape(), &array.kind) {
+            (Some(shape), Kind::Dictionary { key, .. }) => arrays::dictionary_page(self, key, shape, array.view()),
             (Some(shape), _) => arrays::page(self, shape, array.view()),
             (None, Kind::Struct) => arrays::structs(),
             (None, Kind::Null) => arrays::nulls(),
@@ -75,7 +79,10 @@ impl FileWriter {
     /// Later formats have one for every field without children. `path` leads from a column down to a field.
     fn each_leaf(&mut self, path: &mut Vec<&Array>) {
         let Some(&array) = path.last() else { return };
-        if let Some(shape) = array.kind.shape() {
+        if let Kind::Dictionary { key, value } = &array.kind {
+            layouts::dictionary_pages(self, key, value.shape(), array.view(), &Levels::of(path));
+            self.end_column();
+        } else if let Some(shape) = array.kind.shape() {
             layouts::pages(self, shape, array.view(), &Levels::of(path));
             self.end_column();
         } else if array.kind == Kind::Null {

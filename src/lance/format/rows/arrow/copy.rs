@@ -43,7 +43,7 @@ impl Builder<'_> {
             Kind::Struct if matches!(source.layout, Layout::Structs) => {
                 self.copy_structs(array, source, rows)
             }
-            Kind::List { .. } if is_list => self.copy_lists(array, source, rows),
+            Kind::List { .. } | Kind::Map if is_list => self.copy_lists(array, source, rows),
             &Kind::Vector { ref item, dimension } if is_list => {
                 self.copy_vectors(array, (&item.clone(), dimension as u64), source, rows)
             }

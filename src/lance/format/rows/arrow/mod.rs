@@ -112,10 +112,11 @@ impl<'a> ArrowRows<'a> {
     }
 
     pub(super) fn declared(&self) -> Result<Schema> {
-        self.schema_with(&[])
+        self.schema_with(&[], true)
     }
 
-    /// The declared schema, in which a column of number lists that is named like a vector is one.
+    /// The declared schema, in which a column of number lists that is named like a vector is one. Dictionaries
+    /// become plain, since apache-arrow makes one of every string column unasked.
     pub(super) fn inferred(&self) -> Result<Schema> {
         let is_open = |column: &ArrowField| {
             is_vector_name(&column.name)
@@ -147,18 +148,18 @@ impl<'a> ArrowRows<'a> {
                 Ok(!open.is_empty())
             })?;
         }
-        self.schema_with(&vectors)
+        self.schema_with(&vectors, false)
     }
 
     /// `types` replaces those of some columns.
-    fn schema_with(&self, types: &[Option<String>]) -> Result<Schema> {
+    fn schema_with(&self, types: &[Option<String>], keeps_dictionaries: bool) -> Result<Schema> {
         let mut schema = Schema { fields: Vec::new(), metadata: self.schema().metadata.clone() };
         for (index, column) in self.schema().children.iter().enumerate() {
             match types.get(index).and_then(Option::as_ref) {
                 Some(logical_type) => schema.push(NO_PARENT, column.to_field(logical_type)).map(drop)?,
-                None => column.add_to(&mut schema, NO_PARENT, &column.name)?,
+                None => column.add_to(&mut schema, NO_PARENT, &column.name, keeps_dictionaries)?,
             }
         }
-        Ok(schema)
+        Ok(schema.with_lance_rules())
     }
 }

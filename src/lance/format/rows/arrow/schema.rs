@@ -6,6 +6,7 @@ use crate::lance::format::arrow::flatbuffer::Table;
 use crate::lance::format::arrow::kind::*;
 use crate::lance::format::column::Budget;
 use crate::lance::format::schema::{MAX_COLUMNS, MAX_DEPTH, too_many_columns};
+use crate::lance::format::schema_input::dictionary;
 use crate::lance::format::{DataType, Field, Metadata, Schema, TimeUnit};
 use serde::Deserialize;
 
@@ -16,8 +17,10 @@ pub(crate) struct ArrowField {
     pub name: String,
     nullable: bool,
     kind: u64,
-    /// An integer's bits, a float's precision, a time's unit or a fixed-size list's length.
+    /// An integer's bits, a float's precision, a time's unit, or a fixed-size list's or binary's length.
     pub size: u64,
+    /// A decimal's bits, precision and scale.
+    decimal: [i32; 3],
     signed: bool,
     zone: String,
     pub metadata: Metadata,
@@ -106,9 +109,14 @@ impl Reader<'_> {
             nullable: field.uint(1, 1)? != 0,
             kind,
             size: match kind {
-                INT | FIXED_SIZE_LIST => details.uint(0, 4)?,
-                FLOAT | DATE | TIMESTAMP => details.uint_or(0, 2, (kind == DATE).into())?,
+                INT | FIXED_SIZE_LIST | FIXED_SIZE_BINARY => details.uint(0, 4)?,
+                FLOAT | TIMESTAMP => details.uint(0, 2)?,
+                DATE | TIME | DURATION => details.uint_or(0, 2, TimeUnit::Millisecond as u64)?,
                 _ => 0,
+            },
+            decimal: match kind {
+                DECIMAL => [details.uint_or(2, 4, 128)? as i32, details.uint(0, 4)? as i32, details.uint(1, 4)? as i32],
+                _ => [0; 3],
             },
             signed: kind == INT && details.uint(1, 1)? != 0,
             zone: if kind == TIMESTAMP { self.text(details, 1)? } else { String::new() },
@@ -129,7 +137,7 @@ impl ArrowField {
 
     /// Whether both have the same names and types, with or without dictionaries.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let outline = |field: &Self| (field.kind, field.size, field.signed, field.children.len());
+        let outline = |field: &Self| (field.kind, field.size, field.decimal, field.signed, field.children.len());
         outline(self) == outline(other)
             && self.name == other.name
             && self.zone == other.zone
@@ -146,6 +154,10 @@ impl ArrowField {
             UTF8 | LARGE_UTF8 | UTF8_VIEW => Some(DataType::Text { large: kind == LARGE_UTF8 }),
             BINARY | LARGE_BINARY | BINARY_VIEW => Some(DataType::Binary { large: kind == LARGE_BINARY }),
             DATE => Some(if size == 0 { DataType::Date32 } else { DataType::Date64 }),
+            TIME => TimeUnit::ALL.get(size).map(|&unit| DataType::Time { unit }),
+            DURATION => TimeUnit::ALL.get(size).map(|&unit| DataType::Duration { unit }),
+            FIXED_SIZE_BINARY => DataType::fixed_binary(size),
+            DECIMAL => DataType::decimal(self.decimal[0].into(), self.decimal[1].into(), self.decimal[2].into()),
             TIMESTAMP => {
                 let zone = Some(self.zone.clone()).filter(|zone| !zone.is_empty());
                 TimeUnit::ALL.get(size).map(|&unit| DataType::Timestamp { unit, zone })
@@ -162,7 +174,7 @@ impl ArrowField {
             (_, 0) if self.kind != STRUCT => self.scalar_type().map(Layout::Plain),
             _ if self.dictionary.is_some() => None,
             (FIXED_SIZE_LIST, 1) => Some(Layout::FixedLists { length: self.size }),
-            (LIST, 1) => Some(Layout::Lists { offset_width: 4 }),
+            (LIST | MAP, 1) => Some(Layout::Lists { offset_width: 4 }),
             (LARGE_LIST, 1) => Some(Layout::Lists { offset_width: 8 }),
             (STRUCT, _) => Some(Layout::Structs),
             _ => None,
@@ -180,7 +192,7 @@ impl ArrowField {
         field
     }
 
-    pub(crate) fn add_to(&self, schema: &mut Schema, parent: i32, path: &str) -> Result<()> {
+    pub(crate) fn add_to(&self, schema: &mut Schema, parent: i32, path: &str, keeps_dictionaries: bool) -> Result<()> {
         let (logical_type, children) = match self.layout(path)? {
             Layout::Null => ("null".into(), &[][..]),
             Layout::Plain(data_type) | Layout::Views(data_type) => (data_type.logical_type(), &[][..]),
@@ -192,23 +204,27 @@ impl ArrowField {
             Layout::Lists { offset_width: 8 } => ("large_list".into(), &self.children[..]),
             _ => (kind_name(self.kind).into(), &self.children[..]),
         };
+        let logical_type = match self.dictionary.as_ref().and_then(Dictionary::index_type) {
+            Some(indices) if keeps_dictionaries && self.kind != NULL => dictionary(&logical_type, &indices.logical_type()),
+            _ => logical_type,
+        };
         let id = schema.push(parent, self.to_field(&logical_type))?;
-        children.iter().try_for_each(|child| child.add_to(schema, id, &self.path_of(path, child)))
+        children.iter().try_for_each(|child| child.add_to(schema, id, &self.path_of(path, child), keeps_dictionaries))
     }
 }
 
 fn kind_name(kind: u64) -> &'static str {
     match kind {
-        7 => "decimal",
-        9 => "time",
+        DECIMAL => "decimal of neither 128 nor 256 bits",
+        TIME => "time",
         11 => "interval",
         LIST | LARGE_LIST => "list",
         STRUCT => "struct",
         14 => "union",
-        15 => "fixed_size_binary",
+        FIXED_SIZE_BINARY => "fixed_size_binary",
         FIXED_SIZE_LIST => "fixed_size_list",
-        17 => "map",
-        18 => "duration",
+        MAP => "map",
+        DURATION => "duration",
         22 => "run_end_encoded",
         25 | 26 => "list_view",
         _ => "unknown",
