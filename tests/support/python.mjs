@@ -1,5 +1,9 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { after, before } from "node:test";
 import { component } from "../../scripts/lib/components.mjs";
+import { ROOT } from "../../scripts/lib/paths.mjs";
 import { awayFromAws } from "./minio.mjs";
 import { launch, succeed } from "./processes.mjs";
 
@@ -28,4 +32,21 @@ export async function startPython(name, args, options) {
     return JSON.parse(value);
   };
   return { ask, stop };
+}
+
+/**
+ * Runs a script of tests/lance/interop for as long as the suite that calls this. Gives a function that calls one of
+ * the script's by name: `await lancedb("delete", root, "id < 10")`.
+ */
+export function lancedbJudge(release, script = "lance_files.py") {
+  let judge;
+  before(async () => {
+    judge = await startPython(release, ["-B", join(ROOT, "tests/lance/interop", script)]);
+  });
+  after(() => judge.stop());
+  return async (...call) => {
+    const { value, error } = await judge.ask(call);
+    assert.equal(error, undefined, error);
+    return value;
+  };
 }

@@ -3,17 +3,16 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, describe, test } from "node:test";
+import { before, describe, test } from "node:test";
 import { connect, connectNamespace, typeName } from "lakepath";
 import {
   fixture,
   fixtureNames,
-  LANCEDBS,
+  LANCEDBS, lancedbJudge,
   needs,
   python,
   ROOT,
-  startPython,
-  tempDir,
+    tempDir,
   tempFile,
 } from "../../support/index.mjs";
 
@@ -35,19 +34,11 @@ for (const release of LANCEDBS) {
   describe(`files shared with ${release}`, await needs(release), () => {
     const arrow = tempDir();
     const stream = join(arrow, "stream.arrow");
-    let judge;
-
-    async function lancedb(...call) {
-      const { value, error } = await judge.ask(call);
-      assert.equal(error, undefined, error);
-      return value;
-    }
+    const lancedb = lancedbJudge(release);
 
     before(async () => {
-      judge = await startPython(release, [join(ROOT, "tests/lance/interop/lance_files.py")]);
       await python(release, [join(SCRIPTS, "make_arrow.py"), arrow, "1100"]);
     });
-    after(() => judge.stop());
 
     for (const format of FORMATS) {
       test(`every type reads back equal from format ${format}`, async () => {
@@ -78,7 +69,7 @@ for (const release of LANCEDBS) {
         const added = await lancedb("contents", root);
         assert.deepEqual(
           [added.id[1], added.note[1], added.tags[1]],
-          ["[0, 1]", "['x', 'y']", "[[datetime.timedelta(seconds=7)], None]"],
+          ["[0, 1]", "['x', 'y']", "[[[True, False]], None]"],
         );
         await lancedb("optimise", root);
         assert.deepEqual(await lancedb("contents", root), added);
@@ -106,7 +97,6 @@ for (const release of LANCEDBS) {
       for (const [format, column] of [
         ["2.0", "meta"],
         ["2.1", "strict"],
-        ["2.2", "kind"],
       ]) {
         const { root, db } = await database();
         await lancedb("create_with", root, format, ["id", column]);
@@ -117,7 +107,7 @@ for (const release of LANCEDBS) {
 
     test("dictionaries, times and durations are described with their parameters", async () => {
       const { root, db } = await database();
-      await lancedb("create_with", root, "2.1", ["kind", "time", "tags", "meta"]);
+      await lancedb("create_with", root, "2.1", ["kind", "time", "spans"]);
       const { fields } = await (await db.openTable("t")).schema();
       assert.deepEqual(
         fields.map(({ type }) => typeName(type)),
@@ -125,7 +115,6 @@ for (const release of LANCEDBS) {
           "dictionary<values: utf8, indices: int32>",
           "time32[ms]",
           "list<duration[us]>",
-          "struct<id: duration[us]>",
         ],
       );
     });

@@ -31,6 +31,12 @@ def arrow_file(path: str) -> pa.Table:
     return pa.ipc.open_stream(path).read_all()
 
 
+def aligned_file(path: str) -> pa.Table:
+    """A copy, since Lance 4 crashes on decimals where pyarrow's streams leave them."""
+    rows = arrow_file(path)
+    return rows.take(pa.array(range(len(rows)), pa.int64()))
+
+
 def compare(found: pa.Table, expected: pa.Table) -> list[str]:
     found.validate(full=True)
     if not found.schema.equals(expected.schema) or found.schema.metadata != expected.schema.metadata:
@@ -76,7 +82,7 @@ def contents(root: str) -> dict[str, list[str]]:
 
 
 def create_from(root: str, path: str, options: dict[str, str]) -> None:
-    rows = arrow_file(path)
+    rows = aligned_file(path)
     lance.write_dataset(rows, f"{root}/t.lance", **options)
 
 
@@ -85,15 +91,16 @@ def create(root: str, rows: list[dict], storage_options: dict[str, str]) -> None
 
 
 def create_with(root: str, version: str, names: list[str]) -> None:
-    """A table of one row with the named columns, of which lakepath can write only id and note."""
-    span = timedelta(seconds=7)
+    """A table of one row with the named columns, of which lakepath cannot write those that hold flags."""
+    pair, flags = [True, False], pa.list_(pa.bool_(), 2)
     columns = {
         "id": [0],
         "note": ["x"],
-        "tags": [[span]],
-        "parts": [[{"id": 7, "sizes": [span]}]],
-        "meta": [{"id": span}],
-        "strict": pa.array([{"id": span}], pa.struct([pa.field("id", pa.duration("s"), nullable=False)])),
+        "tags": pa.array([[pair]], pa.list_(flags)),
+        "parts": pa.array([[{"id": 7, "sizes": pair}]], pa.list_(pa.struct({"id": pa.int64(), "sizes": flags}))),
+        "meta": pa.array([{"id": pair}], pa.struct({"id": flags})),
+        "strict": pa.array([{"id": pair}], pa.struct([pa.field("id", flags, nullable=False)])),
+        "spans": [[timedelta(seconds=7)]],
         "time": pa.array([1], pa.time32("ms")),
         "kind": pa.array(["k"]).dictionary_encode(),
     }
@@ -171,10 +178,16 @@ def append_late(root: str, version: int, rows: list[dict]) -> None:
     lance.LanceDataset.commit(stale.uri, lance.LanceOperation.Append([fragment]), read_version=version)
 
 
-if __name__ == "__main__":
+def answer_lines(more: dict[str, object]) -> None:
+    """`more` has the functions of a script that builds on this one."""
+    functions = globals() | more
     for line in sys.stdin:
         name, *arguments = json.loads(line)
         try:
-            print(json.dumps({"value": globals()[name](*arguments)}))
+            print(json.dumps({"value": functions[name](*arguments)}))
         except Exception:
             print(json.dumps({"error": traceback.format_exc()}))
+
+
+if __name__ == "__main__":
+    answer_lines({})

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, describe, test } from "node:test";
+import { describe, test } from "node:test";
 import * as lancedbForNode from "@lancedb/lancedb";
 import { tableFromIPC } from "apache-arrow";
 import { connect, typeName } from "lakepath";
-import { LANCEDBS, needs, ROOT, seeded, startPython, tempDir } from "../../support/index.mjs";
+import { LANCEDBS, lancedbJudge, needs, seeded, tempDir } from "../../support/index.mjs";
 
 const SEEDS = Number(process.env.SEEDS ?? 12);
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -45,17 +45,7 @@ function randomValue(random, { type, nullable }, gaps, nullStructs) {
 
 for (const release of LANCEDBS) {
   describe(`nested rows read by ${release}`, await needs(release), () => {
-    let judge;
-    before(async () => {
-      judge = await startPython(release, [join(ROOT, "tests/lance/interop/lance_files.py")]);
-    });
-    after(() => judge.stop());
-
-    async function lancedb(...call) {
-      const { value, error } = await judge.ask(call);
-      assert.equal(error, undefined, error);
-      return value;
-    }
+    const lancedb = lancedbJudge(release);
 
     /** Past format 2.0, Lance 4 fails on some nestings in its own files too. */
     const compacts = (format) => release === LANCEDBS[0] || format === "2.0";

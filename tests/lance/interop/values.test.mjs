@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { after, before, describe, test } from "node:test";
+import { describe, test } from "node:test";
 import * as lancedbForNode from "@lancedb/lancedb";
 import * as arrow from "apache-arrow";
 import { connect } from "lakepath";
 import { createHandler } from "lakepath/edge";
 import { catalog, client, ok } from "../../edge/client.mjs";
-import { LANCEDBS, lakepath, needs, ROOT, startPython, tempDir, tempFile } from "../../support/index.mjs";
+import { LANCEDBS, lancedbJudge, lakepath, needs, tempDir, tempFile } from "../../support/index.mjs";
 
 const OVERWRITE = { mode: "overwrite" };
 const NO_ROWS = { code: "InvalidInput", message: /no rows, so this overwrite would empty the table/ };
@@ -257,17 +257,7 @@ test("a schema that LanceDB could not scan is refused", async () => {
 
 for (const release of LANCEDBS) {
   describe(`values read by ${release}`, await needs(release), () => {
-    let judge;
-    before(async () => {
-      judge = await startPython(release, [join(ROOT, "tests/lance/interop/lance_files.py")]);
-    });
-    after(() => judge.stop());
-
-    async function lancedb(...call) {
-      const { value, error } = await judge.ask(call);
-      assert.equal(error, undefined, error);
-      return value;
-    }
+    const lancedb = lancedbJudge(release);
 
     test("a number is a time in its column's unit and in no other, from every kind of input", async () => {
       const counts = { day: NOW / 86_400_000, s: NOW / 1000, ms: NOW, us: NOW * 1000 };

@@ -12,11 +12,14 @@ use crate::{Error, Result, error};
 
 pub(crate) const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
 const METADATA_V5: u64 = 4;
+/// Arrow asks for eight, but some readers use decimals in place, and fail unless those are aligned too.
+const ALIGNMENT: usize = 16;
 
 /// Gives the message's position, and the sizes of its head and body, as a file's footer lists them.
 fn write_message(out: &mut Vec<u8>, case: u64, header: Item, body: &[u8]) -> [u64; 3] {
     let start = out.len();
-    let message = Table(vec![Scalar(METADATA_V5), Scalar(case), header, Scalar(body.len() as u64)]).encode();
+    let mut message = Table(vec![Scalar(METADATA_V5), Scalar(case), header, Scalar(body.len() as u64)]).encode();
+    message.resize((message.len() + 8).next_multiple_of(ALIGNMENT) - 8, 0);
     out.extend_from_slice(&CONTINUATION);
     put(out, message.len(), 4);
     out.extend_from_slice(&message);
@@ -46,7 +49,7 @@ impl Body {
     fn buffer(&mut self, bytes: &[u8]) {
         self.buffers.push([self.bytes.len() as u64, bytes.len() as u64]);
         self.bytes.extend_from_slice(bytes);
-        pad(&mut self.bytes, 8);
+        pad(&mut self.bytes, ALIGNMENT);
     }
 
     fn node(&mut self, values: View) {
