@@ -42,7 +42,10 @@ export const typeNameOf = ({ typeId }: ArrowType): string => TYPE_NAMES[typeId] 
 
 function typeJson(type: TypeDetails): object {
   if (type.dictionary && type.indices)
-    return { type: "dictionary", fields: [type.dictionary, type.indices].map((part) => ({ type: typeJson(part) })) };
+    return {
+      type: "dictionary",
+      fields: [type.dictionary, type.indices].map((part) => ({ type: typeJson(part) })),
+    };
   const name = typeNameOf(type);
   switch (name) {
     case "int":

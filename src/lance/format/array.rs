@@ -39,8 +39,7 @@ impl Kind {
             // Lance has no dictionaries of a type with a colon in its name.
             let (value, key) = types.split_once(':')?;
             let key = DataType::parse(key).filter(|key| matches!(key, DataType::Int { .. }))?;
-            let value = DataType::parse(value)
-                .filter(|value| *value != DataType::Json)?;
+            let value = DataType::parse(value).filter(|value| *value != DataType::Json)?;
             return Some(Self::Dictionary { key, value });
         }
         if let Some(rest) = logical_type.strip_prefix("fixed_size_list:") {

@@ -169,7 +169,9 @@ impl Schema {
             field.nullable &= left_of_map == 0;
             left_of_map = if field.logical_type == "map" { 2 } else { left_of_map.max(1) - 1 };
             let extension = field.metadata.iter().find(|(key, _)| key == EXTENSION);
-            if let ("json", _) | ("string" | "large_string", Some(b"arrow.json")) | ("large_binary", Some(b"lance.json")) =
+            if let ("json", _)
+            | ("string" | "large_string", Some(b"arrow.json"))
+            | ("large_binary", Some(b"lance.json")) =
                 (field.logical_type.as_str(), extension.map(|(_, name)| &name[..]))
             {
                 field.logical_type = "json".into();

@@ -13,7 +13,9 @@ fn from_shorthand(name: &str) -> String {
         _ if name == "boolean" => "bool".to_owned(),
         found => found.map_or(name, |(_, lance)| lance).to_owned(),
     };
-    if let Some((bits, digits)) = name.strip_prefix("decimal").and_then(|rest| rest.strip_suffix(')')?.split_once('(')) {
+    if let Some((bits, digits)) =
+        name.strip_prefix("decimal").and_then(|rest| rest.strip_suffix(')')?.split_once('('))
+    {
         let (precision, scale) = digits.split_once(',').unwrap_or((digits, "0"));
         let bits = if bits.is_empty() { "128" } else { bits };
         return ["decimal", bits, precision.trim_ascii(), scale.trim_ascii()].join(":");
@@ -28,7 +30,9 @@ fn from_shorthand(name: &str) -> String {
             let (unit, zone) = details.split_once(',').unwrap_or((details, "-"));
             ["timestamp", unit.trim_ascii(), zone.trim_ascii().trim_start_matches("tz=")].join(":")
         }
-        Some((kind @ ("time32" | "time64" | "duration" | "fixed_size_binary"), detail)) => [kind, detail].join(":"),
+        Some((kind @ ("time32" | "time64" | "duration" | "fixed_size_binary"), detail)) => {
+            [kind, detail].join(":")
+        }
         Some((item, dimension)) => ["fixed_size_list", &plain(item), dimension].join(":"),
         None => plain(name),
     }
@@ -66,7 +70,9 @@ fn logical_type(node: &Node) -> Option<String> {
         "time32" | "time64" | "duration" => [name, text(node, "unit").unwrap_or("?")].join(":"),
         "fixed_size_binary" => format!("{name}:{}", length()?),
         // The spec has only `length` for a decimal's precision and scale.
-        "decimal128" | "decimal256" => from_shorthand(&format!("{name}({}, {})", length()? / 1000, length()? % 1000)),
+        "decimal128" | "decimal256" => {
+            from_shorthand(&format!("{name}({}, {})", length()? / 1000, length()? % 1000))
+        }
         "dictionary" => dictionary(&part(0)?, &part(1)?),
         "timestamp" => {
             [name, text(node, "unit").unwrap_or("us"), text(node, "timezone").unwrap_or("-")].join(":")

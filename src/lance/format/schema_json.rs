@@ -32,7 +32,9 @@ pub(super) fn type_name(data_type: &DataType) -> String {
         DataType::Time { .. } | DataType::Duration { .. } | DataType::FixedBinary { .. } => {
             data_type.logical_type().replace(':', "[") + "]"
         }
-        DataType::Decimal { width, precision, scale } => format!("decimal{}({precision}, {scale})", width * 8),
+        DataType::Decimal { width, precision, scale } => {
+            format!("decimal{}({precision}, {scale})", width * 8)
+        }
         _ => arrow_name(&data_type.logical_type()).to_owned(),
     }
 }

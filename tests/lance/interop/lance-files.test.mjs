@@ -8,11 +8,12 @@ import { connect, connectNamespace, typeName } from "lakepath";
 import {
   fixture,
   fixtureNames,
-  LANCEDBS, lancedbJudge,
+  LANCEDBS,
+  lancedbJudge,
   needs,
   python,
   ROOT,
-    tempDir,
+  tempDir,
   tempFile,
 } from "../../support/index.mjs";
 
@@ -111,11 +112,7 @@ for (const release of LANCEDBS) {
       const { fields } = await (await db.openTable("t")).schema();
       assert.deepEqual(
         fields.map(({ type }) => typeName(type)),
-        [
-          "dictionary<values: utf8, indices: int32>",
-          "time32[ms]",
-          "list<duration[us]>",
-        ],
+        ["dictionary<values: utf8, indices: int32>", "time32[ms]", "list<duration[us]>"],
       );
     });
 

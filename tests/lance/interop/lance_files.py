@@ -51,7 +51,10 @@ def differences(root: str, path: str, copies: int) -> list[str]:
     dataset = table(root).to_lance()
     dataset.validate()
     picks = list(range(0, len(expected), 97)) + [len(expected) - 1]
-    return compare(table(root).to_arrow(), expected) + compare(dataset.take(picks), expected.take(picks))
+    # Lance 4's take gives JSON as bytes, from its own files too.
+    names = [one.name for one in expected.schema if one.type != pa.json_() or lance.__version__ != "4.0.0"]
+    picked = compare(dataset.take(picks).select(names), expected.take(picks).select(names))
+    return compare(table(root).to_arrow(), expected) + picked
 
 
 def arrow_type(shape: dict) -> pa.DataType:

@@ -56,8 +56,13 @@ for (const release of LANCEDBS) {
         await lancedb("create_from", root, path, { data_storage_version: format });
         const table = await db.openTable("t");
         const columns = arrow.tableFromIPC(stream);
-        const objects = lines.toString().trim().split("\n").map((line) => JSON.parse(line));
-        for (const rows of [stream, lines, objects, columns.slice(0, 13), columns.slice(13)]) await table.add(rows);
+        const objects = lines
+          .toString()
+          .trim()
+          .split("\n")
+          .map((line) => JSON.parse(line));
+        for (const rows of [stream, lines, objects, columns.slice(0, 13), columns.slice(13)])
+          await table.add(rows);
         assert.deepEqual(await lancedb("differences", root, path, 5), []);
         await lancedb("optimise", root);
         assert.deepEqual(await lancedb("differences", root, path, 5), []);
@@ -78,18 +83,41 @@ for (const release of LANCEDBS) {
         const stream = await (await db.openTable("t")).query().toIPC();
         assert.deepEqual(await lancedb("query_differences", root, tempFile("found.arrow", stream)), []);
         const [found, given] = [stream, readFileSync(path)].map((bytes) => arrow.tableFromIPC(bytes));
-        for (const name of ["kind", "level", "kinds", "price", "doc", ...(format === "2.2" ? ["counts"] : [])])
-          assert.deepEqual([...found.getChild(name)].map(String), [...given.getChild(name)].map(String), name);
+        for (const name of [
+          "kind",
+          "level",
+          "kinds",
+          "price",
+          "doc",
+          ...(format === "2.2" ? ["counts"] : []),
+        ])
+          assert.deepEqual(
+            [...found.getChild(name)].map(String),
+            [...given.getChild(name)].map(String),
+            name,
+          );
       });
     }
 
+    test("JSON may lie in a struct or a list", {
+      skip: release !== LANCEDBS[0] && "it gives such JSON as bytes",
+    }, async () => {
+      const { root, db } = await database();
+      const schema = { meta: "struct<doc: json>", docs: "list<json>" };
+      await db.createTable("t", [{ meta: { doc: [true] }, docs: [{}, null, 1] }, {}], { schema });
+      assert.deepEqual(await lancedb("columns_of", root), {
+        meta: "[{'doc': '[true]'}, None]",
+        docs: "[['{}', None, '1'], None]",
+      });
+    });
+
     test("JavaScript values and JSON numbers are stored exactly", async () => {
       const { root, db } = await database();
-      const schema = { price: "decimal(30, 2)", doc: "json", sizes: "map<int64, utf8>", meta: "struct<doc: json>" };
+      const schema = { price: "decimal(30, 2)", doc: "json", sizes: "map<int64, utf8>" };
       const table = await db.createEmptyTable("t", schema);
       await table.add([
         { price: 19.99, doc: { b: [1, 2.5], a: new Map([["k", 2n ** 63n]]) }, sizes: new Map([[1n, "s"]]) },
-        { price: 5n, doc: "null", sizes: { 2: null }, meta: { doc: [true] } },
+        { price: 5n, doc: "null", sizes: { 2: null } },
         { price: "-1.5e3", doc: null, sizes: [{ key: 3, value: "l" }] },
       ]);
       await table.add(Buffer.from('{"price": 1234567890123456789.01, "doc": {"x": 1.0}, "sizes": {}}'));
@@ -97,7 +125,6 @@ for (const release of LANCEDBS) {
         price: "[Decimal('19.99'), Decimal('5.00'), Decimal('-1500.00'), Decimal('1234567890123456789.01')]",
         doc: `['{"a":{"k":9223372036854775808},"b":[1,2.5]}', 'null', None, '{"x":1.0}']`,
         sizes: "[[(1, 's')], [(2, None)], [(3, 'l')], []]",
-        meta: "[None, {'doc': '[true]'}, None, None]",
       });
     });
   });
@@ -116,7 +143,10 @@ test("a type's name in one line declares the same type", async () => {
     "map<entries: struct<key: utf8, value: list<decimal128(3, 1)>>>",
   ];
   const schema = await (await db.createEmptyTable("named", { ...names })).schema();
-  assert.deepEqual(schema.fields.map(({ type }) => typeName(type)), names);
+  assert.deepEqual(
+    schema.fields.map(({ type }) => typeName(type)),
+    names,
+  );
   assert.deepEqual(await (await db.createEmptyTable("copy", schema)).schema(), schema);
 });
 
@@ -161,7 +191,8 @@ test("what a file format cannot hold is refused", async () => {
     const { db } = await database(format);
     await db.createTable("full", numbers(128), small);
     await assert.rejects(db.createTable("t", numbers(129), small), /more distinct values than the 128/);
-    if (format === "2.0") await assert.rejects(db.createTable("t", [...numbers(128), {}], small), /distinct values/);
+    if (format === "2.0")
+      await assert.rejects(db.createTable("t", [...numbers(128), {}], small), /distinct values/);
     else {
       const gaps = [{ c: [["a"], ...Array(3000).fill([])] }];
       const schema = { c: "list<list<dictionary<utf8>>>" };

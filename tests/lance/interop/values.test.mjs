@@ -1,14 +1,13 @@
 // Values that could change on their way into a table are stored as given, or refused.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { describe, test } from "node:test";
 import * as lancedbForNode from "@lancedb/lancedb";
 import * as arrow from "apache-arrow";
 import { connect } from "lakepath";
 import { createHandler } from "lakepath/edge";
 import { catalog, client, ok } from "../../edge/client.mjs";
-import { LANCEDBS, lancedbJudge, lakepath, needs, tempDir, tempFile } from "../../support/index.mjs";
+import { LANCEDBS, lakepath, lancedbJudge, needs, tempDir, tempFile } from "../../support/index.mjs";
 
 const OVERWRITE = { mode: "overwrite" };
 const NO_ROWS = { code: "InvalidInput", message: /no rows, so this overwrite would empty the table/ };

@@ -64,7 +64,9 @@ describe("tables that LanceDB made", await needs(LANCEDBS[0]), () => {
     );
     const db = await connect(root);
     for (const { id, message } of findings.filter(({ code }) => code === "table-read-only"))
-      await assert.rejects((await db.openTable(id[0])).add([{ id: 2 }]), (error) => error.message.includes(message));
+      await assert.rejects((await db.openTable(id[0])).add([{ id: 2 }]), (error) =>
+        error.message.includes(message),
+      );
     assert.match(findings[1].message, /column "flags" has type fixed_size_list:bool:1/);
     await (await db.openTable("optional")).add([{ id: 2 }]);
   });

@@ -16,7 +16,7 @@ fn metadata(metadata: &Metadata) -> Item {
         ("ARROW:extension:name", b"lance.json") => Table(vec![text(key), text("arrow.json")]),
         _ => Table(vec![text(key), Text(value.clone())]),
     };
-    Tables(metadata.iter().map(pair).collect())
+    if metadata.is_empty() { Absent } else { Tables(metadata.iter().map(pair).collect()) }
 }
 
 fn scalar_type(data_type: &DataType) -> (u64, Vec<Item>) {

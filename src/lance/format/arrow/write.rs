@@ -18,7 +18,8 @@ const ALIGNMENT: usize = 16;
 /// Gives the message's position, and the sizes of its head and body, as a file's footer lists them.
 fn write_message(out: &mut Vec<u8>, case: u64, header: Item, body: &[u8]) -> [u64; 3] {
     let start = out.len();
-    let mut message = Table(vec![Scalar(METADATA_V5), Scalar(case), header, Scalar(body.len() as u64)]).encode();
+    let mut message =
+        Table(vec![Scalar(METADATA_V5), Scalar(case), header, Scalar(body.len() as u64)]).encode();
     message.resize((message.len() + 8).next_multiple_of(ALIGNMENT) - 8, 0);
     out.extend_from_slice(&CONTINUATION);
     put(out, message.len(), 4);
@@ -86,7 +87,9 @@ impl Body {
             }
             (Kind::Dictionary { key, value }, _) => {
                 let numbered = dictionary::number(values, 0..values.rows(), key, Nulls::InKeys);
-if !numbered.fits { return Err(too_many_values(array)); }
+                if !numbered.fits {
+                    return Err(too_many_values(array));
+                }
                 let mut dictionary = Self::default();
                 dictionary.plain(value.shape(), numbered.values.view());
                 self.dictionaries.push(dictionary);

@@ -4,11 +4,11 @@ use super::cell::{Cell, DOUBLE, Key, Values};
 use super::document::Encoder;
 use super::scalar::{Misfit, encode, first_nan};
 use super::{find_name, refusal};
-use crate::lance::format::jsonb::Part;
-use crate::{Code, Error};
 use crate::lance::format::DataType;
 use crate::lance::format::array::{Array, Kind, field_path};
 use crate::lance::format::column::{Budget, ROW_OVERHEAD};
+use crate::lance::format::jsonb::Part;
+use crate::{Code, Error};
 
 pub enum Fault {
     /// `position` is among the values of the array that returns it, so at the top it is the row.
@@ -162,7 +162,9 @@ impl Builder<'_> {
         self.budget.spend(1, array.struct_overhead())?;
         let mut last = 0;
         while let Some(key) = values.key()? {
-            let (Key::Shown(name) | Key::Hidden(name)) = key else { return Err(array.misfit(Misfit::Kind, "a Map")) };
+            let (Key::Shown(name) | Key::Hidden(name)) = key else {
+                return Err(array.misfit(Misfit::Kind, "a Map"));
+            };
             let found = find_name(&array.children, |child| &child.name, &mut last, name);
             match (key, found) {
                 (Key::Hidden(_), None) if !self.is_left_out(array, name) => {}

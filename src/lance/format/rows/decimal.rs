@@ -1,8 +1,6 @@
 //! Decimals of up to 256 bits, to and from text. They are little-endian, in two's complement.
 
-use super::scalar::{Fit, Misfit, OUT_OF_RANGE};
-
-const NOT_A_NUMBER: Misfit = Misfit::Value("only a number such as \"-12.50\" can be read as");
+const NOT_A_NUMBER: &str = "only a number such as \"-12.50\" can be read as";
 
 fn negate(number: &mut [u8]) {
     let mut carry = true;
@@ -32,8 +30,9 @@ pub(super) fn to_text(stored: &[u8], scale: i8) -> String {
     }
 }
 
-/// Fills `number`, which is zero and wide enough for `precision`. Nothing is rounded.
-pub(super) fn from_text(text: &str, precision: u8, scale: i8, number: &mut [u8]) -> Fit {
+/// Fills `number`, which is zero and wide enough for `precision`. Nothing is rounded. A refusal is the words
+/// that go before the type's name.
+pub(super) fn from_text(text: &str, precision: u8, scale: i8, number: &mut [u8]) -> Result<(), &'static str> {
     let text = text.trim_ascii();
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
@@ -50,9 +49,9 @@ pub(super) fn from_text(text: &str, precision: u8, scale: i8, number: &mut [u8])
     if digits.is_empty() {
         return Ok(());
     } else if zeros < 0 {
-        return Err(Misfit::Value("round the number first: it has more decimal places than"));
+        return Err("round the number first: it has more decimal places than");
     } else if digits.len() as i64 + zeros > precision.into() {
-        return Err(OUT_OF_RANGE);
+        return Err("the value is out of range for");
     }
     for digit in [digits, &"0".repeat(zeros as usize)].concat().bytes() {
         let mut carry = u32::from(digit - b'0');

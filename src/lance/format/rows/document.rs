@@ -61,7 +61,10 @@ impl Encoder {
     fn enter(&mut self) -> Result<()> {
         self.depth += 1;
         match self.depth > MAX_NESTING {
-            true => Err(error!(Schema, "the JSON is nested more than {MAX_NESTING} deep, which is lakepath's limit")),
+            true => Err(error!(
+                Schema,
+                "the JSON is nested more than {MAX_NESTING} deep, which is lakepath's limit"
+            )),
             false => Ok(()),
         }
     }
@@ -98,7 +101,9 @@ impl Encoder {
     }
 
     fn simple(&mut self, cell: Cell) -> Result<Part> {
-        let too_long = || problem("an integer of more than 64 bits would lose digits in a JSON column; give it as a string");
+        let too_long = || {
+            problem("an integer of more than 64 bits would lose digits in a JSON column; give it as a string")
+        };
         match cell {
             Cell::Null => Ok(Part::NULL),
             Cell::Bool(value) => Ok(Part::bool(value)),

@@ -120,7 +120,11 @@ impl Inference<'_> {
             return Err(too_deep(guess.path.split(['.', '[']).next().unwrap_or_default()));
         }
         if let Cell::Map = cell {
-            return Err(refusal(&guess.path, self.row, "a Map needs a schema that gives the types of its keys and values"));
+            return Err(refusal(
+                &guess.path,
+                self.row,
+                "a Map needs a schema that gives the types of its keys and values",
+            ));
         }
         if let Seen::Nothing = guess.seen {
             match cell {

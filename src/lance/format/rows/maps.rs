@@ -20,7 +20,11 @@ impl Builder<'_> {
                     _ => self.push(keys, Cell::Text(name))?,
                 },
                 Key::Value => self.read(keys, values)?,
-                Key::Hidden(_) => return Err(keys.refuse("the value is a getter or inherited; give a plain object or a Map")),
+                Key::Hidden(_) => {
+                    return Err(
+                        keys.refuse("the value is a getter or inherited; give a plain object or a Map")
+                    );
+                }
             }
             self.read(&mut entries.children[1], values)?;
             self.end_entry(entries)?;

@@ -20,9 +20,9 @@ pub(super) enum Misfit {
     OtherUnit,
 }
 
-pub(super) const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
+const OUT_OF_RANGE: Misfit = Misfit::Value("the value is out of range for");
 
-pub(super) type Fit<T = ()> = Result<T, Misfit>;
+type Fit<T = ()> = Result<T, Misfit>;
 
 pub(super) fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit {
     match (data_type, cell) {
@@ -31,16 +31,26 @@ pub(super) fn encode(data_type: &DataType, cell: Cell, out: &mut Vec<u8>) -> Fit
             out.extend_from_slice(text.as_bytes())
         }
         (DataType::Binary { .. }, Cell::Bytes(bytes)) => out.extend_from_slice(bytes),
-        (&DataType::FixedBinary { width }, Cell::Bytes(bytes)) if bytes.len() == width => out.extend_from_slice(bytes),
-        (DataType::FixedBinary { .. }, Cell::Bytes(_)) => return Err(Misfit::Value("the value has another length than")),
-        (DataType::FixedBinary { .. }, Cell::Text(text)) => encode(data_type, Cell::Bytes(text.as_bytes()), out)?,
+        (&DataType::FixedBinary { width }, Cell::Bytes(bytes)) if bytes.len() == width => {
+            out.extend_from_slice(bytes)
+        }
+        (DataType::FixedBinary { .. }, Cell::Bytes(_)) => {
+            return Err(Misfit::Value("the value has another length than"));
+        }
+        (DataType::FixedBinary { .. }, Cell::Text(text)) => {
+            encode(data_type, Cell::Bytes(text.as_bytes()), out)?
+        }
         (&DataType::Decimal { width, precision, scale }, _) => {
             let start = out.len();
             out.resize(start + width, 0);
-            decimal::from_text(&digits(cell)?, precision, scale, &mut out[start..])?
+            decimal::from_text(&digits(cell)?, precision, scale, &mut out[start..]).map_err(Misfit::Value)?
         }
-        (&DataType::Time { unit }, _) => integer(time_of_day(unit, cell)?, data_type.shape().stride(), true, out)?,
-        (DataType::Duration { unit }, Cell::Duration(span)) => integer(steps(span, unit.nanoseconds())?, 8, true, out)?,
+        (&DataType::Time { unit }, _) => {
+            integer(time_of_day(unit, cell)?, data_type.shape().stride(), true, out)?
+        }
+        (DataType::Duration { unit }, Cell::Duration(span)) => {
+            integer(steps(span, unit.nanoseconds())?, 8, true, out)?
+        }
         (DataType::Duration { .. }, _) => integer(whole(cell)?, 8, true, out)?,
         (&DataType::Int { width, signed }, _) => integer(whole(cell)?, width, signed, out)?,
         (&DataType::Float { width }, Cell::Float(value)) => float(value, width, out)?,

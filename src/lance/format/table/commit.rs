@@ -64,7 +64,10 @@ impl Manifest {
         let mut next = self.next()?;
         next.fragments.clear();
         next.indices.clear();
-        let emptied = features::DELETION_FILES | features::COVERING_INDICES | features::MIXED_FILE_VERSIONS;
+        let emptied = features::DELETION_FILES
+            | features::ADDRESS_INDICES
+            | features::COVERING_INDICES
+            | features::MIXED_FILE_VERSIONS;
         next.reader_flags &= !emptied;
         next.writer_flags &= !emptied;
         next.storage_version = format.name().to_owned();

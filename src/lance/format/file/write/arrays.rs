@@ -1,10 +1,10 @@
 //! Format 2.0 pages.
 
 use super::FileWriter;
+use crate::lance::format::DataType;
 use crate::lance::format::bytes::pack_bits;
 use crate::lance::format::column::{Column, View};
 use crate::lance::format::data_type::Shape;
-use crate::lance::format::DataType;
 use crate::lance::format::dictionary::{Nulls, number};
 use crate::lance::format::proto::array::*;
 use crate::lance::format::protobuf::{Builder, message};

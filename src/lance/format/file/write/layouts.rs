@@ -2,14 +2,14 @@
 
 use super::FileWriter;
 use super::levels::{LevelPair, Levels, Part};
-use crate::lance::format::dictionary::{Nulls, number};
-use crate::lance::format::{DataType, FileFormat};
 use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::column::View;
 use crate::lance::format::data_type::Shape;
+use crate::lance::format::dictionary::{Nulls, number};
 use crate::lance::format::proto::codec::{FIXED_SIZE_LIST, FLAT, VARIABLE, fixed_size_list, flat, variable};
 use crate::lance::format::proto::layout::*;
 use crate::lance::format::protobuf::{Builder, message};
+use crate::lance::format::{DataType, FileFormat};
 use std::ops::Range;
 
 /// Lance's own boundary between the two layouts.
@@ -58,7 +58,13 @@ pub(super) fn fits_mini_blocks(levels: &Levels) -> bool {
     levels.parts(CHUNK_GAPS / 2).iter().all(fits)
 }
 
-pub(super) fn dictionary_pages(file: &mut FileWriter, key: &DataType, shape: Shape, values: View, levels: &Levels) {
+pub(super) fn dictionary_pages(
+    file: &mut FileWriter,
+    key: &DataType,
+    shape: Shape,
+    values: View,
+    levels: &Levels,
+) {
     for part in levels.parts(CHUNK_GAPS / 2) {
         if part.values.is_empty() {
             let layout = only_gaps(file, levels, part.entries);
@@ -82,7 +88,9 @@ pub(super) fn dictionary_pages(file: &mut FileWriter, key: &DataType, shape: Sha
 
 /// Values of varying size follow the width of their offsets, the position of their bytes, and the offsets.
 fn dictionary_buffer(shape: Shape, values: View) -> Vec<u8> {
-    let Shape::Variable { offset_width } = shape else { return chunk_values(shape, values, 0..values.rows()) };
+    let Shape::Variable { offset_width } = shape else {
+        return chunk_values(shape, values, 0..values.rows());
+    };
     let mut out = Vec::new();
     put(&mut out, offset_width * 8, offset_width);
     put(&mut out, (values.rows() + 3) * offset_width, offset_width);
@@ -144,7 +152,14 @@ fn chunk_values(shape: Shape, values: View, rows: Range<usize>) -> Vec<u8> {
     }
 }
 
-fn mini_block(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, part: &Part, dictionary: Option<&[u8]>) -> Builder {
+fn mini_block(
+    file: &mut FileWriter,
+    shape: Shape,
+    values: View,
+    levels: &Levels,
+    part: &Part,
+    dictionary: Option<&[u8]>,
+) -> Builder {
     let large_chunks = file.format == FileFormat::V2_2;
     let word = if large_chunks { 4 } else { 2 };
     type Level = fn(&LevelPair) -> u8;

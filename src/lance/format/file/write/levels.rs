@@ -110,7 +110,9 @@ impl Levels {
         if array.values.nulls[position] {
             return self.entries.push(LevelPair { repetition, definition: null });
         }
-        if !array.kind.has_items() { return self.add(below, position, repetition); }
+        if !array.kind.has_items() {
+            return self.add(below, position, repetition);
+        }
         let start = array.view().start(position);
         let end = array.view().start(position + 1);
         if start == end {

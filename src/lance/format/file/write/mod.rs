@@ -65,7 +65,9 @@ impl FileWriter {
     /// Format 2.0 has a column for every field.
     fn each_level(&mut self, array: &Array) {
         let encoding = match (array.kind.shape(), &array.kind) {
-            (Some(shape), Kind::Dictionary { key, .. }) => arrays::dictionary_page(self, key, shape, array.view()),
+            (Some(shape), Kind::Dictionary { key, .. }) => {
+                arrays::dictionary_page(self, key, shape, array.view())
+            }
             (Some(shape), _) => arrays::page(self, shape, array.view()),
             (None, Kind::Struct) => arrays::structs(),
             (None, Kind::Null) => arrays::nulls(),

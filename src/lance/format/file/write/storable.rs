@@ -34,7 +34,10 @@ pub(crate) fn check_storable(rows: &Array, format: FileFormat) -> Result<()> {
 fn check_gaps(path: &mut Vec<&Array>) -> Result<()> {
     let Some(&array) = path.last() else { return Ok(()) };
     let is_in_nested_lists = || path.iter().filter(|outer| outer.kind.has_items()).count() > 1;
-    if matches!(array.kind, Kind::Dictionary { .. }) && is_in_nested_lists() && !fits_mini_blocks(&Levels::of(path)) {
+    if matches!(array.kind, Kind::Dictionary { .. })
+        && is_in_nested_lists()
+        && !fits_mini_blocks(&Levels::of(path))
+    {
         return Err(error!(
             Schema,
             "column \"{}\" has too many empty or null lists in a row for a dictionary; declare its plain type",

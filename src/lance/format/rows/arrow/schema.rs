@@ -115,7 +115,11 @@ impl Reader<'_> {
                 _ => 0,
             },
             decimal: match kind {
-                DECIMAL => [details.uint_or(2, 4, 128)? as i32, details.uint(0, 4)? as i32, details.uint(1, 4)? as i32],
+                DECIMAL => [
+                    details.uint_or(2, 4, 128)? as i32,
+                    details.uint(0, 4)? as i32,
+                    details.uint(1, 4)? as i32,
+                ],
                 _ => [0; 3],
             },
             signed: kind == INT && details.uint(1, 1)? != 0,
@@ -137,7 +141,8 @@ impl ArrowField {
 
     /// Whether both have the same names and types, with or without dictionaries.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let outline = |field: &Self| (field.kind, field.size, field.decimal, field.signed, field.children.len());
+        let outline =
+            |field: &Self| (field.kind, field.size, field.decimal, field.signed, field.children.len());
         outline(self) == outline(other)
             && self.name == other.name
             && self.zone == other.zone
@@ -157,7 +162,9 @@ impl ArrowField {
             TIME => TimeUnit::ALL.get(size).map(|&unit| DataType::Time { unit }),
             DURATION => TimeUnit::ALL.get(size).map(|&unit| DataType::Duration { unit }),
             FIXED_SIZE_BINARY => DataType::fixed_binary(size),
-            DECIMAL => DataType::decimal(self.decimal[0].into(), self.decimal[1].into(), self.decimal[2].into()),
+            DECIMAL => {
+                DataType::decimal(self.decimal[0].into(), self.decimal[1].into(), self.decimal[2].into())
+            }
             TIMESTAMP => {
                 let zone = Some(self.zone.clone()).filter(|zone| !zone.is_empty());
                 TimeUnit::ALL.get(size).map(|&unit| DataType::Timestamp { unit, zone })
@@ -192,7 +199,13 @@ impl ArrowField {
         field
     }
 
-    pub(crate) fn add_to(&self, schema: &mut Schema, parent: i32, path: &str, keeps_dictionaries: bool) -> Result<()> {
+    pub(crate) fn add_to(
+        &self,
+        schema: &mut Schema,
+        parent: i32,
+        path: &str,
+        keeps_dictionaries: bool,
+    ) -> Result<()> {
         let (logical_type, children) = match self.layout(path)? {
             Layout::Null => ("null".into(), &[][..]),
             Layout::Plain(data_type) | Layout::Views(data_type) => (data_type.logical_type(), &[][..]),
@@ -205,11 +218,15 @@ impl ArrowField {
             _ => (kind_name(self.kind).into(), &self.children[..]),
         };
         let logical_type = match self.dictionary.as_ref().and_then(Dictionary::index_type) {
-            Some(indices) if keeps_dictionaries && self.kind != NULL => dictionary(&logical_type, &indices.logical_type()),
+            Some(indices) if keeps_dictionaries && self.kind != NULL => {
+                dictionary(&logical_type, &indices.logical_type())
+            }
             _ => logical_type,
         };
         let id = schema.push(parent, self.to_field(&logical_type))?;
-        children.iter().try_for_each(|child| child.add_to(schema, id, &self.path_of(path, child), keeps_dictionaries))
+        children
+            .iter()
+            .try_for_each(|child| child.add_to(schema, id, &self.path_of(path, child), keeps_dictionaries))
     }
 }
 
