@@ -138,7 +138,7 @@ const KINDS = {
   paris: times(new arrow.TimestampMicrosecond("Europe/Paris"), UNITS[6]),
 };
 const IN_STRUCT = ["i32", "u64", "f32", "text", "flag", "price", "ns"];
-const IN_LISTS = ["text", "i32", "u64", "flag"];
+const IN_LISTS = ["text", "i32", "u32", "flag"];
 const ALIKE = [
   ["i8", "u16", "i32", "u32", "i64"],
   ["f16", "f32", "f64"],

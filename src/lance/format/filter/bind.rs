@@ -14,8 +14,8 @@ use std::cmp::Ordering;
 
 pub(super) struct Binder<'a> {
     pub schema: &'a Schema,
-    /// The ids of those named so far.
-    pub fields: Vec<i32>,
+    /// For each of the schema's fields.
+    pub is_named: Vec<bool>,
 }
 
 impl Binder<'_> {
@@ -85,10 +85,7 @@ impl Binder<'_> {
             path.push(self.schema.fields[found].name.clone());
             position = found;
         }
-        let id = self.schema.fields[position].id;
-        if !self.fields.contains(&id) {
-            self.fields.push(id);
-        }
+        self.is_named[position] = true;
         self.column_at(position, path, at)
     }
 
@@ -152,6 +149,9 @@ impl Binder<'_> {
         let item = self.column_at(list.position + 1, path, list.at)?;
         if !matches!(item.kind, Kind::Scalar(DataType::Text { .. } | DataType::Int { .. } | DataType::Bool)) {
             return Err(other());
+        }
+        if item.kind == Kind::Scalar(DataType::Int { width: 8, signed: false }) {
+            return Err(item.unsupported("in which LanceDB's array_has finds no integer either"));
         }
         let key = item.keys(value, Level::Inner)?.remove(0);
         Ok(key.map_or(Condition::Constant(NULL), |key| Condition::ArrayHas(list.path, key)))

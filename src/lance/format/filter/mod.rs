@@ -71,7 +71,7 @@ impl Filter {
 
     fn bind(text: &str, parameters: &Parameters, schema: &Schema) -> Checked<Self> {
         let expression = syntax::parse(Tokens::new(text, parameters)?)?;
-        let mut binder = Binder { schema, fields: Vec::new() };
+        let mut binder = Binder { schema, is_named: vec![false; schema.fields.len()] };
         let condition = binder.condition(&expression, Level::Top)?;
         if let Some(set) = chains::misjudged(&condition, Decisive::True) {
             let name = set.path.join(".");
@@ -79,7 +79,7 @@ impl Filter {
                 format!("LanceDB gets the nulls of these lists of \"{name}\" wrong; write them as one list");
             return Err(Fault::unsupported(expression.at, cause));
         }
-        Ok(Self { conditions: vec![condition], fields: binder.fields })
+        Ok(Self { conditions: vec![condition], fields: with_relatives(schema, &binder.is_named) })
     }
 
     pub(crate) fn and(mut self, other: Self) -> Self {
@@ -88,7 +88,7 @@ impl Filter {
         self
     }
 
-    /// The ids of the fields that it names. It needs all that lies below them too.
+    /// The ids of the fields that it names, of the structs around them, and of all below them.
     pub(crate) fn fields(&self) -> Vec<i32> {
         self.fields.clone()
     }
@@ -100,6 +100,29 @@ impl Filter {
         let truths = truths.ok_or_else(|| error!(Internal, "the rows lack a column of the filter"))?;
         Ok(truths.into_iter().map(|truth| truth == TRUE).collect())
     }
+}
+
+fn with_relatives(schema: &Schema, is_named: &[bool]) -> Vec<i32> {
+    let fields = &schema.fields;
+    let mut is_read = is_named.to_vec();
+    let mut parents = Vec::new();
+    // The positions of a field's ancestors. Children follow their parent.
+    let mut above: Vec<usize> = Vec::new();
+    for (position, field) in fields.iter().enumerate() {
+        while above.pop_if(|ancestor| fields[*ancestor].id != field.parent).is_some() {}
+        parents.push(above.last().copied());
+        is_read[position] |= above.last().is_some_and(|&parent| is_read[parent]);
+        above.push(position);
+    }
+    let mut ids = Vec::new();
+    for position in (0..fields.len()).rev() {
+        if is_read[position] {
+            ids.push(fields[position].id);
+            parents[position].into_iter().for_each(|parent| is_read[parent] = true);
+        }
+    }
+    ids.reverse();
+    ids
 }
 
 /// Where each name of `meta.page` is in `schema.fields`. A column's whole name needs no quotes here.

@@ -164,5 +164,5 @@ fn a_path_names_fields() {
     assert_eq!(path("a b"), Ok(vec![0]));
     assert_eq!(path("meta.`x.y`"), Ok(vec![1, 3]));
     assert_eq!(path("Meta.Page"), Err("\"Meta\" has no field \"Page\"; did you mean `page`?".into()));
-    assert_eq!(Where::new("meta.page = 2").bind(batch.schema()).unwrap().fields(), [2]);
+    assert_eq!(Where::new("meta.page = 2").bind(batch.schema()).unwrap().fields(), [1, 2]);
 }
