@@ -25,8 +25,8 @@ const NUMBERS: Record<string, Numbers> = {
   time64: BigInt64Array,
   duration: BigInt64Array,
 };
-const NANOSECONDS: Record<string, bigint> = { s: 1_000_000_000n, ms: 1_000_000n, us: 1000n, ns: 1n };
-const DAY = 86_400_000_000_000n;
+const NANOSECONDS: Record<string, number> = { s: 1e9, ms: 1e6, us: 1000, ns: 1 };
+const DAY = 86_400e9;
 
 function each<T>(length: number, make: (index: number) => T): T[] {
   const values = new Array<T>(length);
@@ -136,10 +136,10 @@ function ignoringNulls(column: ColumnBuffers, buffer: ArrayBuffer): unknown[] {
     case "halffloat":
       return mapped(new Uint16Array(buffer, start, length), halfFloat);
     case "date32":
-      return mapped(new Int32Array(buffer, start, length), (days) => dateOf(BigInt(days), DAY));
+      return mapped(new Int32Array(buffer, start, length), (days) => dateOf(days, DAY));
     case "date64":
     case "timestamp": {
-      const tick = NANOSECONDS[details[0] ?? ""] as bigint;
+      const tick = NANOSECONDS[details[0] ?? ""] as number;
       return mapped(new BigInt64Array(buffer, start, length), (ticks) => dateOf(ticks, tick));
     }
     case "decimal":

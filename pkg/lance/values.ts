@@ -1,7 +1,7 @@
 /** The values of rows for which JavaScript has no class that keeps all of them. */
 
-const NANOSECONDS_IN_MS = 1_000_000n;
-const MAX_DATE_MS = 8_640_000_000_000_000n;
+const NANOSECONDS_IN_MS = 1_000_000;
+const MAX_DATE_MS = 8.64e15;
 
 /** A time that is more precise than a millisecond. `add` and filters take all of its digits. */
 export class PreciseDate extends Date {
@@ -20,12 +20,19 @@ export class PreciseDate extends Date {
 }
 
 /** `ticks` steps of `tick` nanoseconds since 1970. Beyond the years of a `Date`, it stays a count. */
-export function dateOf(ticks: bigint, tick: bigint): Date | bigint {
-  const whole = ticks * tick;
-  const rest = ((whole % NANOSECONDS_IN_MS) + NANOSECONDS_IN_MS) % NANOSECONDS_IN_MS;
-  const milliseconds = (whole - rest) / NANOSECONDS_IN_MS;
-  if (milliseconds > MAX_DATE_MS || milliseconds < -MAX_DATE_MS) return ticks;
-  return rest === 0n ? new Date(Number(milliseconds)) : new PreciseDate(Number(milliseconds), Number(rest));
+export function dateOf(ticks: number | bigint, tick: number): Date | bigint {
+  const count = Number(ticks);
+  let milliseconds = count * (tick / NANOSECONDS_IN_MS);
+  let rest = 0;
+  if (tick < NANOSECONDS_IN_MS) {
+    const inMs = NANOSECONDS_IN_MS / tick;
+    // Arithmetic on bigints is slow, so it is kept for the counts that need it.
+    const isSafe = Number.isSafeInteger(count);
+    rest = ((isSafe ? count % inMs : Number(BigInt(ticks) % BigInt(inMs))) + inMs) % inMs;
+    milliseconds = isSafe ? (count - rest) / inMs : Number((BigInt(ticks) - BigInt(rest)) / BigInt(inMs));
+  }
+  if (Math.abs(milliseconds) > MAX_DATE_MS) return BigInt(ticks);
+  return rest === 0 ? new Date(milliseconds) : new PreciseDate(milliseconds, rest * tick);
 }
 
 /** A `Float32Array` that is a list in JSON, and has the `toArray` and `get` of the vectors that LanceDB gives. */

@@ -73,7 +73,7 @@ test("search takes a vector as people type or save it", async () => {
     [inFile("3;0,1;-1;0"), /"0,1" is not a number/],
     [inFile("3,0\n0,1\n"), /several rows and columns/],
     [inFile("3,,-1,0"), /"" is not a number/],
-    [inFile("[[3,0,0,0],[1,0,0,0]]"), /2 lists/],
+    [inFile("[[3,0.5,0,0],[1,0,0,0]]"), /2 lists/],
     [search(), /either VECTOR or --vector-file/],
   ];
   for (const [running, message] of refused) {

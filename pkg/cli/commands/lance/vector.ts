@@ -4,13 +4,13 @@ import { displayName, readText } from "../../files.js";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
-/** Each list of numbers in a JSON value, such as the reply of an embedding service. */
+/** Each list of numbers in a JSON value, such as the reply of an embedding service, whose `shape` is no vector. */
 function listsIn(value: unknown, depth = 0): number[][] {
   if (typeof value !== "object" || value === null || depth > 8) return [];
   if (Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "number")) {
     return [value];
   }
-  return Object.values(value).flatMap((inner) => listsIn(inner, depth + 1));
+  return Object.entries(value).flatMap(([key, inner]) => (key === "shape" ? [] : listsIn(inner, depth + 1)));
 }
 
 function fromJson(text: string, name: string): number[] {
@@ -20,9 +20,7 @@ function fromJson(text: string, name: string): number[] {
   } catch (thrown) {
     throw invalidInput(`${name} is not JSON: ${(thrown as Error).message}`);
   }
-  // A service's reply may also hold the shape, whose numbers are whole.
-  const vectors = lists.length > 1 ? lists.filter((list) => !list.every(Number.isInteger)) : lists;
-  if (vectors.length === 1) return vectors[0] as number[];
+  if (lists.length === 1) return lists[0] as number[];
   throw invalidInput(`${name} holds ${lists.length} lists of numbers, and a search takes one`);
 }
 
