@@ -200,7 +200,7 @@ export class Query<M extends Mode = "async"> extends QueryBase<M> {
 
   /** A search with what this query has been given so far. This query stays as it is. */
   nearestTo(vector: IntoVector): VectorQuery<M> {
-    const asked = { ...this.asked, nearest: { vector: [], postfilter: false } };
+    const asked = { ...this.asked, nearest: { vector: [], postfilter: false, bypassIndex: false, tuning: {} } };
     if (!isPromise(vector)) return new VectorQuery(this.handle, asked, vectorBytes(vector));
     if (this.handle.link.mode === "sync")
       throw invalidInput("a synchronous connection takes no promise as a vector");
@@ -218,6 +218,7 @@ export class VectorQuery<M extends Mode = "async"> extends QueryBase<M> {
     return this.#near({ column });
   }
 
+  /** The default is that of the column's index, or else `l2`. */
   distanceType(distanceType: DistanceType): this {
     return this.#near({ distanceType });
   }
@@ -233,34 +234,38 @@ export class VectorQuery<M extends Mode = "async"> extends QueryBase<M> {
     return this.#near({ postfilter: true });
   }
 
-  /** Without effect, as no index is used. */
+  /** Makes a server's search exact too, and the default distance `l2` whatever the index's is. */
   bypassVectorIndex(): this {
-    return this;
+    return this.#near({ bypassIndex: true });
   }
 
-  /** Without effect, as no index is used. */
-  nprobes(_nprobes: number): this {
-    return this;
+  /** Only for a server's index. */
+  nprobes(nprobes: number): this {
+    return this.#tune({ nprobes });
   }
 
-  /** Without effect, as no index is used. */
-  minimumNprobes(_minimumNprobes: number): this {
-    return this;
+  /** Only for a server's index. */
+  minimumNprobes(minimumNprobes: number): this {
+    return this.#tune({ minimum_nprobes: minimumNprobes });
   }
 
-  /** Without effect, as no index is used. */
-  maximumNprobes(_maximumNprobes: number): this {
-    return this;
+  /** Only for a server's index. */
+  maximumNprobes(maximumNprobes: number): this {
+    return this.#tune({ maximum_nprobes: maximumNprobes });
   }
 
-  /** Without effect, as no index is used. */
-  ef(_ef: number): this {
-    return this;
+  /** Only for a server's index. */
+  ef(ef: number): this {
+    return this.#tune({ ef });
   }
 
-  /** Without effect, as no index is used. */
-  refineFactor(_refineFactor: number): this {
-    return this;
+  /** Only for a server's index. */
+  refineFactor(refineFactor: number): this {
+    return this.#tune({ refine_factor: refineFactor });
+  }
+
+  #tune(change: Nearest["tuning"]): this {
+    return this.#near({ tuning: { ...this.asked.nearest?.tuning, ...change } });
   }
 
   #near(change: Partial<Nearest>): this {

@@ -31,8 +31,8 @@ models! {
         full_text_query: Option<Value>,
         with_row_id: Option<bool>,
         fast_search: Option<bool>,
-        // These tune the use of an index, and an exact search needs none.
         bypass_vector_index: Option<bool>,
+        // These tune the use of an index, and an exact search needs none.
         ef: Option<u64>,
         nprobes: Option<u64>,
         minimum_nprobes: Option<u64>,
@@ -101,6 +101,8 @@ impl QueryTable {
             postfilter: self.prefilter == Some(false),
             lower_bound: self.lower_bound.map(|bound| bound as f32),
             upper_bound: self.upper_bound.map(|bound| bound as f32),
+            bypass_index: self.bypass_vector_index == Some(true),
+            tuning: Value::Null,
         }))
     }
 }

@@ -135,6 +135,10 @@ fn spec_query(query: &Query) -> Result<Value> {
             ("lower_bound", nearest.lower_bound.into()),
             ("upper_bound", nearest.upper_bound.into()),
         ]);
+        fields.extend(nearest.bypass_index.then(|| ("bypass_vector_index", true.into())));
+        for (name, value) in nearest.tuning.as_object().into_iter().flatten() {
+            fields.push((name, value.clone()));
+        }
     }
     Ok(object(fields))
 }

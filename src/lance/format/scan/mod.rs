@@ -6,6 +6,7 @@ mod columns;
 mod distance;
 mod files;
 mod fragment;
+mod metric;
 mod query;
 mod reader;
 mod search;

@@ -34,6 +34,13 @@ pub(crate) struct Nearest {
     pub lower_bound: Option<f32>,
     /// The least distance that is too far.
     pub upper_bound: Option<f32>,
+    /// Whether to search as if there were no index, whose distance would otherwise be the default.
+    #[serde(default)]
+    pub bypass_index: bool,
+    /// Fields of the spec's request, such as `nprobes`, for a server that uses an index.
+    #[serde(default)]
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub tuning: serde_json::Value,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

@@ -15,6 +15,8 @@ use std::rc::Rc;
 pub(crate) struct Reader {
     pub(super) schema: Schema,
     pub(super) cache: RowCache,
+    /// The manifest's encoded section.
+    pub(super) indices: Vec<u8>,
     version: u64,
     store: Store,
     /// A base path that is out of reach fails only the reads that need it.
@@ -42,7 +44,8 @@ impl Reader {
                 "the table has an LSM write spec, so its newest rows may be in a log that lakepath does not read"
             ));
         }
-        Ok(Self { schema: manifest.schema.clone(), cache, version: manifest.version, store, bases })
+        let indices = manifest.encoded_indices().to_vec();
+        Ok(Self { schema: manifest.schema.clone(), cache, indices, version: manifest.version, store, bases })
     }
 
     fn locate(&self, base: Option<u64>, key: String) -> Result<StoredFile> {

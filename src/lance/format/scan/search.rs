@@ -4,6 +4,7 @@ use super::columns::{DISTANCE, DISTANCE_ID, Selection};
 use super::distance::Target;
 use super::files::{DECODED_LIMIT, count};
 use super::fragment::{BLOCK_BYTES, MAX_BLOCK_ROWS, block_rows};
+use super::metric::distance_type;
 use super::query::{Nearest, Query};
 use super::reader::Reader;
 use super::walk::{Chosen, MAX_OPEN, Walk, append_all, push_rows, read_each, split_front};
@@ -102,7 +103,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(schema: &Schema, nearest: &'a Nearest, wanted: u64) -> Result<Self> {
+    fn new(Reader { schema, indices, .. }: &Reader, nearest: &'a Nearest, wanted: u64) -> Result<Self> {
         let given = nearest.vector.len();
         let field = match &nearest.column {
             Some(text) => &schema.fields[schema.find_path(text)?.pop().unwrap_or_default()],
@@ -125,7 +126,7 @@ impl<'a> Search<'a> {
             nearest,
             field: field.id,
             column: schema.narrowed_to(&[field.id]),
-            target: Target::new(&nearest.vector, nearest.distance_type.unwrap_or_default(), width),
+            target: Target::new(&nearest.vector, distance_type(nearest, indices, field.id)?, width),
             row_bytes: (width * dimension) as u64 + ROW_OVERHEAD,
             caches: false,
             wanted,
@@ -288,7 +289,7 @@ impl Reader {
 
         let offset = query.offset.unwrap_or(0);
         let wanted = query.limit.unwrap_or(Nearest::DEFAULT_LIMIT).saturating_add(offset);
-        let mut search = Search::new(&self.schema, nearest, wanted)?;
+        let mut search = Search::new(self, nearest, wanted)?;
         let mut walk = Walk::new(self, fragments, prefilter.as_ref(), &[search.field]);
         let stored_rows =
             fragments.iter().fold(1, |rows, fragment| fragment.physical_rows.saturating_add(rows));

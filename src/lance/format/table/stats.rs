@@ -59,6 +59,10 @@ impl Manifest {
         Ok(indices.iter().any(|index| index.bytes(index::NAME) == b"__lance_mem_wal"))
     }
 
+    pub(crate) fn encoded_indices(&self) -> &[u8] {
+        &self.indices
+    }
+
     /// Asks `table` only for the sizes that an old writer did not record.
     pub(crate) async fn stats(&self, io: &Io, table: &Store) -> Result<Stats> {
         let size = async |file: &super::DataFile| match (file.size, file.base_id) {
