@@ -141,7 +141,9 @@ export type DropTableOptions = {
 force?: boolean, };
 
 /**
- * The values of a filter's placeholders.
+ * An array for `?` or `$1`, or an object for `$name`. A value is null, a boolean, a number, a string,
+ * `{"bigint": "1"}`, `{"date": milliseconds}`, `{"bytes": base64}`, or a list of these for `IN`.
+ * `{"nanoseconds": "1"}` is a finer date, and `{"float": "0.1"}` a number whose last bit is kept.
  */
 export type FilterParameters = unknown;
 
@@ -258,7 +260,15 @@ lowerBound?: number,
 /**
  * The least distance that is too far.
  */
-upperBound?: number, };
+upperBound?: number,
+/**
+ * Whether to search as if there were no index, whose distance would otherwise be the default.
+ */
+bypassIndex: boolean,
+/**
+ * Fields of the spec's request, such as `nprobes`, for a server that uses an index.
+ */
+tuning: Record<string, number>, };
 
 /**
  * How new tables are written. `None` leaves the choice to the writer.

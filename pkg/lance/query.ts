@@ -200,7 +200,10 @@ export class Query<M extends Mode = "async"> extends QueryBase<M> {
 
   /** A search with what this query has been given so far. This query stays as it is. */
   nearestTo(vector: IntoVector): VectorQuery<M> {
-    const asked = { ...this.asked, nearest: { vector: [], postfilter: false, bypassIndex: false, tuning: {} } };
+    const asked = {
+      ...this.asked,
+      nearest: { vector: [], postfilter: false, bypassIndex: false, tuning: {} },
+    };
     if (!isPromise(vector)) return new VectorQuery(this.handle, asked, vectorBytes(vector));
     if (this.handle.link.mode === "sync")
       throw invalidInput("a synchronous connection takes no promise as a vector");

@@ -34,7 +34,7 @@ pub use file::FileFormat;
 pub(crate) use filter::{Filter, Parameters, Where, field_path};
 pub use rows::Batch;
 pub(crate) use rows::is_text;
-pub(crate) use scan::{Key, Nearest, Progress, Query, Reader, RowCache};
+pub(crate) use scan::{DistanceType, Key, Nearest, Progress, Query, Reader, RowCache};
 pub use schema::{Field, Schema};
 pub(crate) use schema::{Metadata, Tree};
 #[cfg(feature = "internals")]

@@ -82,7 +82,6 @@ messages! {
     number_array { U16 = 1, U32 = 2, U64 = 3 }
     packed_numbers { BASE = 1, OFFSETS = 2 }
     index_section { INDICES = 1 }
-    any { TYPE_URL = 1, VALUE = 2 }
     vector_index { METRIC = 1 }
     index { UUID = 1, FIELDS = 2, NAME = 3, FRAGMENTS = 5, DETAILS = 6, BASE_ID = 9, FILES = 10 }
     index_uuid { BYTES = 1 }

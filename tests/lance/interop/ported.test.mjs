@@ -92,16 +92,25 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
 for (const distanceType of ["l2", "cosine", "dot"]) {
   test(`a search that names no distance takes the index's: ${distanceType}`, async () => {
     const root = tempDir();
-    const rows = ROWS.map(({ id }) => ({ id, vector: [id + 1, ((id * 7) % 13) + 1], other: Float32Array.of(id, 1, 2) }));
+    const rows = ROWS.map(({ id }) => ({
+      id,
+      vector: [id + 1, ((id * 7) % 13) + 1],
+      other: Float32Array.of(id, 1, 2),
+    }));
     await (await lakepath.connect(root)).createTable("t", rows);
     const theirs = await (await lancedb.connect(root)).openTable("t");
     await theirs.createIndex("vector", { config: lancedb.Index.ivfFlat({ distanceType, numPartitions: 1 }) });
     const nearest = (table) => {
       const search = () => table.search([10.25, 5.125]).limit(3);
       const unindexed = table.search([3.25, 1, 2]).limit(3);
-      return Promise.all([search(), search().bypassVectorIndex(), search().distanceType("l2"), unindexed].map(ids));
+      return Promise.all(
+        [search(), search().bypassVectorIndex(), search().distanceType("l2"), unindexed].map(ids),
+      );
     };
-    assert.deepEqual(await nearest(await (await lakepath.connect(root)).openTable("t")), await nearest(theirs));
+    assert.deepEqual(
+      await nearest(await (await lakepath.connect(root)).openTable("t")),
+      await nearest(theirs),
+    );
   });
 }
 
@@ -113,7 +122,12 @@ test("a server is told how to use its index", async () => {
     asked = JSON.parse(new TextDecoder().decode(body));
     return new Response(answer);
   };
-  const db = await lakepath.connect("db://x", { apiKey: "k", region: "r", hostOverride: "http://127.0.0.1:9", fetch });
+  const db = await lakepath.connect("db://x", {
+    apiKey: "k",
+    region: "r",
+    hostOverride: "http://127.0.0.1:9",
+    fetch,
+  });
   await (await db.openTable("t")).search([1, 1]).nprobes(7).refineFactor(2).bypassVectorIndex().toArray();
   assert.deepEqual([asked.nprobes, asked.refine_factor, asked.bypass_vector_index], [7, 2, true]);
 });

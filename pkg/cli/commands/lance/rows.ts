@@ -91,7 +91,11 @@ const search = command({
   options: {
     "vector-file": single("FILE", "In place of VECTOR; - for standard input"),
     column: single("NAME", "The column to search, if several hold vectors of that length"),
-    "distance-type": single("TYPE", "l2, cosine or dot. The default is that of the column's index, or l2", oneOf(["l2", "cosine", "dot"])),
+    "distance-type": single(
+      "TYPE",
+      "l2, cosine or dot. The default is that of the column's index, or l2",
+      oneOf(["l2", "cosine", "dot"]),
+    ),
     ...READ_OPTIONS,
   },
   examples: [

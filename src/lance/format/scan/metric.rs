@@ -12,7 +12,7 @@ pub(super) fn distance_type(nearest: &Nearest, indices: &[u8], field: i32) -> Re
     }
     for index in Message::parse(indices)?.messages(index_section::INDICES)? {
         let details = index.message(index::DETAILS)?;
-        let kind = details.text(any::TYPE_URL)?;
+        let kind = details.text(any::TYPE)?;
         let may_be_of_vectors = kind.is_empty() || kind.ends_with("VectorIndexDetails");
         if !may_be_of_vectors || index.ints(index::FIELDS)?.first() != Some(&(field as u64)) {
             continue;

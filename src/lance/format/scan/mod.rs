@@ -14,5 +14,5 @@ mod walk;
 
 pub(crate) use batches::Progress;
 pub(crate) use cache::{Key, RowCache};
-pub(crate) use query::{Nearest, Query};
+pub(crate) use query::{DistanceType, Nearest, Query};
 pub(crate) use reader::Reader;
