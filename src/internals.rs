@@ -20,6 +20,40 @@ pub mod connection {
         let answer = read_options::<Call>(given)?.run(io, db, None, rows).await?;
         Ok(serde_json::from_slice(&answer.json).unwrap_or_default())
     }
+
+    /// Gives the number of rows that it deleted.
+    pub async fn delete(
+        db: &Connection,
+        io: &super::io::Io,
+        table: &mut Table,
+        filter: &str,
+    ) -> crate::Result<u64> {
+        Ok(db.delete(io, table, &crate::lance::format::Where::new(filter)).await?.num_deleted_rows)
+    }
+
+    /// Every row of a table of 64-bit integers. Null reads as zero.
+    pub async fn integer_rows(
+        db: &Connection,
+        io: &super::io::Io,
+        table: &mut Table,
+    ) -> crate::Result<Vec<Vec<i64>>> {
+        let mut rows = Vec::new();
+        let mut cursor = None;
+        loop {
+            let found = db.query(io, table, &Default::default(), cursor).await?;
+            for row in 0..found.rows.len() {
+                let values = found.rows.children.iter().map(|column| match column.values.nulls[row] {
+                    true => 0,
+                    false => i64::from_le_bytes(column.values.bytes.as_chunks().0[row]),
+                });
+                rows.push(values.collect());
+            }
+            cursor = found.next;
+            if cursor.is_none() {
+                return Ok(rows);
+            }
+        }
+    }
 }
 
 pub mod diagnostic {

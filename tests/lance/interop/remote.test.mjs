@@ -28,6 +28,8 @@ function answer(url, state) {
     list: () => ({ namespaces: ["ns"] }),
     describe: () => ({ version: state.version, schema: SCHEMA, properties: { a: "b" } }),
     insert: () => ({ version: ++state.version }),
+    delete: () => ({ version: ++state.version, num_deleted_rows: 2 }),
+    merge_insert: () => ({ version: ++state.version, num_updated_rows: 1, num_rows: 1, num_attempts: 1 }),
     count_rows: () => 7,
     "version/list": () => ({ versions: [{ version: 1, timestamp: "2026-01-02T03:04:05Z", metadata: {} }] }),
   };
@@ -135,6 +137,21 @@ describe("on db://", await needs(LANCEDBS[0]), () => {
       const seen = [await table.version(), await table.add([{ id: 2 }]), await table.countRows("id > 1")];
       await table.add([{ id: 3 }], { mode: "overwrite" });
       return [...seen, await table.version(), await table.listVersions()];
+    }));
+
+  test("deletes and upserts are the real client's", () =>
+    compare(async (db) => {
+      const table = await db.openTable("t", ["a"]);
+      const upsert = table.mergeInsert("id").whenMatchedUpdateAll();
+      return [
+        await table.delete("id > 1"),
+        await upsert.execute([{ id: 2 }]),
+        await upsert
+          .whenNotMatchedInsertAll()
+          .whenNotMatchedBySourceDelete({ where: "id>5" })
+          .execute([{ id: 3 }]),
+        await table.countRows(),
+      ];
     }));
 
   test("options become the real client's headers", () =>

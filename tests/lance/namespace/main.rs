@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod batches;
+mod change_simulation;
 mod cleanup_simulation;
 mod consistency;
 mod damage;
