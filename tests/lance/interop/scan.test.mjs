@@ -378,6 +378,15 @@ describe("a large table", () => {
     }
   });
 
+  test("is searched among scattered rows in a few requests", async () => {
+    const { storage, take } = watched();
+    const ours = await opened(root, { storage });
+    const where = `id IN (${range(240).map((at) => at * 100)})`;
+    const search = async (table) => ids(await table.vectorSearch(vectorOf(3)).where(where).toArray());
+    assert.deepEqual(await search(ours), await search(theirs));
+    assert.ok(take().requests.length < 30);
+  });
+
   test("is searched again without a request if it fits the cache", async () => {
     const { storage, take } = watched();
     const session = new Session();

@@ -18,6 +18,8 @@ use std::ops::Range;
 
 /// A block is read whole if at least one row in this many is searched, since that takes one request.
 const DENSE: u64 = 8;
+/// So it is if its searched rows lie in more places than this, each of which would take a request.
+const MAX_PLACES: usize = 4;
 /// The rows of a larger result are not cached, or they would crowd the vectors out.
 const MAX_CACHED_HITS: usize = 128;
 /// How many blocks are fetched side by side, if they are small.
@@ -158,8 +160,8 @@ impl<'a> Search<'a> {
                     around = start..fragment.rows.min(start + size);
                 }
                 let span = around.end - around.start;
-                let whole = (count(&rows) * DENSE >= span).then_some(around);
-                let bytes = span.min(count(&rows) * DENSE) * row_bytes;
+                let whole = (count(&rows) * DENSE >= span || rows.len() > MAX_PLACES).then_some(around);
+                let bytes = if whole.is_some() { span } else { count(&rows) } * row_bytes;
                 blocks.push(Block {
                     searched: Chosen { fragment: fragment.clone(), index, rows },
                     whole,
