@@ -100,7 +100,9 @@ def create_with(root: str, version: str, names: list[str]) -> None:
         "id": [0],
         "note": ["x"],
         "tags": pa.array([[pair]], pa.list_(flags)),
-        "parts": pa.array([[{"id": 7, "sizes": pair}]], pa.list_(pa.struct({"id": pa.int64(), "sizes": flags}))),
+        "parts": pa.array(
+            [[{"id": 7, "sizes": pair}]], pa.list_(pa.struct({"id": pa.int64(), "sizes": flags}))
+        ),
         "meta": pa.array([{"id": pair}], pa.struct({"id": flags})),
         "strict": pa.array([{"id": pair}], pa.struct([pa.field("id", flags, nullable=False)])),
         "spans": [[timedelta(seconds=7)]],

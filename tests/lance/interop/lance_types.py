@@ -1,4 +1,4 @@
-"""Real LanceDB as a judge of dictionaries, decimals, JSON, maps and times, and of indices over stable row ids."""
+"""Real LanceDB as a judge of the less common column types, and of indices over stable row ids."""
 
 import datetime
 import json
@@ -28,7 +28,9 @@ def sample_columns(rng: random.Random) -> dict[str, tuple]:
 
     def document():
         numbers = [0, 255, 256, -128, -129, 2**32, 2**64 - 1, -(2**63), 0.1, -2.0]
-        value = rng.choice([{"n": rng.randrange(3), "é": [word(), None, True, {}], "a": numbers}, [], 7, word()])
+        value = rng.choice(
+            [{"n": rng.randrange(3), "é": [word(), None, True, {}], "a": numbers}, [], 7, word()]
+        )
         return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
     def entries(key, value):
@@ -61,6 +63,9 @@ def write_sample(folder: str, seed: int, count: int, has_maps: bool) -> None:
     rng = random.Random(seed)
     columns, rows = {"id": pa.array(range(count))}, {"id": range(count)}
     for name, (kind, make) in sample_columns(rng).items():
+        # Lance 4 crashes when it writes a dictionary in lists that are nearly all empty.
+        if name == "rare" and lance.__version__ == "4.0.0":
+            continue
         if has_maps or not pa.types.is_map(kind):
             rows[name] = [None if rng.random() < 0.2 else make() for _ in range(count)]
             columns[name] = pa.array(rows[name], kind)
@@ -78,7 +83,11 @@ def matching(root: str, filters: list[str]) -> list[list[int]]:
 
 
 def add_stream(root: str, path: str) -> None:
-    table(root).add(aligned_file(path))
+    """LanceDB 0.30's own add fails on every table with a JSON column."""
+    if lance.__version__ == "4.0.0":
+        lance.write_dataset(aligned_file(path), f"{root}/t.lance", mode="append")
+    else:
+        table(root).add(aligned_file(path))
 
 
 def query_differences(root: str, path: str) -> list[str]:
