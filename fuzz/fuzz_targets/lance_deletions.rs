@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let files = [data, input.to_vec()];
     for key in ["_deletions/0.arrow", "_deletions/0.bin"] {
         manifest.fragments[0].deletion = Some(DeletionFile { key: key.into(), rows: 0, base_id: None });
-        if let Err(error) = decode_strings(&manifest, &files, &[], "") {
+        if let Err(error) = decode_strings(&manifest, files.to_vec(), &[], "") {
             assert!(error.message().contains(key), "an error names the file");
         }
     }

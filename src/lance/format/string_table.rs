@@ -2,7 +2,8 @@
 
 use super::bytes::{corrupt, ensure, unsupported};
 use super::column::{Budget, ROW_OVERHEAD};
-use super::file::{FileWriter, WholeFile};
+use super::file::{Fetched, FileReader, FileWriter};
+use super::schema::Tree;
 use super::{Field, FileFormat, Fragment, Manifest, NewFragment, Schema, Strings};
 use crate::base::io::{Io, Store, Task, join_all};
 use crate::base::order::sort_by;
@@ -45,7 +46,7 @@ pub async fn read_strings(
         };
         files.push(bytes?.ok_or_else(missing)?);
     }
-    decode_strings(manifest, &files, names, &table.full_key(""))
+    decode_strings(manifest, files, names, &table.full_key(""))
 }
 
 /// Refuses, before anything is fetched, files that lie elsewhere or would not fit in memory.
@@ -77,7 +78,7 @@ fn check_files(table: &Store, manifest: &Manifest, keys: &[String]) -> Result<()
 /// Errors name a file by `prefix` and its key.
 pub fn decode_strings(
     manifest: &Manifest,
-    files: &[Vec<u8>],
+    files: Vec<Vec<u8>>,
     names: &[&str],
     prefix: &str,
 ) -> Result<StringTable> {
@@ -89,32 +90,28 @@ pub fn decode_strings(
         prefix,
     };
     for name in names {
-        let field =
-            manifest.schema.columns().find(|field| field.name == *name && field.logical_type == "string");
+        let is_wanted = |Tree { field, .. }: &Tree| field.name == *name && field.logical_type == "string";
+        let column = manifest.schema.trees().find(is_wanted);
         let absent = || error!(Corrupt, "{prefix}: version {} has no string column {name}", manifest.version);
-        reader.wanted.push(field.ok_or_else(absent)?);
+        reader.wanted.push(column.ok_or_else(absent)?);
     }
-    let mut files = files;
+    let mut files = files.into_iter();
     for fragment in &manifest.fragments {
-        let own = files.split_off(..fragment.files.len() + usize::from(fragment.deletion.is_some()));
-        reader.fragment(
-            fragment,
-            own.ok_or_else(|| error!(Internal, "{prefix}: not every file was fetched"))?,
-        )?;
+        reader.fragment(fragment, &mut files)?;
     }
     Ok(reader.table)
 }
 
 struct TableReader<'a> {
     schema: &'a Schema,
-    wanted: Vec<&'a Field>,
+    wanted: Vec<Tree<'a>>,
     table: StringTable,
     budget: Budget,
     prefix: &'a str,
 }
 
 impl TableReader<'_> {
-    fn fragment(&mut self, fragment: &Fragment, files: &[Vec<u8>]) -> Result<()> {
+    fn fragment(&mut self, fragment: &Fragment, files: &mut std::vec::IntoIter<Vec<u8>>) -> Result<()> {
         let keys = fragment.keys();
         let prefix = self.prefix;
         let within = |file: usize, error: crate::Error| {
@@ -122,16 +119,20 @@ impl TableReader<'_> {
         };
         let rows = usize::try_from(fragment.physical_rows).unwrap_or(usize::MAX);
         let mut columns = vec![None; self.wanted.len()];
-        for (index, (entry, bytes)) in fragment.files.iter().zip(files).enumerate() {
-            self.data_file(entry, bytes, rows, &mut columns).map_err(|error| within(index, error))?;
+        let mut next_file = || files.next().ok_or_else(not_fetched);
+        for (index, entry) in fragment.files.iter().enumerate() {
+            self.data_file(entry, next_file()?, rows, &mut columns).map_err(|error| within(index, error))?;
         }
-        let deleted = match (&fragment.deletion, files.last()) {
-            (Some(entry), Some(bytes)) => {
-                entry.decode(bytes, rows, &mut self.budget).map_err(|error| within(files.len() - 1, error))?
+        let deleted = match &fragment.deletion {
+            Some(entry) => {
+                let decoded = entry.decode(&next_file()?, rows, &mut self.budget);
+                decoded.map_err(|error| within(fragment.files.len(), error))?
             }
-            _ => Vec::new(),
+            None => Vec::new(),
         };
-        for ((all, column), field) in self.table.columns.iter_mut().zip(columns).zip(&self.wanted) {
+        for ((all, column), Tree { field, .. }) in
+            self.table.columns.iter_mut().zip(columns).zip(&self.wanted)
+        {
             // A column added after the fragment was written is in none of its files.
             let column = match column {
                 Some(column) => column,
@@ -145,12 +146,14 @@ impl TableReader<'_> {
     fn data_file(
         &mut self,
         entry: &super::DataFile,
-        bytes: &[u8],
+        bytes: Vec<u8>,
         rows: usize,
         columns: &mut [Option<Strings>],
     ) -> Result<()> {
-        let file = WholeFile::open(bytes)?;
-        ensure(entry.size == 0 || entry.size == bytes.len() as u64, "its size differs from the manifest's")?;
+        let mut file = Fetched::whole(bytes);
+        let reader = FileReader::open(&file)?.ok_or_else(not_fetched)?;
+        let all = 0..rows as u64;
+        ensure(entry.size == 0 || entry.size == file.size(), "its size differs from the manifest's")?;
         let mut top = None;
         for field in &self.schema.fields {
             if field.is_column() {
@@ -159,14 +162,21 @@ impl TableReader<'_> {
             // The first of a nested field's columns tells its nulls: the list's own, or its leaf's.
             let Some(column) = entry.column_of(field.id) else { continue };
             let Some(top) = top.take() else { continue };
-            if let Some(position) = self.wanted.iter().position(|wanted| wanted.id == top.id) {
-                columns[position] = Some(file.strings(column, rows, &mut self.budget)?);
-            } else if !self.table.unread.contains(&top.name) && !file.is_all_null(column, rows)? {
+            reader.check_rows(column, all.end)?;
+            if let Some(position) = self.wanted.iter().position(|wanted| wanted.field.id == top.id) {
+                let all = std::slice::from_ref(&all);
+                let read = reader.read(&mut file, entry, self.wanted[position], all, &mut self.budget)?;
+                columns[position] = Some(Strings::from_column(read.ok_or_else(not_fetched)?.values)?);
+            } else if !self.table.unread.contains(&top.name) && !reader.is_all_null(&file, column)? {
                 self.table.unread.push(top.name.clone());
             }
         }
         Ok(())
     }
+}
+
+fn not_fetched() -> crate::Error {
+    error!(Internal, "not every file was fetched")
 }
 
 fn absent_column(field: &Field, rows: usize, budget: &mut Budget) -> Result<Strings> {

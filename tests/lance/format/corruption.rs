@@ -70,7 +70,7 @@ fn damaged_data_and_deletion_files_are_named() {
             with_damage(&files[index], &mut |damaged| {
                 let mut files = files.clone();
                 files[index] = damaged;
-                match decode_strings(&manifest, &files, &COLUMNS, "db/") {
+                match decode_strings(&manifest, files, &COLUMNS, "db/") {
                     Ok(table) => {
                         assert!(table.columns.iter().all(|column| column.len() as u64 == manifest.rows()))
                     }
@@ -93,7 +93,7 @@ fn damaged_version_files_harm_nothing_that_uses_them() {
         with_damage(&manifest.encode(), &mut |damaged| {
             let Ok(manifest) = Manifest::decode(&damaged) else { return };
             assert!(manifest.schema.to_json().is_object());
-            let _ = decode_strings(&manifest, &files, &COLUMNS, "");
+            let _ = decode_strings(&manifest, files.clone(), &COLUMNS, "");
             let _ = manifest.shallow_clone("/source", STAMP);
             if let Ok(next) = manifest.overwrite(&manifest.schema, FileFormat::V2_0, None, STAMP) {
                 assert_eq!(Manifest::decode(&next.encode()).unwrap().version, manifest.version + 1);
@@ -157,7 +157,7 @@ fn a_row_count_that_the_file_does_not_have_allocates_nothing() {
     manifest.fragments[0].physical_rows = 40_000_000;
     LARGEST.set(0);
     assert_refused(
-        decode_strings(&manifest, &files_of(&manifest, &stored).1, &COLUMNS, ""),
+        decode_strings(&manifest, files_of(&manifest, &stored).1, &COLUMNS, ""),
         Code::Corrupt,
         "row count",
     );

@@ -7,9 +7,6 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-/// Format 2.0 with compression asked for by field metadata, which no catalog writer sets.
-const UNREADABLE: [&str; 2] = ["2.0-lz4", "2.0-zstd"];
-
 fn expected(name: &str) -> Value {
     serde_json::from_slice(&SAMPLES[&format!("catalogs/{name}/expected.json")]).unwrap()
 }
@@ -27,7 +24,7 @@ fn checksum(column: &Strings) -> u32 {
 fn every_sample_has_the_values_that_pylance_reads() {
     let names = catalog_names();
     assert!(names.len() > 60);
-    for name in names.into_iter().filter(|name| !UNREADABLE.contains(name)) {
+    for name in names {
         let (files, expected) = (catalog(name), expected(name));
         let table = read_catalog(&files).unwrap();
         assert_eq!(
@@ -68,12 +65,16 @@ fn one_location_of_a_large_catalog_is_read_by_its_row() {
 
 #[test]
 fn an_encoding_that_is_not_implemented_is_refused_with_the_file() {
-    for name in UNREADABLE {
-        assert_refused(
-            read_catalog(&catalog(name)),
-            Code::Unsupported,
-            ".lance: lakepath does not support compressed",
-        );
+    const LAYOUT: &[u8] = b"/lance.encodings21.PageLayout";
+    for (case, words) in
+        [(4, ".lance: lakepath does not support reading blobs"), (9, ".lance: it uses page layout 9")]
+    {
+        let mut files = catalog("2.2-tiny");
+        let data = files.iter_mut().find(|(key, _)| key.starts_with("data/")).unwrap().1;
+        // After the message's type come the tag and the length of its bytes, and then the tag of its case.
+        let at = data.windows(LAYOUT.len()).position(|window| window == LAYOUT).unwrap() + LAYOUT.len() + 2;
+        data[at] = case << 3 | 2;
+        assert_refused(read_catalog(&files), Code::Unsupported, words);
     }
 }
 

@@ -206,7 +206,7 @@ fn written_string_columns_read_back_in_every_format() {
     for format in [FileFormat::V2_0, FileFormat::V2_1, FileFormat::V2_2] {
         let (fragment, data) = batch.to_data_file(format, STAMP.uuid).unwrap();
         let manifest = Manifest::create(batch.schema(), format, false, Some(&fragment), STAMP).unwrap();
-        let table = decode_strings(&manifest, &[data], &["narrow", "wide"], "").unwrap();
+        let table = decode_strings(&manifest, vec![data], &["narrow", "wide"], "").unwrap();
         for (column, most) in table.columns.iter().zip([120, 200]) {
             assert!(
                 column.iter().map(|value| value.map(String::from)).eq((0..3000).map(|row| value(row, most)))

@@ -67,12 +67,19 @@ for (const release of LANCEDBS) {
         assert.match(row.name, /^30001 \d+$/);
         assert.equal(row.body.length, 304);
         assert.deepEqual([...row.vector], Array(128).fill(30_001));
-        assert.deepEqual([...row.list], Array.from({ length: 9 }, (_, item) => (30_001 * 9 + item) / 4));
+        assert.deepEqual(
+          [...row.list],
+          Array.from({ length: 9 }, (_, item) => (30_001 * 9 + item) / 4),
+        );
         assert.ok(fetched > 0 && fetched < 200_000, `${fetched} bytes of 35 MB`);
       });
 
       test(`what an array cannot hold is refused by name in format ${format}`, async () => {
-        const refusals = { packed: /packed struct/, 3: /vectors that hold a null/, 80: /vectors that hold a null/ };
+        const refusals = {
+          packed: /packed struct/,
+          3: /vectors that hold a null/,
+          80: /vectors that hold a null/,
+        };
         for (const [kind, message] of Object.entries(refusals)) {
           const root = tempDir();
           await lance.ask({ do: "write_odd", location: join(root, "t.lance"), format, kind });

@@ -11,6 +11,9 @@ use crate::lance::format::fsst::Symbols;
 use std::ops::Range;
 use std::slice::from_ref;
 
+/// From this many equal values on, it is faster to add them at once.
+const LONG_RUN: usize = 16;
+
 impl Values<'_> {
     /// Whether all that the rows need is in memory. What is not gets noted, as far as it is known.
     pub(super) fn ask(&self, file: &Fetched, rows: &[Range<u64>], budget: &mut Budget) -> Result<bool> {
@@ -195,6 +198,12 @@ impl Dictionary<'_> {
                 };
                 let bytes = value.unwrap_or(&null);
                 budget.spend(run as u64, (bytes.len() - self.stride) as u64)?;
+                if run >= LONG_RUN {
+                    let first = out.nulls.len();
+                    out.repeat(Some(bytes), run);
+                    out.nulls[first..].fill(value.is_none());
+                    continue;
+                }
                 for _ in 0..run {
                     out.bytes.extend_from_slice(bytes);
                     out.end_row(value.is_none());
