@@ -1,4 +1,4 @@
-"""Real Lance writes a column for each of its page encodings, and judges the rows that lakepath picks from them.
+"""Real Lance writes a column for each page encoding, and judges the rows that lakepath picks from them.
 
 Each JSON line, {"do": FUNCTION, ...arguments}, is answered with the function's value.
 """
