@@ -1,11 +1,9 @@
 //! The data file format: columns of pages, then their metadata, then a footer.
 
 mod read;
-mod whole;
 mod write;
 
 pub(super) use read::{Fetched, FileReader};
-pub(super) use whole::WholeFile;
 pub(super) use write::{FileWriter, check_storable};
 
 use crate::{Result, error};
