@@ -64,6 +64,23 @@ pub mod edge {
     pub use crate::edge::Service;
 }
 
+pub mod filter {
+    use crate::lance::format::{Batch, Parameters, Where};
+    use serde_json::Value;
+
+    fn given(text: &str, parameters: &Value) -> Where {
+        Where { text: text.to_owned(), parameters: Parameters(parameters.clone()) }
+    }
+
+    pub fn matches(text: &str, parameters: &Value, batch: &Batch) -> crate::Result<Vec<bool>> {
+        given(text, parameters).bind(batch.schema())?.matches(batch.columns())
+    }
+
+    pub fn to_sql(text: &str, parameters: &Value) -> crate::Result<String> {
+        given(text, parameters).to_sql()
+    }
+}
+
 pub mod format {
     pub use crate::lance::format::{
         Batch, DeletionFile, Field, FileFormat, Fragment, Manifest, Naming, NewFragment, Schema, Stamp,

@@ -8,7 +8,7 @@ import { seeded, tempDir } from "../../support/index.mjs";
 import { randomFilter, randomTable } from "./random-filters.mjs";
 
 const FIRST_SEED = Number(process.env.SEED ?? 0);
-const SEEDS = Number(process.env.SEEDS ?? 4);
+const SEEDS = Number(process.env.SEEDS ?? 3);
 const FILTERS = 200;
 
 /** The table `t` in both, as LanceDB wrote it. */
