@@ -1,45 +1,28 @@
 import assert from "node:assert/strict";
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import * as lancedb from "@lancedb/lancedb";
 import * as arrow from "apache-arrow";
 import { connect } from "lakepath";
-import { fileSystem } from "lakepath/node";
-import { readTree, tempDir } from "../../support/index.mjs";
-
-const NOTHING = { fragmentsRemoved: 0, fragmentsAdded: 0, filesRemoved: 0, filesAdded: 0 };
-const NOW = { cleanupOlderThan: "0s" };
-const STABLE = { new_table_enable_stable_row_ids: "true" };
-
-const range = (start, end) => Array.from({ length: end - start }, (_, index) => start + index);
-const rows = (start, end) =>
-  range(start, end).map((id) => ({
-    id,
-    text: id % 7 === 3 ? null : `row ${id}`,
-    vector: [id, 1],
-    meta: { page: id % 5, title: `é${id}` },
-    tags: range(0, 1 + (id % 3)).map(String),
-  }));
-
-/** A table of LanceDB's with a fragment for each part. `theirs()` opens it anew. */
-async function made(parts, storageOptions = {}, options = {}) {
-  const root = tempDir();
-  const db = await lancedb.connect(root, { storageOptions });
-  const table = await db.createTable("t", parts[0], options);
-  for (const part of parts.slice(1)) await table.add(part);
-  const theirs = async (name = "t") => (await lancedb.connect(root)).openTable(name);
-  const ours = async (options) => (await connect(root, options)).openTable("t");
-  return { root, db, table, theirs, ours, folder: join(root, "t.lance") };
-}
-
-const tens = (count) => range(0, count).map((part) => rows(part * 10, part * 10 + 10));
-const plain = (found) => JSON.parse(JSON.stringify(found, (_, v) => (typeof v === "bigint" ? `${v}` : v)));
-const scan = async (table) => plain(await table.query().toArray());
-const ids = async (table) => (await table.query().select(["id"]).toArray()).map(({ id }) => id);
-const sorted = (found) => found.toSorted((left, right) => left.id - right.id);
-const dataFiles = (folder) => readdirSync(join(folder, "data"));
-const reasons = (entries) => entries.map(({ reason }) => reason);
+import { LANCEDBS, needs, python, readTree, tempDir } from "../../support/index.mjs";
+import {
+  dataFiles,
+  ids,
+  made,
+  NOTHING,
+  NOW,
+  plain,
+  range,
+  reasons,
+  rows,
+  STABLE,
+  scan,
+  sorted,
+  tens,
+  withDeletion,
+} from "./fragments.mjs";
 
 for (const format of ["2.0", "2.1", "2.2"]) {
   test(`in format ${format}, rows keep their values, order, ids and versions`, async () => {
@@ -146,89 +129,6 @@ for (const [name, options] of Object.entries({ "row addresses": {}, "stable row 
   });
 }
 
-const RIVALS = {
-  append: (table) => table.add(rows(100, 103)),
-  delete: (table) => table.delete("id in (3, 25)"),
-  "delete of a fragment": (table) => table.delete("id < 10"),
-  update: (table) => table.update({ where: "id = 12", values: { text: "changed" } }),
-  merge: (table) =>
-    table
-      .mergeInsert("id")
-      .whenMatchedUpdateAll()
-      .whenNotMatchedInsertAll()
-      .execute(rows(28, 33).map((row) => ({ ...row, text: "merged" }))),
-  index: (table) => table.createIndex("id"),
-  compaction: (table) => table.optimize(),
-  "new column": (table) => table.addColumns([{ name: "twice", valueSql: "id * 2" }]),
-  "dropped column": (table) => table.dropColumns(["meta"]),
-  "renamed column": (table) => table.alterColumns([{ path: "text", rename: "body" }]),
-  overwrite: (table) => table.add(rows(50, 52), { mode: "overwrite" }),
-};
-
-/** The file system, which lets `rival` go first at each of the next `times` commits. */
-function outrun(rival, times = 1) {
-  const files = fileSystem();
-  let turn = 0;
-  const put = async (key, ...rest) => {
-    if (key.endsWith(".manifest") && turn < times) await rival(turn++);
-    return files.put(key, ...rest);
-  };
-  const others = ["get", "head", "list", "delete"].map((method) => [method, files[method].bind(files)]);
-  return { storage: () => ({ ...Object.fromEntries(others), put }) };
-}
-
-async function withDeletion(options) {
-  const tables = await made(tens(3), options);
-  await tables.table.delete("id = 11");
-  return tables;
-}
-
-for (const [name, rival] of Object.entries(RIVALS)) {
-  test(`LanceDB's ${name} and an optimize both hold, whichever commits first`, async () => {
-    const alone = await withDeletion();
-    await rival(alone.table);
-    const expected = sorted(await scan(alone.table));
-    const check = async ({ theirs }) => {
-      const table = await theirs();
-      assert.deepEqual(sorted(await scan(table)), expected);
-      assert.equal(await table.countRows("id = 22"), name === "overwrite" ? 0 : 1);
-    };
-
-    const first = await withDeletion(STABLE);
-    const { retained } = await (await first.ours(outrun(() => rival(first.table)))).optimize();
-    await check(first);
-    assert.equal(reasons(retained).includes("fragments"), name === "index");
-    const swept = await (await first.ours()).optimize(NOW);
-    assert.ok(!reasons(swept.retained).includes("files"), "the lost attempt's files are gone");
-
-    // LanceDB's handle is still at the version before the optimize, and meets it as a conflict.
-    const second = await withDeletion();
-    await (await second.ours()).optimize();
-    await rival(second.table).catch(async (error) => {
-      assert.match(error.message, /Retryable commit conflict.*Rewrite/s);
-      await rival(await second.theirs());
-    });
-    await check(second);
-  });
-}
-
-test("fragments that a rival keeps changing are left and told", async () => {
-  const { table, theirs, ours, folder } = await withDeletion();
-  const busy = await ours(outrun((turn) => table.delete(`id = ${turn}`), 4));
-  const { compaction, left } = await busy.optimize();
-  assert.deepEqual(compaction, NOTHING);
-  assert.deepEqual([reasons(left), left[0].deletedRows], [["busy"], 5]);
-  assert.equal(dataFiles(folder).length, 3);
-  assert.deepEqual(await ids(await theirs()), range(4, 30).toSpliced(7, 1));
-});
-
-test("steady appends neither starve it nor change the order", async () => {
-  const { table, theirs, ours } = await made(tens(3));
-  const busy = await ours(outrun((turn) => table.add(rows(30 + turn, 31 + turn)), 6));
-  assert.equal((await busy.optimize()).compaction.fragmentsRemoved, 3);
-  assert.deepEqual(await ids(await theirs()), range(0, 36));
-});
-
 test("a table with a column that lakepath cannot write is left, with the reason", async () => {
   const pair = new arrow.FixedSizeList(2, new arrow.Field("item", new arrow.Bool(), true));
   const schema = new arrow.Schema([
@@ -285,3 +185,23 @@ test("a checkout, a bad age and a remote table are refused before anything is wr
   const remote = await (await connect("db://cloud", options)).openTable("t");
   await assert.rejects(remote.optimize(), { code: "NotSupported" });
 });
+
+test(
+  "every type keeps its values, and a dictionary that would overflow is split",
+  await needs(LANCEDBS[0]),
+  async () => {
+    const root = tempDir();
+    const script = fileURLToPath(new URL("optimize_types.py", import.meta.url));
+    const run = async (task) => JSON.parse((await python(LANCEDBS[0], [script, task, root])).stdout);
+    const before = await run("write");
+    const db = await connect(root);
+    for (const name of ["v0", "v1", "v2"]) {
+      const table = await db.openTable(name);
+      const { compaction, left } = await table.optimize(NOW);
+      assert.deepEqual([compaction.fragmentsRemoved, left], [3, []]);
+      assert.deepEqual((await table.optimize()).compaction, NOTHING);
+    }
+    assert.equal(before["2.2"].length, 294);
+    assert.deepEqual(await run("read"), before);
+  },
+);

@@ -73,7 +73,7 @@ impl<'a> Copier<'a> {
                         continue;
                     }
                     if self.rows.size() >= FULL_BYTES {
-                        self.store_file(true).await?;
+                        self.store(true).await?;
                     }
                     let rows = reader.read(io, fragment, schema, std::slice::from_ref(&block)).await?;
                     for part in parts {
@@ -89,7 +89,7 @@ impl<'a> Copier<'a> {
                 let enough = if self.replacement.new.is_empty() { FULL_BYTES } else { SMALL_BYTES };
                 let is_full = self.rows.size() >= enough;
                 if is_full || fragments_to_go == 0 {
-                    self.store_file(is_full).await?;
+                    self.store(is_full).await?;
                     done.push(std::mem::take(&mut self.replacement));
                 }
             }
@@ -97,22 +97,42 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    async fn store_file(&mut self, is_full: bool) -> Result<()> {
-        let Some(file) = self.encode_file(is_full)? else { return Ok(()) };
-        self.uploads.put(self.history, &[file]).await
+    async fn store(&mut self, is_full: bool) -> Result<()> {
+        let files = self.encode(is_full)?;
+        self.uploads.put(self.history, &files).await
     }
 
-    /// The key and bytes of the file, if there are rows.
-    fn encode_file(&mut self, is_full: bool) -> Result<Option<(String, Vec<u8>)>> {
+    /// Keys and bytes: of one file, unless the rows have more values than a dictionary column's keys can number.
+    fn encode(&mut self, is_full: bool) -> Result<Vec<(String, Vec<u8>)>> {
         let no_rows = self.rows.empty();
-        let batch = Batch::from_rows(self.base.schema.clone(), std::mem::replace(&mut self.rows, no_rows));
+        let all = Batch::from_rows(self.base.schema.clone(), std::mem::replace(&mut self.rows, no_rows));
+        let lineage = std::mem::take(&mut self.lineage);
         let format = self.base.file_format()?;
-        batch.check_format(format)?;
-        let random = self.history.io.uuid();
-        let name = if is_full { full_file_name(random) } else { random };
-        let Some((file, bytes)) = batch.to_data_file(format, name) else { return Ok(None) };
-        let key = file.key();
-        self.replacement.new.push((file, std::mem::take(&mut self.lineage)));
-        Ok(Some((key, bytes)))
+        let mut files = Vec::new();
+        let mut rows = 0..all.rows();
+        while !rows.is_empty() {
+            let count = rows.end - rows.start;
+            let is_split = count < all.rows();
+            let part =
+                if is_split { &all.take(&Vec::from_iter(rows.start as u32..rows.end as u32)) } else { &all };
+            match part.check_format(format) {
+                Ok(()) => {}
+                Err(error) if count == 1 => return Err(error),
+                Err(_) => {
+                    rows.end -= count / 2;
+                    continue;
+                }
+            }
+            let random = self.history.io.uuid();
+            let name = if is_full || is_split { full_file_name(random) } else { random };
+            if let Some((file, bytes)) = part.to_data_file(format, name) {
+                let mut own = Lineage::default();
+                own.extend(&lineage, rows.clone());
+                files.push((file.key(), bytes));
+                self.replacement.new.push((file, own));
+            }
+            rows = rows.end..all.rows().min(rows.end + count);
+        }
+        Ok(files)
     }
 }

@@ -85,9 +85,10 @@ impl Manifest {
         Ok(())
     }
 
-    /// Whether it records the filter of a delete, which may well name the person whose rows were deleted.
+    /// Whether it may record the filter of a delete, which may well name the person whose rows were deleted.
     pub(crate) fn records_filter(&self) -> bool {
         let delete = Message::parse(&self.transaction).and_then(|made| made.message(transaction::DELETE));
-        delete.is_ok_and(|delete| !delete.bytes(delete::PREDICATE).is_empty())
+        let is_in_own_file = self.transaction.is_empty() && !self.transaction_file.is_empty();
+        is_in_own_file || delete.is_ok_and(|delete| !delete.bytes(delete::PREDICATE).is_empty())
     }
 }
