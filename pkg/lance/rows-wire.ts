@@ -3,6 +3,7 @@
 import { isPromise } from "../base/async.js";
 import { invalidInput } from "../base/error.js";
 import { ByteWriter } from "./byte-writer.js";
+import { PreciseDate } from "./values.js";
 
 const Tag = {
   end: 0,
@@ -130,6 +131,8 @@ class RowWriter {
       this.out.bytes(value);
     } else if (kind === "Date") {
       if (Number.isNaN(Number(value))) this.#other("an invalid Date");
+      // A column of times reads every digit of ISO 8601 text.
+      else if (value instanceof PreciseDate) this.#tagged(Tag.text).text(value.toISOString());
       else this.#tagged(Tag.date).integer(BigInt(Number(value)));
     }
     // The rows that LanceDB returns hold apache-arrow's `Vector` and `Row`.
