@@ -5,7 +5,7 @@ use crate::base::io::Io;
 use crate::base::json;
 use crate::lance::connection::options::*;
 use crate::lance::connection::{
-    Cleaned, Connection, Deleted, Merge, Merged, OptimizeOptions, Optimized, Revision, Table, Tag,
+    Cleaned, Connection, Deleted, Merge, Merged, OptimizeOptions, Optimized, Revision, Table, Tag, cutoff,
 };
 use crate::lance::format::{Batch, Schema, Where};
 use crate::lance::namespace::Action;
@@ -15,9 +15,6 @@ use crate::{Result, error};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
-
-/// As in LanceDB, a cleanup leaves the last week alone unless told otherwise.
-const DEFAULT_AGE_MS: i64 = 7 * 86_400_000;
 
 /// Rows travel beside a call, as bytes.
 #[derive(Deserialize)]
@@ -312,9 +309,7 @@ impl TableCall {
             Self::UpdateTag { tag, version } => Nothing(db.update_tag(io, table, &tag, version).await?),
             Self::DeleteTag { tag } => Nothing(db.delete_tag(io, table, &tag).await?),
             Self::Cleanup { older_than_time, older_than_age, dry_run, force } => {
-                let age =
-                    older_than_age.as_deref().map_or(Ok(DEFAULT_AGE_MS), crate::base::time::parse_age)?;
-                let older_than = older_than_time.unwrap_or(io.now().saturating_sub(age));
+                let older_than = cutoff(io, older_than_time, older_than_age.as_deref())?;
                 Cleaned(db.cleanup(io, table, older_than, dry_run, force).await?)
             }
             Self::Query(query) => return db.query_table(io, table, query).await.map(Answer::of_bytes),

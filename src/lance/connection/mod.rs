@@ -43,7 +43,7 @@ mod write;
 pub use crate::lance::format::Merge;
 pub(crate) use crate::lance::format::tags::Tag;
 pub use change::{Deleted, Merged};
-pub(crate) use cleanup::Cleaned;
+pub(crate) use cleanup::{Cleaned, cutoff};
 pub use connect::Context;
 pub use optimize::{OptimizeOptions, Optimized};
 pub(crate) use place::Place;

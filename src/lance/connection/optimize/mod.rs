@@ -6,7 +6,8 @@ mod plan;
 mod remains;
 mod report;
 
-pub use report::*;
+pub use report::Optimized;
+pub(crate) use report::{CompactionStats, LeftFragments, LeftReason, RemovalStats, Retained, RetainedReason};
 
 use super::cleanup::{Rules, cutoff};
 use super::history::History;
