@@ -44,6 +44,30 @@ test("columns that the source lacks are kept, and a null clears a value", async 
   assert.deepEqual((await sorted(table))[2], { ...ROWS[2], text: "from Arrow" });
 });
 
+test("a column that has only nulls in the source is cleared", async () => {
+  const { table } = await created();
+  await upsert(table).execute([{ id: 1, meta: null }]);
+  await upsert(table).execute(arrow.tableFromArrays({ id: [2], text: [null] }));
+  assert.deepEqual(await sorted(table), [{ ...ROWS[0], meta: null }, { ...ROWS[1], text: null }, ROWS[2]]);
+});
+
+test("an update must bring the vector that an embedding function would make", async () => {
+  const rows = [1, 2].map((id) => ({ id, text: "old", vector: [1, 2] }));
+  const vector = new arrow.FixedSizeList(2, new arrow.Field("item", new arrow.Float32(), true));
+  const types = { id: new arrow.Int32(), text: new arrow.Utf8(), vector };
+  const schema = new arrow.Schema(
+    Object.entries(types).map(([name, type]) => new arrow.Field(name, type, true)),
+    new Map([["embedding_functions", '[{"sourceColumn": "text", "vectorColumn": "vector"}]']]),
+  );
+  const { table } = await created(rows, { schema });
+  await assert.rejects(upsert(table).execute([{ id: 1, text: "new" }]), { message: /embedding function/ });
+  await table
+    .mergeInsert("id")
+    .whenNotMatchedBySourceDelete()
+    .execute([{ id: 1 }]);
+  assert.deepEqual(await ids(table), [1]);
+});
+
 test("a column that is not nullable may be left out of an update, but not of an insert", async () => {
   const fields = ["id", "size", "rank"].map((name) => new arrow.Field(name, new arrow.Int32(), false));
   const { table } = await created([{ id: 1, size: 5, rank: 0 }], { schema: new arrow.Schema(fields) });

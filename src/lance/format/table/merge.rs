@@ -58,6 +58,47 @@ impl Merge {
     }
 }
 
+/// The rows with only the `keys` and the columns that they name. Rows that `are_stored` must also bring what an
+/// embedding function would, since the old vector may not fit the new text.
+fn decode_named(
+    rows: &[u8],
+    table: &Schema,
+    format: FileFormat,
+    keys: &[String],
+    are_stored: bool,
+) -> Result<Batch> {
+    let mut table = table.clone();
+    if !are_stored {
+        table.metadata.clear();
+    }
+    let mut optional = table.clone();
+    optional.fields.iter_mut().for_each(|field| field.nullable |= field.is_column());
+    let try_without = |name: Option<&String>| {
+        let columns = optional.select(&|tree| Some(&tree.field.name) != name);
+        Batch::decode_for_table(rows, &columns, FileFormat::default())
+    };
+    let decode = |names: &[String]| {
+        Batch::decode_for_table(rows, &table.select(&|tree| names.contains(&tree.field.name)), format)
+    };
+
+    let mut names = keys.to_vec();
+    for column in &try_without(None)?.columns().children {
+        if column.values.nulls.contains(&false) {
+            names.push(column.name.clone());
+        }
+    }
+    if let Ok(batch) = decode(&names) {
+        return Ok(batch);
+    }
+    // A column without values may be named with nulls, which clear it. Then the rows do not fit without it.
+    for field in table.columns() {
+        if !names.contains(&field.name) && try_without(Some(&field.name)).is_err() {
+            names.push(field.name.clone());
+        }
+    }
+    decode(&names)
+}
+
 /// The key columns of some rows.
 struct Keys<'a>(Vec<&'a Array>);
 
@@ -113,13 +154,8 @@ impl Source {
             ));
         }
         let key_names = merge.key_names(table)?;
-        let given = Batch::decode(rows, None).ok();
-        let is_given = |name: &String| {
-            key_names.contains(name)
-                || given.as_ref().is_some_and(|given| given.columns().child(name).is_some())
-        };
-        let batch = Batch::decode_for_table(rows, &table.select(&|tree| is_given(&tree.field.name)), format)?;
-        if merge.delete_missing && batch.rows() > 0 && Batch::check_replacement(rows).is_err() {
+        let batch = decode_named(rows, table, format, &key_names, merge.stores_rows())?;
+        if merge.delete_missing && Batch::is_arrow_ipc(rows) && Batch::check_replacement(rows).is_err() {
             return Err(error!(
                 InvalidInput,
                 "the Arrow stream has no end mark, so it may be cut short and deletes nothing; close its writer first"
