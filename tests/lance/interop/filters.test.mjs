@@ -67,6 +67,11 @@ test("a parameter that is no value is refused", async () => {
   assert.equal(await ours.countRows(), 1);
 });
 
+test("a date's milliseconds are not compared with whole seconds", async () => {
+  const { ours } = await tables(randomTable(seeded(10)));
+  await assert.rejects(ours.countRows("day64 IN (timestamp(0) '2026-01-01')"), /write date/);
+});
+
 test("LanceDB still has the fault for which some lists are refused", async () => {
   const { theirs, ours } = await tables([{ id: 1 }, { id: null }]);
   const filter = "id NOT IN (1) OR id NOT IN (2)";

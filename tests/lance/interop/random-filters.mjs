@@ -38,7 +38,8 @@ function floats(type) {
     stored: (random) => random.pick([...values, Number.NaN, Infinity, -Infinity]),
     literal(random) {
       const value = random.pick(values);
-      return { sql: Object.is(value, -0) ? "-0.0" : String(value), value };
+      // As a parameter, -0 is the integer 0.
+      return Object.is(value, -0) ? { sql: "-0.0" } : { sql: String(value), value };
     },
   };
 }

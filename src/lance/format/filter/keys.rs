@@ -172,6 +172,10 @@ impl Conversion<'_> {
             return Err(Misfit::Range);
         }
         let tick = self.data_type.tick().ok_or(Misfit::Kind)?;
+        // It would cut a date's own milliseconds off.
+        if is_date && self.coarsest > tick {
+            return Err(Misfit::Kind);
+        }
         if nanoseconds % tick.max(self.coarsest) != 0 {
             return Err(Misfit::Precision);
         }
