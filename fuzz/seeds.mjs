@@ -29,17 +29,16 @@ const crawl = () => JSON.parse(readFileSync(join(DATA, "lakekeeper/crawl.json"),
 const crawlKeys = () => readFileSync(join(DATA, "lakekeeper/crawl-keys.txt"), "utf8").split("\n");
 const docBlocks = () => filesOf("docs").flatMap((page) => codeBlocks(String(page)).map(({ code }) => code));
 
-/** Every Lance file that the tests hold, by path. */
+function unpacked(name) {
+  const folder = tempDir();
+  const archive = join(ROOT, `tests/lance/format/${name}.tar.gz`);
+  execFileSync("tar", ["-xzf", archive, "-C", folder, "--no-same-owner"]);
+  return folder;
+}
+
+/** The Lance files of the sample catalogs and the recorded databases, by path. */
 function lanceFiles() {
-  const samples = tempDir();
-  execFileSync("tar", [
-    "-xzf",
-    join(ROOT, "tests/lance/format/samples.tar.gz"),
-    "-C",
-    samples,
-    "--no-same-owner",
-  ]);
-  const roots = [samples, ...fixtureNames().map((name) => fixture(name).root)];
+  const roots = [unpacked("samples"), ...fixtureNames().map((name) => fixture(name).root)];
   return Object.fromEntries(
     roots.flatMap((root) =>
       Object.entries(readTree(root)).map(([path, bytes]) => [`${root}/${path}`, bytes]),
@@ -47,10 +46,9 @@ function lanceFiles() {
   );
 }
 
-/** Each version of each catalog, followed by the data files that it names, in its order. */
-function catalogs() {
-  const files = lanceFiles();
-  const versions = Object.keys(files).filter((path) => /__manifest\/_versions\/\d+\.manifest$/.test(path));
+/** Each version file that matches, followed by the data files that it names, in its order. */
+function withData(files, pattern) {
+  const versions = Object.keys(files).filter((path) => pattern.test(path));
   return versions.map((version) => {
     const folder = version.replace(/_versions\/.*/, "data/");
     const place = (path) => files[version].lastIndexOf(path.slice(folder.length));
@@ -126,8 +124,9 @@ const SEEDS = {
     ...icebergFiles(/\.json$/),
     ...Object.values(crawl()).flatMap(({ metadata }) => (metadata ? text(metadata) : [])),
   ],
-  lance_data: catalogs,
+  lance_data: () => withData(lanceFiles(), /__manifest\/_versions\/\d+\.manifest$/),
   lance_deletions: () => matching(lanceFiles(), /_deletions\//),
+  lance_pages: () => withData(readTree(unpacked("columns")), /\.manifest$/),
   lance_version: () => matching(lanceFiles(), /\.manifest$/),
   listing: () => [
     ...filesOf("tests/data/listings"),

@@ -10,6 +10,29 @@ pub mod connection {
     use crate::wasm::dispatch::Call;
     use serde_json::Value;
 
+    /// Runs a query to its end, writing each batch as Arrow, and gives the number of rows.
+    pub async fn read_table(
+        io: &super::io::Io,
+        uri: &str,
+        name: &str,
+        query: &Value,
+    ) -> crate::Result<usize> {
+        let db = Connection::connect(io, uri, Default::default(), Context::default()).await?;
+        let mut table = db.open_table(io, &[name.to_owned()], Default::default()).await?;
+        let query = read_options(query)?;
+        let mut rows = 0;
+        let mut cursor = None;
+        loop {
+            let found = db.query(io, &mut table, &query, cursor).await?;
+            crate::lance::format::arrow::batch_message(&found.rows)?;
+            rows += found.rows.len();
+            cursor = found.next;
+            if cursor.is_none() {
+                return Ok(rows);
+            }
+        }
+    }
+
     /// One of the package's calls, with JSON in and out.
     pub async fn call(
         db: &Connection,

@@ -2,7 +2,9 @@
 
 use crate::support::*;
 use lakepath::Code;
+use lakepath::internals::connection::read_table;
 use lakepath::internals::format::*;
+use lakepath::internals::io::Memory;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -83,6 +85,47 @@ fn damaged_data_and_deletion_files_are_named() {
         }
     }
     assert!(refused > 1000);
+}
+
+/// Every table of one random column, read whole and in part, before and after its data file is damaged.
+#[test]
+fn damaged_pages_of_every_type_give_rows_or_an_error() {
+    let files = unpack("lance/format/columns");
+    let (mut read, mut refused) = (0, 0);
+    for (key, bytes) in files.iter().filter(|(key, _)| key.contains("/data/")) {
+        let (name, data_key) = key.split_once(".lance/").unwrap();
+        let mut table = under(&files, &format!("{name}.lance/"));
+        let rows = latest(&table).unwrap().rows() as usize;
+        let windows = [(0, rows), (rows / 2, 2)];
+        for (offset, limit) in windows {
+            assert_eq!(
+                read_window(&table, offset, limit).unwrap_or_else(|error| panic!("{name}: {error}")),
+                limit
+            );
+        }
+        with_damage(bytes, &mut |damaged| {
+            table.insert(data_key.to_owned(), damaged);
+            let (offset, limit) = windows[(read + refused) % 2];
+            match read_window(&table, offset, limit) {
+                Ok(found) => {
+                    assert_eq!(found, limit, "{name}");
+                    read += 1;
+                }
+                Err(error) => {
+                    assert!(matches!(error.code(), Code::Corrupt | Code::Unsupported), "{name}: {error:?}");
+                    refused += 1;
+                }
+            }
+        });
+    }
+    assert!(read > 1000 && refused > 1000, "{read} read, {refused} refused");
+}
+
+fn read_window(table: &Files, offset: usize, limit: usize) -> lakepath::Result<usize> {
+    let mut memory = Memory::default();
+    table.iter().for_each(|(key, bytes)| memory.insert(&format!("db/t.lance/{key}"), bytes.clone()));
+    let query = serde_json::json!({"filters": [], "offset": offset, "limit": limit});
+    memory.run(async |io| read_table(io, "s3://lake/db", "t", &query).await)
 }
 
 #[test]

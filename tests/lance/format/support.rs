@@ -2,6 +2,7 @@
 //!
 //! `samples.tar.gz` holds the output of `make_catalogs.py` and `make_arrow.py` (nine rows) under
 //! pylance 15.0.0. The interop tests run both scripts afresh, with each supported release.
+//! `columns.tar.gz` holds the tables of `../interop/make_columns.py`, from the same pylance.
 
 use lakepath::internals::format::*;
 use lakepath::internals::io::Memory;
