@@ -72,7 +72,11 @@ fn decode_named(
         table.metadata.clear();
     }
     let mut optional = table.clone();
-    optional.fields.iter_mut().for_each(|field| field.nullable |= field.is_column());
+    for field in &mut optional.fields {
+        field.nullable |= field.is_column();
+        // A primary key may not be nullable.
+        field.metadata.retain(|(key, _)| !key.starts_with("lance-schema:unenforced-primary-key"));
+    }
     let try_without = |name: Option<&String>| {
         let columns = optional.select(&|tree| Some(&tree.field.name) != name);
         Batch::decode_for_table(rows, &columns, FileFormat::default())
