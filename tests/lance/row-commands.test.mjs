@@ -54,6 +54,19 @@ test("parameters are values, and long integers are not rounded", async () => {
     assert.equal(status, 2);
 });
 
+test("a number that was given as text is pointed to --param-json", async () => {
+  const { run } = await database();
+  const filter = ["--where", "id = $id", "--param", "id=1"];
+  const commands = [["head"], ["search", "0,0,0,0"], ["delete"], ["delete", "--dry-run"]];
+  for (const { status, stderr } of await Promise.all(
+    commands.map(([name, ...args]) => run(name, [...args, ...filter])),
+  )) {
+    assert.equal(status, 2);
+    assert.match(stderr, /"id" is int64.*--param-json/s);
+  }
+  assert.doesNotMatch((await run("head", ["--where", "id = '1'"])).stderr, /--param/);
+});
+
 test("search takes a vector as people type or save it", async () => {
   const { run } = await database();
   const search = (...args) => run("search", [...args, "--limit", "1", "--select", "name", "--json"]);
@@ -99,6 +112,7 @@ test("delete needs a filter, can only count, and is undone by restore until opti
   assert.equal((await run("head", ["--version", "1", "--all", "--json"])).json().length, 12);
   const erased = (await run("optimize", ["--older-than", "0s", "--json"])).json();
   assert.ok(erased["versions-removed"] >= 2);
+  assert.match((await run("optimize", [])).stdout, /^Rewrote no fragments\n/);
   assert.equal((await run("head", ["--version", "1"])).status, 1);
   await table.checkoutLatest();
   assert.equal(await table.countRows(), 10);

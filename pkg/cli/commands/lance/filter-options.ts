@@ -1,4 +1,4 @@
-import { invalidInput } from "../../../base/error.js";
+import { invalidInput, LakepathError } from "../../../base/error.js";
 import type { FilterParameters, FilterValue } from "../../../lance/index.js";
 import { type Option, pairs, single, type Values } from "../../options.js";
 
@@ -33,6 +33,17 @@ function jsonValue(name: string, text: string): FilterValue | FilterValue[] {
       `--param-json ${name} is not a JSON number, boolean, string or list; give text with --param`,
     );
   }
+}
+
+/** For a `catch`. The core advises leaving out the quotes, which is no help with --param: it always gives text. */
+export function adviseOnParams({ param }: Values<typeof FILTER_OPTIONS>) {
+  return (thrown: unknown): never => {
+    const isMisfit = thrown instanceof LakepathError && thrown.message.includes("but this is a string");
+    if (!isMisfit || Object.keys(param).length === 0) throw thrown;
+    throw invalidInput(
+      `${thrown.message}. --param always gives a string; give a number or a boolean with --param-json`,
+    );
+  };
 }
 
 /** The arguments of `where`, if there is a filter. */

@@ -34,7 +34,9 @@ export const optimizeCommand = command({
       return 0;
     }
     terminal.print(
-      `Rewrote ${counted(compaction.fragmentsRemoved, "fragment")} as ${compaction.fragmentsAdded}`,
+      compaction.fragmentsRemoved === 0
+        ? "Rewrote no fragments"
+        : `Rewrote ${counted(compaction.fragmentsRemoved, "fragment")} as ${compaction.fragmentsAdded}`,
     );
     terminal.print(
       `Deleted ${counted(prune.oldVersionsRemoved, "version")}, ${counted(prune.bytesRemoved, "byte")}`,

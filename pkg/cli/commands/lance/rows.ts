@@ -4,7 +4,7 @@ import type { Query, Table, VectorQuery } from "../../../lance/index.js";
 import { type Command, command, type ExitStatus, type Invocation } from "../../command.js";
 import { flag, oneOf, repeated, single, wholeNumber } from "../../options.js";
 import { counted } from "../../terminal.js";
-import { FILTER_OPTIONS, filterOf } from "./filter-options.js";
+import { adviseOnParams, FILTER_OPTIONS, filterOf } from "./filter-options.js";
 import { CONNECT_OPTIONS } from "./open.js";
 import { cellText, rowJson } from "./row-text.js";
 import { openTable } from "./table-command.js";
@@ -78,7 +78,9 @@ const head = command({
     const { all, limit } = invocation.options;
     if (all && limit !== undefined) throw invalidInput("give either --all or --limit");
     const query = await queryOf(invocation, (table) => table.query());
-    return print(invocation, all ? query : query.limit(limit ?? DEFAULT_LIMIT));
+    return print(invocation, all ? query : query.limit(limit ?? DEFAULT_LIMIT)).catch(
+      adviseOnParams(invocation.options),
+    );
   },
 });
 
@@ -108,7 +110,7 @@ const search = command({
     const query = await queryOf(invocation, (table) => table.search(vector));
     if (column !== undefined) query.column(column);
     if (distanceType !== undefined) query.distanceType(distanceType);
-    return print(invocation, query.limit(limit ?? DEFAULT_LIMIT));
+    return print(invocation, query.limit(limit ?? DEFAULT_LIMIT)).catch(adviseOnParams(invocation.options));
   },
 });
 
@@ -129,12 +131,14 @@ const remove = command({
     if (!filter) throw invalidInput("give --where FILTER; to delete every row, that is --where true");
     const dryRun = options["dry-run"];
     const table = await openTable(invocation);
+    const advise = adviseOnParams(options);
     const { numDeletedRows: deleted, version } = dryRun
-      ? { numDeletedRows: await table.countRows(...filter), version: await table.version() }
-      : await table.delete(...filter);
+      ? { numDeletedRows: await table.countRows(...filter).catch(advise), version: await table.version() }
+      : await table.delete(...filter).catch(advise);
     const rows = await table.countRows();
     if (invocation.json) terminal.printJson({ deleted, version, rows, "dry-run": dryRun });
-    else if (dryRun) terminal.print(`Would delete ${counted(deleted, "row")} of ${counted(rows, "row")}`);
+    else if (dryRun)
+      terminal.print(`Would delete ${counted(deleted, "row")} of the table's ${counted(rows, "row")}`);
     else terminal.print(`Deleted ${counted(deleted, "row")}; version ${version} has ${counted(rows, "row")}`);
     return 0;
   },
