@@ -27,7 +27,7 @@ export function componentsOf({ language, options }) {
     options.browser && "chromium",
     options.deno && "deno",
   ];
-  return [...runtimes, options.needs === "minio" && "minio"].filter(Boolean);
+  return [...runtimes, ["minio", "catalog"].includes(options.needs) && "minio"].filter(Boolean);
 }
 
 async function startService(name) {

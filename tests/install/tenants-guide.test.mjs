@@ -54,7 +54,16 @@ async function isStored(text) {
 
 test("the samples compile as strict TypeScript", () => {
   assert.ok(files.includes("worker.ts"));
-  const options = ["--noEmit", "--strict", "--module", "nodenext", "--lib", "es2023,webworker", "--types", ""];
+  const options = [
+    "--noEmit",
+    "--strict",
+    "--module",
+    "nodenext",
+    "--lib",
+    "es2023,webworker",
+    "--types",
+    "",
+  ];
   return succeed(join(ROOT, "node_modules/.bin/tsc"), [...options, ...files], { cwd });
 });
 
@@ -81,6 +90,17 @@ test("first uploads that arrive together, and twice, leave each chunk once", asy
   const uploads = ["a", "a", "b", "b"].map((doc) => post("/ingest", upload(doc, `${doc}1`, `${doc}2`)));
   for (const reply of await Promise.all(uploads)) assert.equal(reply.status, 200, JSON.stringify(reply.body));
   assert.deepEqual(await found(post), ["a1", "a2", "b1", "b2"]);
+});
+
+test("a bad upload is refused and changes nothing, and an empty one removes the document", async () => {
+  const post = await tenant("clumsy");
+  assert.equal((await post("/search", { vector: [0, 1] })).status, 400);
+  await post("/ingest", upload("faq", "kept"));
+  const bad = [{ doc: "faq", chunks: [{ text: "long", vector: [1, 2, 3] }] }, upload(undefined, "nameless")];
+  for (const body of bad) assert.equal((await post("/ingest", body)).status, 400);
+  assert.deepEqual(await found(post), ["kept"]);
+  await post("/ingest", upload("faq"));
+  assert.deepEqual(await found(post), []);
 });
 
 test("erasing leaves none of a document's text in the bucket", async () => {
