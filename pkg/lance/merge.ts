@@ -7,6 +7,13 @@ import { type Mode, noMore, type Result, type Work } from "./link.js";
 import { addRefusals, MERGE_AT_ONCE, notSupported, refuseTimeout } from "./refusals.js";
 import { encodeRows, type Rows } from "./rows.js";
 
+/** A promise, a `Map` or a class with getters shows no keys either, but was meant to say something. */
+function isEmpty(options: object): boolean {
+  const prototype = Object.getPrototypeOf(options);
+  const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null;
+  return isPlain && !("where" in options) && Object.keys(options).length === 0;
+}
+
 /** Says what to do with rows by whether the table has their key. As in LanceDB, each method gives a new builder. */
 export class MergeInsertBuilder<M extends Mode = "async"> {
   readonly #handle: Handle<M>;
@@ -50,8 +57,7 @@ export class MergeInsertBuilder<M extends Mode = "async"> {
   ): unknown {
     noMore("whenNotMatchedBySourceDelete", extra);
     const given = knownOptions(options, ["where", "parameters"]);
-    if (Object.keys(given).length === 0)
-      return this.#with({ deleteMissing: true, deleteMissingWhere: undefined });
+    if (isEmpty(given)) return this.#with({ deleteMissing: true, deleteMissingWhere: undefined });
     // A filter that turned out undefined must not come to mean the whole table.
     if (typeof given.where !== "string")
       throw invalidInput("where must be SQL text; to delete every missing row, give no options");

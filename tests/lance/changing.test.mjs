@@ -144,3 +144,14 @@ test("identical upserts at once leave each row once", async () => {
   await table.checkoutLatest();
   assert.deepEqual(await ids(table), [1, 2, 3, 4]);
 });
+
+test("options that show no keys do not widen a delete to the whole table", async () => {
+  const { table } = await created();
+  const missing = (options) => table.mergeInsert("id").whenNotMatchedBySourceDelete(options);
+  for (const options of [Promise.resolve({ where: "id = 1" }), new Map([["where", "id = 1"]])])
+    assert.throws(() => missing(options), { code: "InvalidInput" });
+  await missing(Object.create({ where: "id = 1" })).execute([{ id: 9 }]);
+  assert.deepEqual(await ids(table), [2, 3]);
+  await missing({}).execute([{ id: 3 }]);
+  assert.deepEqual(await ids(table), [3]);
+});
