@@ -125,3 +125,13 @@ test("deleteUnverified spares what a tag, a clone or an index needs", async () =
   await table.checkout("launch");
   assert.equal((await table.query().toArray()).length, 2);
 });
+
+test("a branch of the latest version keeps its own rows until it is deleted", async () => {
+  const root = tempDir();
+  const theirs = await (await lancedb.connect(root)).createTable("t", rows("bob"));
+  const branches = await theirs.branches();
+  await (await branches.create("draft")).add(rows(MARKER));
+  await assertKept(root, ["files"]);
+  await branches.delete("draft");
+  await assertErased(root);
+});

@@ -20,6 +20,7 @@ use serde::Serialize;
 use std::collections::BTreeSet;
 
 const FOLDERS: [&str; 4] = ["data/", "_deletions/", "_indices/", "_transactions/"];
+const BRANCHES: &str = "tree/";
 /// Version files grow with their table, and those being read are all in memory.
 const VERSIONS_AT_ONCE: usize = 16;
 const MAX_LOOKS: usize = 20;
@@ -164,7 +165,7 @@ impl Cleanup<'_> {
         let io = self.io;
         for _ in 0..MAX_LOOKS {
             let mut files = table.list_all(io, VERSIONS, false).await?.objects;
-            files.extend(table.list_all(io, "tree/", false).await?.objects);
+            files.extend(table.list_all(io, BRANCHES, false).await?.objects);
             files.retain(|Object { key, .. }| {
                 let is_version =
                     key.rsplit_once(VERSIONS).is_some_and(|(_, name)| name.contains(".manifest"));
@@ -213,7 +214,11 @@ impl History<'_> {
         Ok(each(FOLDERS, list).await?.into_iter().flatten().collect())
     }
 
+    /// A branch's own files count, whatever version it started from.
     pub(super) async fn has_files_beside(&self, version: &Manifest) -> Result<bool> {
+        if !self.store.list_all(self.io, BRANCHES, false).await?.objects.is_empty() {
+            return Ok(true);
+        }
         let named = named_by(version)?;
         let named: BTreeSet<_> = gather(named.iter().map(|(key, _)| identity(key)));
         Ok(self.stored_files().await?.iter().any(|file| !named.contains(identity(&file.key))))
