@@ -205,3 +205,11 @@ test(
     assert.deepEqual(await run("read"), before);
   },
 );
+
+test("a short age spares the version that the optimize itself replaces", async () => {
+  const mine = await (await made(tens(2))).ours();
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+  await mine.optimize({ cleanupOlderThan: "1s" });
+  const versions = (await mine.listVersions()).map(({ version }) => version);
+  assert.deepEqual(versions, [2, 3]);
+});

@@ -13,12 +13,13 @@ use super::cleanup::{Rules, cutoff};
 use super::history::History;
 use super::{Connection, Table};
 use crate::base::io::Io;
+use crate::base::time::parse_age;
 use crate::{Code, Error, Result, error};
 use compact::Compaction;
 use serde::Deserialize;
 
-/// A cutoff that is no older than this stands for "now".
-const MOMENT_MS: i64 = 60_000;
+/// A time that is no older than this stands for "now". An age does only if it is zero.
+const MOMENT_MS: i64 = 5000;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -48,7 +49,10 @@ impl Connection {
             return Err(error!(NotSupported, "a remote database optimizes its tables itself"));
         }
         let older_than = cutoff(io, options.older_than_time, options.older_than_age.as_deref())?;
-        let is_now = older_than >= io.now() - MOMENT_MS;
+        let is_now = match options.older_than_time {
+            Some(time) => time >= io.now() - MOMENT_MS,
+            None => options.older_than_age.as_deref().is_some_and(|age| matches!(parse_age(age), Ok(0))),
+        };
         let mut compaction = Compaction::burying_filter(is_now);
         let refusal = unless_unsupported(self.revise(io, table, &mut compaction).await)?.err();
         let is_committed = refusal.is_none() && compaction.replaced_at.is_some();
