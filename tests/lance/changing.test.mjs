@@ -155,3 +155,30 @@ test("options that show no keys do not widen a delete to the whole table", async
   await missing({}).execute([{ id: 3 }]);
   assert.deepEqual(await ids(table), [3]);
 });
+
+test("a server is not sent the fields of a struct that no row names", async () => {
+  const utf8 = (name) => ({ name, nullable: true, type: { type: "utf8" } });
+  const meta = { name: "meta", nullable: true, type: { type: "struct", fields: [utf8("a"), utf8("b")] } };
+  let sent;
+  const fetch = async (url, init) => {
+    const request = new Request(url, init);
+    if (request.url.includes("merge_insert")) sent = new Uint8Array(await request.arrayBuffer());
+    return Response.json({ version: 1, schema: { fields: [utf8("id"), meta] } });
+  };
+  const options = { apiKey: "key", region: "here", hostOverride: "http://127.0.0.1:1", fetch };
+  const table = await (await connect("db://lake", options)).openTable("t");
+  const row = { id: "x", meta: { b: "new" } };
+  await upsert(table).execute([row]);
+  assert.equal(JSON.stringify(arrow.tableFromIPC(sent).toArray()), JSON.stringify([row]));
+});
+
+test("a struct's other fields are kept from Arrow too, and are null in a new row", async () => {
+  const { table } = await created([{ id: 1, meta: { a: "old", b: "old" } }]);
+  await upsert(table).execute([{ id: 2, meta: { a: "new" } }]);
+  const meta = arrow.vectorFromArray([{ b: "new" }]);
+  await upsert(table).execute(new arrow.Table({ id: arrow.vectorFromArray([1]), meta }));
+  assert.deepEqual(await sorted(table), [
+    { id: 1, meta: { a: "old", b: "new" } },
+    { id: 2, meta: { a: "new", b: null } },
+  ]);
+});

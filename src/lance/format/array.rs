@@ -103,6 +103,8 @@ pub(crate) struct Array {
     pub nullable: bool,
     /// Whether LanceDB fills it with an embedding function, so that a missing value does not mean null.
     pub is_embedding: bool,
+    /// Whether some row of the input that it was built from names it, if only with a null.
+    pub is_given: bool,
     /// The bytes that each value takes, null or not.
     pub stride: usize,
     /// A list's `ends` count its child's values. A null struct has a null in each child, even a required one.
@@ -154,6 +156,7 @@ impl Array {
             path,
             nullable: false,
             is_embedding: false,
+            is_given: false,
             stride: 0,
             values,
             children: columns,
@@ -198,6 +201,7 @@ impl Array {
             path,
             nullable: *nullable,
             is_embedding: false,
+            is_given: false,
             stride,
             values,
             children,
@@ -222,6 +226,7 @@ impl Array {
             path: name.to_owned(),
             nullable: true,
             is_embedding: false,
+            is_given: false,
             stride: size_of::<f32>(),
             values,
             children: Vec::new(),

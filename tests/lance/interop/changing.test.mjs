@@ -232,3 +232,32 @@ test("columns of every type are kept, or the update is refused", await needs(LAN
   await assert.rejects(upsert(blobs, "id").execute([{ id: 1 }]), { message: /"file"/ });
   assert.deepEqual(await blobs.delete("id = 2"), { version: 2, numDeletedRows: 1 });
 });
+
+test("the fields of a struct that the source lacks are kept, as by LanceDB", async () => {
+  const old = (id) => ({ id, meta: { page: id, tags: [`t${id}`], file: { name: `f${id}`, size: id } } });
+  const stored = async (table) => {
+    await table.checkoutLatest();
+    return JSON.parse(JSON.stringify(await table.query().toArray())).sort(
+      (left, right) => left.id - right.id,
+    );
+  };
+  for (const meta of [{ page: 7 }, { file: { size: 7 } }]) {
+    const [mine, judge] = [await created([1, 2, 3].map(old)), await created([1, 2, 3].map(old))];
+    const source = [3, 1].map((id) => ({ id, meta }));
+    await upsert(mine.ours, "id").execute(source);
+    await upsert(judge.theirs, "id").execute(source);
+    assert.deepEqual(await stored(mine.theirs), await stored(judge.theirs));
+  }
+
+  const { ours, theirs } = await created([1, 2].map(old));
+  await upsert(ours, "id").execute([
+    { id: 4, meta: { tags: ["new"] } },
+    { id: 2, meta: { tags: null } },
+    { id: 1, meta: null },
+  ]);
+  assert.deepEqual(await stored(theirs), [
+    { id: 1, meta: null },
+    { id: 2, meta: { ...old(2).meta, tags: null } },
+    { id: 4, meta: { page: null, tags: ["new"], file: null } },
+  ]);
+});

@@ -1,6 +1,7 @@
 //! Deleting and upserting rows.
 
 mod findings;
+mod partial;
 mod remote;
 mod reviser;
 

@@ -1,6 +1,7 @@
 //! Deletes and upserts on `db://`, which the server runs.
 
 use super::Merged;
+use super::partial::as_given;
 use crate::Result;
 use crate::base::io::Io;
 use crate::lance::connection::remote::{ARROW_STREAM, Remote, schema_of};
@@ -54,6 +55,6 @@ impl<'a> Remote<'a> {
         if let Some(filter) = filter {
             call = call.parameter("when_not_matched_by_source_delete_filt", &filter);
         }
-        Ok(call.body(ARROW_STREAM, source.batch.to_ipc_stream()?))
+        Ok(call.body(ARROW_STREAM, as_given(source.batch).to_ipc_stream()?))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Merged;
 use super::findings::{Findings, Search};
+use super::partial::PartialColumns;
 use crate::Result;
 use crate::base::io::{Io, Task};
 use crate::lance::connection::history::History;
@@ -29,6 +30,7 @@ struct Work {
     schema: Schema,
     format: FileFormat,
     search: Search,
+    partial: PartialColumns,
     findings: Vec<Findings>,
     stored: Option<(NewRows, NewFragment)>,
 }
@@ -59,12 +61,20 @@ impl Work {
     fn new(merge: &Merge, rows: Option<&[u8]>, base: &Manifest) -> Result<Self> {
         let schema = base.schema.clone();
         let format = base.file_format()?;
-        let search = Search {
+        let mut search = Search {
             filter: merge.delete_missing_where.as_ref().map(|filter| filter.bind(&schema)).transpose()?,
             source: rows.map(|rows| Source::new(rows, merge, &schema, format)).transpose()?,
             deletes: merge.delete_missing,
         };
-        Ok(Self { schema, format, search, findings: Vec::new(), stored: None })
+        let partial = search.source.as_mut().map(|source| PartialColumns::take_from(source, &schema));
+        Ok(Self {
+            schema,
+            format,
+            search,
+            partial: partial.unwrap_or_default(),
+            findings: Vec::new(),
+            stored: None,
+        })
     }
 
     fn plan(&self, io: &Io, merge: &Merge, base: &Manifest, counts: &mut Merged) -> Result<Plan> {
@@ -159,7 +169,8 @@ impl<'a> Change<'a> {
                 true => None,
                 false => work.kept_values(io, &reader, &base.fragments, source).await?,
             };
-            if let Some((fragment, bytes)) = source.to_data_file(&rows.positions, kept, io.uuid())? {
+            let kept = work.partial.lay_over(kept, &rows.positions)?;
+            if let Some((fragment, bytes)) = source.to_data_file(&rows.positions, Some(kept), io.uuid())? {
                 removals.files.push((fragment.key(), bytes));
                 new = Some(fragment);
             }

@@ -205,6 +205,7 @@ impl Builder<'_> {
     pub(super) fn end_structs(&mut self, array: &mut Array, count: usize) -> Pushed {
         let end = array.len() + count;
         for child in &mut array.children {
+            child.is_given |= child.len() == end;
             if child.is_embedding && child.len() < end {
                 return Err(child.refuse(NO_EMBEDDING));
             }
