@@ -1,8 +1,9 @@
 import type { ComponentType } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { EXAMPLES, type Example } from "./state/examples.js";
+import type { ViewProps } from "./state/reducer.js";
 import { LEFT_OUT } from "./state/shared.js";
-import { VIEWS, type View, type ViewProps } from "./state/state.js";
+import { VIEWS, type View } from "./state/state.js";
 import { linkTo, useLinkedState } from "./state/use-linked-state.js";
 import { Button, CopyButton, Dialog, Notice } from "./ui/controls.js";
 import { useTheme } from "./ui/theme.js";
@@ -40,7 +41,7 @@ const PAGES: Record<View, { name: string; question: string; lede: string; Body: 
   };
 
 export function App() {
-  const { state, update, replace, linkProblem } = useLinkedState();
+  const { state, dispatch, linkProblem } = useLinkedState();
   const [choosing, setChoosing] = useState(false);
   // A view stays mounted once seen, so that the files opened in it survive a look at another.
   const seen = useRef(new Set<View>()).current;
@@ -52,7 +53,7 @@ export function App() {
     state.leftOut?.includes(part) ? words : [],
   );
   const choose = (example: Example): void => {
-    replace(example.state);
+    dispatch({ type: "openExample", example: example.state });
     setChoosing(false);
   };
   return (
@@ -69,7 +70,7 @@ export function App() {
               class="tab"
               type="button"
               aria-current={view === state.view ? "page" : undefined}
-              onClick={() => update({ view })}
+              onClick={() => dispatch({ type: "showView", view })}
             >
               {PAGES[view].name}
             </button>
@@ -93,7 +94,7 @@ export function App() {
           <Notice severity="note">
             <div class="actions">
               A link or a reload leaves out {new Intl.ListFormat("en").format(leftOut)}.
-              <Button onClick={() => update({ leftOut: [] })}>Dismiss</Button>
+              <Button onClick={() => dispatch({ type: "dismissLeftOut" })}>Dismiss</Button>
             </div>
           </Notice>
         )}
@@ -104,7 +105,7 @@ export function App() {
           const { Body } = PAGES[view];
           return (
             <div key={view} hidden={view !== state.view}>
-              <Body state={state} update={update} replace={replace} />
+              <Body state={state} dispatch={dispatch} />
             </div>
           );
         })}

@@ -44,13 +44,6 @@ export interface Layout {
   tabular?: string;
 }
 
-export interface ViewProps {
-  state: State;
-  update(changes: Partial<State>): void;
-  /** For a change that replaces the user's work, which Back brings again. */
-  replace(changes: Partial<State>): void;
-}
-
 const isText = (value: unknown): boolean => typeof value === "string";
 
 export function isState(value: unknown): value is State {

@@ -3,24 +3,17 @@ import { engine } from "../engine.js";
 import { useAnswer } from "../ui/hooks.js";
 import { START } from "./examples.js";
 import { fromFragment, toFragment } from "./link.js";
+import { type Action, reduce, replacesWork } from "./reducer.js";
 import { opened, type Part, sharedNames, sharedState } from "./shared.js";
 import { isState, type State } from "./state.js";
 
 const PAUSE_MS = 300;
-const UNDO_DEPTH = 100;
 
 const addressOf = async (shared: State): Promise<string> =>
   new URL(await toFragment(shared), location.href).href;
 
 export async function linkTo(state: State): Promise<string> {
   return addressOf(sharedState(state, await engine.sharedProfile(state.profile), sharedNames(state.names)));
-}
-
-function changed(state: State, changes: Partial<State>): State {
-  if (!changes.scenario) return { ...state, ...changes };
-  const { scenario, followsLayout, earlier = [] } = state;
-  const undo = [...earlier.slice(-UNDO_DEPTH), { scenario, followsLayout }];
-  return { ...state, position: undefined, followsLayout: false, earlier: undo, ...changes };
 }
 
 /** Safari refuses a page that writes its history too often. The next change writes it again. */
@@ -92,17 +85,14 @@ export function useLinkedState() {
     };
   }, [state, profile]);
 
-  const update = useCallback((changes: Partial<State>) => {
-    if (changes.view && changes.view !== history.state?.view)
+  const dispatch = useCallback((action: Action) => {
+    if (replacesWork(action)) {
+      works.current = Math.random();
+      tolerantly(() => history.pushState({}, ""));
+    } else if (action.type === "showView" && action.view !== history.state?.view)
       tolerantly(() => history.pushState(history.state, ""));
-    setState((state) => state && changed(state, changes));
+    setState((state) => state && reduce(state, action));
     setLinkProblem(undefined);
   }, []);
-
-  const replace = useCallback((changes: Partial<State>) => {
-    works.current = Math.random();
-    tolerantly(() => history.pushState({ view: changes.view }, ""));
-    update(changes);
-  }, []);
-  return { state, update, replace, linkProblem };
+  return { state, dispatch, linkProblem };
 }

@@ -3,7 +3,8 @@ import type { Preview } from "lakepath";
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { findRow, rowAt } from "../packed-tree.js";
-import type { View, ViewProps } from "../state/state.js";
+import type { ViewProps } from "../state/reducer.js";
+import type { View } from "../state/state.js";
 import type { CatalogRow, Trees } from "../worker/trees.js";
 import { Card } from "./controls.js";
 import { count } from "./format.js";
@@ -24,7 +25,11 @@ function firstTable({ catalog }: Trees): CatalogRow {
 }
 
 /** Starts on the first table, and goes back there if the selected row vanishes. */
-export function useSelection(trees: Trees | undefined, view: View, { state, update }: ViewProps): Selection {
+export function useSelection(
+  trees: Trees | undefined,
+  view: View,
+  { state, dispatch }: ViewProps,
+): Selection {
   const [chosenFolder, setChosenFolder] = useState<string>();
   const id = state.selected?.[view];
   const found = useMemo(() => {
@@ -34,8 +39,7 @@ export function useSelection(trees: Trees | undefined, view: View, { state, upda
   }, [trees, id, chosenFolder]);
   const select: Selection["select"] = (id, folder) => {
     setChosenFolder(folder);
-    const { [view]: _, ...others } = state.selected ?? {};
-    update({ selected: id === undefined ? others : { ...others, [view]: id } });
+    dispatch({ type: "select", view, id });
   };
   return { ...found, select };
 }

@@ -1,4 +1,4 @@
-import type { ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
 import { Database } from "./database.js";
 import { Routing } from "./routing.js";
 

@@ -1,6 +1,6 @@
 import type { Decision, Reason, RoutePlan, RouteRefusal } from "lakepath";
 import { engine } from "../../engine.js";
-import type { ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
 import { Card, Facts, Failed, Notice, Prose } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
 import { SelectField, TextField } from "../../ui/fields.js";
@@ -12,27 +12,33 @@ type Routed = RoutePlan | RouteRefusal;
 
 const PLATFORMS = { posix: "Linux or macOS", windows: "Windows" };
 
-export function Routing({ state: { uri, options }, update }: ViewProps) {
+export function Routing({ state: { uri, options }, dispatch }: ViewProps) {
   const { value, failure } = useAnswer(() => engine.route(uri, options), [uri, options]);
   const given = parsedJson(options);
   return (
     <div class="split">
       <Card title="Connection" hint="Nothing is opened">
         <div class="fields">
-          <TextField label="Connection string" value={uri} onChange={(uri) => update({ uri })} />
+          <TextField
+            label="Connection string"
+            value={uri}
+            onChange={(uri) => dispatch({ type: "editUri", uri })}
+          />
           <SelectField
             label="Platform"
             options={PLATFORMS}
             value={String(Object(given).platform ?? "posix")}
             disabled={!given}
-            onChange={(platform) => update({ options: json({ ...Object(given), platform }) })}
+            onChange={(platform) =>
+              dispatch({ type: "editOptions", text: json({ ...Object(given), platform }) })
+            }
           />
         </div>
         <Editor
           label="Options as JSON"
           class="short"
           text={options}
-          onChange={(options) => update({ options })}
+          onChange={(text) => dispatch({ type: "editOptions", text })}
         />
         <Failed failure={failure} />
         {value && !failure && <Outcome routed={value} />}

@@ -1,7 +1,7 @@
 import type { ComparedLayout as Side } from "lakepath";
 import type { ComponentChildren } from "preact";
 import { engine } from "../../engine.js";
-import type { ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
 import { Card, Notice, Prose, Table } from "../../ui/controls.js";
 import { useAnswer } from "../../ui/hooks.js";
 import { Icon } from "../../ui/icon.js";
@@ -9,7 +9,7 @@ import { LayoutFields } from "../../ui/layout-fields.js";
 import { Path } from "../../ui/path.js";
 
 /** The move table and the paths of the profile's layout, beside those of another. */
-export function Comparison({ profile, state: { other, names }, update }: ViewProps & { profile: string }) {
+export function Comparison({ profile, state: { other, names }, dispatch }: ViewProps & { profile: string }) {
   const { value } = useAnswer(() => engine.compare(profile, other, names), [profile, other, names]);
   const sides = value?.sides;
   const refusal = sides?.[1].result;
@@ -25,7 +25,11 @@ export function Comparison({ profile, state: { other, names }, update }: ViewPro
   return (
     <Card title="What you can still change" hint="under your layout, and under another" class="comparison">
       <div class="fields">
-        <LayoutFields prefix="Other" layout={other} onChange={(other) => update({ other })} />
+        <LayoutFields
+          prefix="Other"
+          layout={other}
+          onChange={(layout) => dispatch({ type: "compareWith", layout })}
+        />
       </div>
       {refusal?.error !== undefined && (
         <Notice severity="error">

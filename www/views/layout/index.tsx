@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import { engine } from "../../engine.js";
-import type { ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
 import { Card, Failed } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
 import { Findings } from "../../ui/findings.js";
@@ -37,7 +37,7 @@ function usePlaced(profile: string | undefined, names: string, selected: string 
 }
 
 export function LayoutView(props: ViewProps) {
-  const { state, update, replace } = props;
+  const { state, dispatch } = props;
   const { value: checked, failure } = useAnswer(() => engine.check(state.profile), [state.profile]);
   const report = checked?.reports[state.warehouse ?? 0] ?? checked?.reports[0];
   const accepted = report?.["storage-profile"];
@@ -59,7 +59,7 @@ export function LayoutView(props: ViewProps) {
         <Profile {...props} checked={checked} report={report} />
         {accepted && trees && trees.diagnostics.length > 0 && (
           <Card title="Findings on your tables">
-            <Findings diagnostics={trees.diagnostics} onWitness={showMe(replace)} />
+            <Findings diagnostics={trees.diagnostics} onWitness={showMe(dispatch)} />
           </Card>
         )}
       </div>
@@ -85,7 +85,7 @@ export function LayoutView(props: ViewProps) {
             class="short"
             syntax="text"
             text={state.names}
-            onChange={(names) => update({ names })}
+            onChange={(text) => dispatch({ type: "editNames", text })}
           />
           <Failed failure={placed.failure} />
         </Card>

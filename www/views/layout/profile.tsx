@@ -1,7 +1,7 @@
 import type { Fix, ProfileReport, Span } from "lakepath";
 import { useState } from "preact/hooks";
 import type { Answered } from "../../engine.js";
-import type { ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
 import { Card, Confirm, CopyButton, Notice } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
 import { SelectField } from "../../ui/fields.js";
@@ -20,20 +20,18 @@ interface ProfileProps extends ViewProps {
 }
 
 /** Opens a finding's witness in the Simulate view. */
-export function showMe(replace: ViewProps["replace"]) {
-  return (witness: object): void => replace({ view: "simulate", scenario: { steps: [], ...witness } });
+export function showMe(dispatch: ViewProps["dispatch"]) {
+  return (witness: object): void => dispatch({ type: "showWitness", witness });
 }
 
-export function Profile({ state: { profile: text }, update, replace, checked, report }: ProfileProps) {
+export function Profile({ state: { profile: text }, dispatch, checked, report }: ProfileProps) {
   const [reveal, setReveal] = useState<Span>();
-  const { values, change, replacement, dismiss } = useForm(text, checked?.text, report, (profile) =>
-    update({ profile }),
-  );
+  const edit = (text: string): void => dispatch({ type: "editProfile", text });
+  const { values, change, replacement, dismiss } = useForm(text, checked?.text, report, edit);
   const [accepted, curl] = [report?.["storage-profile"], report && asCurl(text, report)];
 
   function fix({ span, replacement }: Fix): void {
-    if (checked?.text === text)
-      update({ profile: text.slice(0, span.start) + replacement + text.slice(span.end) });
+    if (checked?.text === text) edit(text.slice(0, span.start) + replacement + text.slice(span.end));
   }
 
   return (
@@ -61,7 +59,7 @@ export function Profile({ state: { profile: text }, update, replace, checked, re
                 options={Object.fromEntries(
                   checked.reports.map(({ name }, index) => [index, name ?? `Profile ${index + 1}`]),
                 )}
-                onChange={(index) => update({ warehouse: Number(index) })}
+                onChange={(index) => dispatch({ type: "chooseWarehouse", index: Number(index) })}
               />
             </div>
           )}
@@ -78,13 +76,7 @@ export function Profile({ state: { profile: text }, update, replace, checked, re
             onChange={(layout) => change({ layout })}
           />
         </div>
-        <Editor
-          label="Storage profile text"
-          text={text}
-          onChange={(profile) => update({ profile })}
-          findings={checked}
-          reveal={reveal}
-        />
+        <Editor label="Storage profile text" text={text} onChange={edit} findings={checked} reveal={reveal} />
         <footer class="hint">Paste JSON, YAML, a curl command or a Python dict.</footer>
       </Card>
       {replacement && (
@@ -94,7 +86,7 @@ export function Profile({ state: { profile: text }, update, replace, checked, re
           onClose={dismiss}
           onConfirm={() => {
             dismiss();
-            replace({ profile: replacement, warehouse: 0 });
+            dispatch({ type: "replaceProfile", text: replacement });
           }}
         >
           The form cannot make this change inside your text. It can put the profile alone, as JSON, in its
@@ -108,7 +100,7 @@ export function Profile({ state: { profile: text }, update, replace, checked, re
             diagnostics={checked.diagnostics}
             onFix={fix}
             onReveal={(span) => setReveal({ ...span })}
-            onWitness={showMe(replace)}
+            onWitness={showMe(dispatch)}
           />
         </Card>
       )}

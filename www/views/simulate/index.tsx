@@ -1,7 +1,8 @@
 import type { Step } from "lakepath";
 import { useState } from "preact/hooks";
 import { engine } from "../../engine.js";
-import type { Scenario, ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
+import type { Scenario } from "../../state/state.js";
 import { Button, Failed } from "../../ui/controls.js";
 import { download, json } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
@@ -30,7 +31,7 @@ function describeStart(scenario: Scenario, followsLayout = false): string {
 }
 
 export function SimulateView(props: ViewProps) {
-  const { state, update, replace } = props;
+  const { state, dispatch } = props;
   const { profile, warehouse = 0, names, followsLayout, earlier = [] } = state;
   const [dialog, setDialog] = useState<"start" | "layout" | { plan: string[] }>();
   const follows = followsLayout && state.view === "simulate";
@@ -47,24 +48,20 @@ export function SimulateView(props: ViewProps) {
   );
   const [replayed, failure] = [answer.value?.replayed, derived.failure ?? answer.failure];
 
-  function show(next: Scenario, change = update): void {
+  function show(next: Scenario, type: "changeScenario" | "startScenario" = "changeScenario"): void {
     setDialog(undefined);
-    change({ scenario: next });
+    dispatch({ type, scenario: next });
   }
   /** New steps replace those after the position. Undo brings them back. */
   const take = (added: Step[]): void => show({ ...scenario, steps: [...steps.slice(0, position), ...added] });
-  const undo = (): void =>
-    update({
-      ...(earlier.at(-1) ?? { scenario: { ...scenario, steps: steps.slice(0, -1) } }),
-      earlier: earlier.slice(0, -1),
-    });
+  const undo = (): void => dispatch({ type: "undo", shown: scenario });
   const isWaiting = answer.value?.scenario === scenario && !replayed && !followsLayout;
   const start = (next: Scenario): void =>
     show(
       isWaiting && next.name && next.name === scenario.name && next.steps.length === 0
         ? { ...scenario }
         : next,
-      replace,
+      "startScenario",
     );
 
   const upgrade = steps.slice(0, position).findLast((step) => step.op === "upgrade");
@@ -78,7 +75,9 @@ export function SimulateView(props: ViewProps) {
           start={describeStart(scenario, followsLayout)}
           total={steps.length}
           position={position}
-          onPosition={(position) => update({ position: position < steps.length ? position : undefined })}
+          onPosition={(position) =>
+            dispatch({ type: "scrub", position: position < steps.length ? position : undefined })
+          }
           actions={
             <>
               <Button icon="undo" disabled={steps.length + earlier.length === 0} onClick={undo}>
@@ -126,7 +125,7 @@ export function SimulateView(props: ViewProps) {
         <div class="stack">
           <NeedsSnapshot
             scenario={scenario}
-            onScenario={(scenario) => update({ scenario, position: state.position, earlier })}
+            onScenario={(scenario) => dispatch({ type: "attachSnapshot", scenario })}
           />
         </div>
       )}

@@ -2,7 +2,7 @@ import type { Step } from "lakepath";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Answered, engine } from "../../engine.js";
 import { findRow } from "../../packed-tree.js";
-import type { ViewProps } from "../../state/state.js";
+import type { ViewProps } from "../../state/reducer.js";
 import { Button, Notice } from "../../ui/controls.js";
 import { fullName, Location, TreePair, useSelection } from "../../ui/warehouse.js";
 import type { CatalogRow } from "../../worker/trees.js";
