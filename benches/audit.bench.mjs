@@ -1,6 +1,6 @@
 // Audits an S3 Inventory of ten uncompressed CSV files in the page cache, whose keys come folder by
 // folder as S3 lists them. One folder in 51 belongs to no table. The plain case has 3 million keys that
-// need no decoding and a CSV of 30,000 tables; the large one has 10 million that do, and a snapshot of
+// need no decoding and a CSV of 30,000 tables, with times and without; the large one has 10 million that do, and a snapshot of
 // 100,000. It is run again as Parquet, with a row group of a million keys in each file.
 //
 // Both sides are whole processes on one core, from start-up to the report in a file. DuckDB is told how
@@ -18,7 +18,7 @@ import { timeLakepath, timeProcess } from "./process.mjs";
 const FILES = 10;
 const RUNS = 5;
 
-/** @typedef {{ tables: number, keys: number, plain?: boolean, parquet?: boolean }} Size */
+/** @typedef {{ tables: number, keys: number, plain?: boolean, timeless?: boolean, parquet?: boolean }} Size */
 
 /**
  * Writes the catalog, and gives the key of every table folder and of some that are in no table.
@@ -55,7 +55,7 @@ function writeCatalog(folder, { tables, plain }) {
 
 /** @param {Size} size */
 function writeInputs(size) {
-  const { keys, plain } = size;
+  const { keys, plain, timeless } = size;
   const [folder, random] = [tempDir(), seeded(6)];
   const folders = writeCatalog(folder, size);
   const names = Array.from({ length: 997 }, () => random.uuid());
@@ -68,7 +68,8 @@ function writeInputs(size) {
       const table = folders[Math.floor((row / keys) * folders.length)];
       const time = times[row % times.length] ?? "";
       const partition = plain ? "" : `day%3D${time.slice(0, 10)}/`;
-      text += `"lake","${table}/data/${partition}${row}-${names[row % names.length]}.parquet","${random.int(1e8)}","${time}"\n`;
+      const timeCell = timeless ? "" : `,"${time}"`;
+      text += `"lake","${table}/data/${partition}${row}-${names[row % names.length]}.parquet","${random.int(1e8)}"${timeCell}\n`;
       if (row % 1000 < 999) continue;
       writeSync(file, text);
       text = "";
@@ -77,7 +78,8 @@ function writeInputs(size) {
     fsyncSync(file);
     closeSync(file);
   }
-  const manifest = { fileFormat: "CSV", fileSchema: "Bucket, Key, Size, LastModifiedDate", files };
+  const fileSchema = timeless ? "Bucket, Key, Size" : "Bucket, Key, Size, LastModifiedDate";
+  const manifest = { fileFormat: "CSV", fileSchema, files };
   writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
   return folder;
 }
@@ -97,11 +99,12 @@ async function measure(size) {
   }
   const runs = size.parquet ? 1 : RUNS;
   const ours = timeLakepath(["audit", ...inputs], folder, runs);
-  const theirs = timeProcess([duckdb, script, catalog, size.parquet ? "parquet" : "csv"], folder, runs);
+  const form = size.parquet ? "parquet" : size.timeless ? "timeless" : "csv";
+  const theirs = timeProcess([duckdb, script, catalog, form], folder, runs);
   const { tabulars, unclaimed, totals } = /** @type {import("lakepath").AuditReport} */ (ours.result);
   const rows = [...tabulars.filter(({ objects }) => objects > 0), ...unclaimed].map((row) => [
     "name" in row ? row.name : row.prefix,
-    [row.objects, row.bytes, Date.parse(row.newest ?? "")],
+    [row.objects, row.bytes, row.newest ? Date.parse(row.newest) : null],
   ]);
   assert.equal(totals.objects, size.keys);
   assert.deepEqual(Object.fromEntries(rows), theirs.result);
@@ -115,6 +118,15 @@ report({
   unit: "s",
   lakepath: plain.seconds,
   peer: ["DuckDB", plain.duckdb],
+  target: { faster: 2 },
+});
+
+const timeless = await measure({ tables: 30_000, keys: 3e6, plain: true, timeless: true });
+report({
+  work: "The same without a column of times",
+  unit: "s",
+  lakepath: timeless.seconds,
+  peer: ["DuckDB", timeless.duckdb],
   target: { faster: 2 },
 });
 
@@ -137,5 +149,6 @@ report({
   unit: "s",
   lakepath: parquet.seconds,
   peer: ["DuckDB", parquet.duckdb],
+  target: { faster: 1 },
 });
 report({ work: "The same: peak memory", unit: "MB", lakepath: parquet.megabytes, target: { atMost: 512 } });

@@ -1,6 +1,7 @@
 """The join of audit.bench.mjs in DuckDB. Prints the rows as JSON.
 
-Takes the catalog's file and the inventory's format, or `convert` to write the CSV files again as Parquet.
+Takes the catalog's file and the inventory's form: `csv`, `timeless` for CSV without times, or `parquet`.
+`convert` writes the CSV files again as Parquet.
 """
 
 import json
@@ -21,6 +22,8 @@ CATALOGS = {
 
 CSV = """read_csv('{}', header = false, auto_detect = false,
     columns = {{bucket: 'VARCHAR', key: 'VARCHAR', size: 'BIGINT', last_modified_date: 'TIMESTAMP'}})"""
+TIMELESS = """(SELECT *, NULL::TIMESTAMP AS last_modified_date FROM read_csv('part-*.csv', header = false,
+    auto_detect = false, columns = {bucket: 'VARCHAR', key: 'VARCHAR', size: 'BIGINT'}))"""
 DECODED = "url_decode(replace({}, '+', ' '))"
 
 catalog, form = sys.argv[1:]
@@ -32,6 +35,8 @@ if form == "convert":
     sys.exit()
 
 source, folder = (CSV.format("part-*.csv"), DECODED.format("folder"))
+if form == "timeless":
+    source = TIMELESS
 if form == "parquet":
     source, folder = ("read_parquet('part-*.parquet')", "folder")
 

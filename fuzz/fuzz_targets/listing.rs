@@ -13,7 +13,16 @@ fn totals(listing: &[u8], columns: Option<&str>, chunk_size: usize) -> Result<St
     let settings = Settings { base: Some("s3://lake".into()), ..Settings::default() };
     let mut audit = Audit::new(Catalog::read(CATALOG.into()).unwrap(), &settings).unwrap();
     let mut reader = audit.open("listing", columns)?;
-    listing.chunks(chunk_size).try_for_each(|chunk| audit.feed(&mut reader, chunk))?;
+    if listing.starts_with(b"PAR1") {
+        // A few bytes can stand for more rows than there is time for.
+        for _ in 0..20 {
+            for part in reader.parquet_parts(listing.len() as u64) {
+                audit.feed(&mut reader, &listing[part.start as usize..part.end as usize])?;
+            }
+        }
+    } else {
+        listing.chunks(chunk_size).try_for_each(|chunk| audit.feed(&mut reader, chunk))?;
+    }
     json(&audit.close(reader)?);
     let report = audit.report();
     json(&report);

@@ -5,7 +5,6 @@ import { invalidInput, LakepathError, storageFailure } from "../base/error.js";
 import { markedEncoding } from "../base/text.js";
 import { withCore } from "../base/wasm.js";
 import { type Chunks, type Gunzip, peeked, readWhole, transcoded, unpacked, webGunzip } from "./chunks.js";
-import type { PageBuffers, Seekable } from "./parquet-column.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";
 
 export interface AuditProgress {
@@ -51,7 +50,7 @@ const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
 const partOfInventory = (source: Source): "manifest" | "companion" | null =>
   "read" in source ? withCore((core) => core.partOfInventory(source.name, source.size)) : null;
 
-type Sink = Pick<Auditor, "open" | "feed" | "cutShort" | "close" | "record" | "objects"> & {
+type Sink = Pick<Auditor, "open" | "feed" | "parquetParts" | "cutShort" | "close" | "record" | "objects"> & {
   recordLink?(path: string): void;
   recordOldVersions?(): void;
 };
@@ -59,7 +58,6 @@ type Sink = Pick<Auditor, "open" | "feed" | "cutShort" | "close" | "record" | "o
 export class ListingReader {
   readonly #sink: Sink;
   readonly #options: SessionOptions;
-  readonly #pageBuffers: PageBuffers = new Map();
   #bytesRead = 0;
   #bytesTotal: number | undefined;
   #turnStart = Date.now();
@@ -156,7 +154,7 @@ export class ListingReader {
   /** Parquet is read from its end, so a stream or a gzipped file is first gathered in memory. */
   async #feedParquet(
     { name, size = 0, slice }: FileSource,
-    given: string | undefined,
+    schema: string | undefined,
     whole: Chunks,
     before: number,
   ): Promise<void> {
@@ -164,20 +162,21 @@ export class ListingReader {
       slice && (await slice(0, 1))[0] === PARQUET_START.charCodeAt(0)
         ? undefined
         : await readWhole(name, whole);
-    const stored: Seekable = {
-      size: bytes?.length ?? size,
-      slice: slice && !bytes ? slice : async (start, end) => (bytes as Uint8Array).subarray(start, end),
-    };
-    const end = await stored.slice(stored.size - PARQUET_END.length, stored.size);
-    if (given !== undefined && String.fromCharCode(...end) !== PARQUET_END) {
+    const length = bytes?.length ?? size;
+    const part = async (start: number, end: number): Promise<Uint8Array> =>
+      bytes?.subarray(start, end) ?? (slice && end > start ? slice(start, end) : new Uint8Array());
+    withCore(() => this.#sink.open(name, schema));
+    if (schema !== undefined && String.fromCharCode(...(await part(length - 4, length))) !== PARQUET_END) {
       // No row can be read without the footer, but the inventory's other files can.
-      withCore(() => this.#sink.open(name, given));
       return withCore(() => this.#sink.cutShort());
     }
-    const { openParquet } = await import("./parquet.js");
-    const file = await openParquet(name, stored, this.#pageBuffers);
-    const { columns, schema } = withCore((core) => core.parquetColumns(name, file.columns, given));
-    await this.#feed(name, schema, file.csv(columns));
+    const wanted = (): { start: number; end: number }[] =>
+      JSON.parse(withCore(() => this.#sink.parquetParts(length)));
+    for (let places = wanted(); places.length > 0; places = wanted()) {
+      for (const chunk of await Promise.all(places.map(({ start, end }) => part(start, end))))
+        withCore(() => this.#sink.feed(chunk));
+      await this.#checkIn();
+    }
     this.#bytesRead = Math.max(this.#bytesRead, before + size);
   }
 

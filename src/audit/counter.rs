@@ -4,9 +4,8 @@ use super::index::Index;
 use super::listing::{ListedObject, Origin};
 use super::recent::Recent;
 use super::tree::{Id, ROOT, Role, folder_names};
-use super::{Settings, Tally, trash, uri};
+use super::{Settings, Tally, scan, trash, uri};
 use crate::base::text::{spelled_out, valid_start};
-use memchr::memmem::Finder;
 
 /// An unclaimed folder is followed no deeper than this, unless a name below says whose it is.
 const MAX_LEVELS: usize = 8;
@@ -21,7 +20,6 @@ pub(super) struct Counter {
     pub used_base: bool,
     /// By tabular, the latest run that moved any of its files to the trash, or nothing.
     pub swept: Vec<String>,
-    trash_name: Finder<'static>,
     base_is_trash: bool,
     base_is_given: bool,
     folders_left: usize,
@@ -45,7 +43,6 @@ impl Counter {
             base_is_trash: trash::split(index.base.as_bytes()).is_some(),
             index,
             swept: Vec::new(),
-            trash_name: trash::finder(),
             total: Tally::default(),
             used_base: false,
             base_is_given: settings.base.is_some(),
@@ -74,7 +71,7 @@ impl Counter {
         // A trash may lie in any folder, also in one that a shortcut covers.
         let settled = self.recent.settled.node_for(entry.key);
         let unseen = if settled.is_some() { self.recent.settled.rest_of(entry.key) } else { entry.key };
-        let may_be_trash = self.base_is_trash || self.trash_name.find(unseen).is_some();
+        let may_be_trash = self.base_is_trash || scan::holds(unseen, trash::NAME.as_bytes());
         let trash = if may_be_trash { self.trash_folder_of(entry) } else { None };
         let node = match (trash, settled) {
             (Some(node), _) | (None, Some(node)) => node,

@@ -37,6 +37,7 @@ mod reason;
 mod recent;
 mod registration;
 mod report;
+mod scan;
 mod storage;
 pub(crate) mod sweep;
 mod tally;

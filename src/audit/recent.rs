@@ -3,7 +3,7 @@
 
 use super::listing::ListedObject;
 use super::tree::{Id, Role, Tree};
-use super::{uri, uuids};
+use super::{scan, uri, uuids};
 
 /// The start of some keys, and the folder that it stands for.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Prefix {
 
     #[inline(always)]
     pub(super) fn node_for(&self, key: &[u8]) -> Option<Id> {
-        if memchr::arch::all::is_prefix(key, &self.text) { self.node } else { None }
+        if scan::starts_with(key, &self.text) { self.node } else { None }
     }
 
     /// For a key that has this prefix.

@@ -1,8 +1,8 @@
 //! Knows the trash by its paths. A sweep keeps the file `KEY` of a bucket at `…/_lakepath_trash/RUN/files/KEY`.
 
 use super::uri;
-use memchr::memmem;
 
+/// It is the same however a key is encoded.
 pub(super) const NAME: &str = "_lakepath_trash";
 pub(super) const FOLDER: &str = "_lakepath_trash/";
 
@@ -22,11 +22,6 @@ pub(super) fn origin(path: &[u8]) -> Option<(&str, Vec<u8>)> {
     let is_a_run = !run.is_empty() && run.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
     let run = str::from_utf8(run).ok().filter(|_| is_a_run)?;
     Some((run, [&path[..uri::root_length(path)], key].concat()))
-}
-
-/// Finds the trash's name in a key however that is encoded, fast enough to look at every key.
-pub(super) fn finder() -> memmem::Finder<'static> {
-    memmem::Finder::new(NAME)
 }
 
 /// For a report that has found files in the trash which a table misses.

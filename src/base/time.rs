@@ -3,7 +3,7 @@
 use crate::{Result, error};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat};
 
-const MS_PER_DAY: i64 = 86_400_000;
+pub(crate) const MS_PER_DAY: i64 = 86_400_000;
 /// The first and the last moment with a year of four digits.
 const RANGE_MS: (i64, i64) = (-62_167_219_200_000, 253_402_300_799_999);
 
@@ -69,6 +69,32 @@ fn unit_ms(unit: &str) -> Option<i64> {
         "w" | "week" | "weeks" => 7 * MS_PER_DAY,
         _ => return None,
     })
+}
+
+/// Reads only `2026-01-02T03:04:05Z` and `2026-01-02T03:04:05.678Z`, as stores write the time of each of millions
+/// of objects. It is several times as fast as [`Written`], which reads these alike and all else.
+#[inline(always)]
+pub(crate) fn utc_ms(text: &[u8]) -> Option<i64> {
+    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', _, _, ref rest @ .., b'Z'] = *text
+    else {
+        return None;
+    };
+    let ms = match *rest {
+        [] => 0,
+        [b'.', _, _, last] => two_digits(rest, 1)? * 10 + two_digits(&[b'0', last], 0)?,
+        _ => return None,
+    };
+    let year = two_digits(text, 0)? * 100 + two_digits(text, 2)?;
+    let date = NaiveDate::from_ymd_opt(year as i32, two_digits(text, 5)?, two_digits(text, 8)?)?;
+    let time = date.and_hms_opt(two_digits(text, 11)?, two_digits(text, 14)?, two_digits(text, 17)?)?;
+    Some(time.and_utc().timestamp() * 1000 + i64::from(ms))
+}
+
+#[inline(always)]
+fn two_digits(text: &[u8], at: usize) -> Option<u32> {
+    let tens = text[at].wrapping_sub(b'0');
+    let ones = text[at + 1].wrapping_sub(b'0');
+    if tens < 10 && ones < 10 { Some(u32::from(tens * 10 + ones)) } else { None }
 }
 
 /// A moment as it was written.
@@ -188,6 +214,20 @@ mod tests {
         }
         assert_eq!(Written::iso(b"2024-02-29 12:34").map(|time| time.ms(1)), Some(1_709_210_039_999));
         assert_eq!(Written::iso(b"1969-12-31 23:59:59.999999999").map(Written::nanoseconds), Some(-1));
+    }
+
+    #[test]
+    fn the_quick_way_agrees_with_the_general_one() {
+        for text in ["2024-02-29T23:59:59.789Z", "1969-12-31T10:00:50Z", "0000-10-30T00:00:00.001Z"] {
+            assert!(utc_ms(text.as_bytes()).is_some(), "{text}");
+            for (place, byte) in (0..text.len()).flat_map(|place| (0..=255).map(move |byte| (place, byte))) {
+                let mut changed = text.as_bytes().to_vec();
+                changed[place] = byte;
+                if let Some(ms) = utc_ms(&changed) {
+                    assert_eq!(Written::iso(&changed).map(|time| time.latest_ms(1)), Some(ms), "{changed:?}");
+                }
+            }
+        }
     }
 
     #[test]

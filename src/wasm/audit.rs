@@ -2,7 +2,7 @@
 
 use super::operation::{Operation, Output};
 use super::values::{from_js, from_json, to_js, to_json};
-use crate::audit::listing::{ListedObject, ParquetColumns, Reader};
+use crate::audit::listing::{ListedObject, Reader};
 use crate::audit::{self, Audit, Catalog, Settings};
 use crate::base::io::Properties;
 use crate::base::time::Written;
@@ -154,9 +154,10 @@ pub fn which_in_log(log: &str, catalog: Option<Vec<u8>>, name: &str, options: Js
     to_js(&audit::which_in_log(log, catalog, &settings(options)?)?)
 }
 
-#[wasm_bindgen(js_name = parquetColumns)]
-pub fn parquet_columns(file: &str, names: Vec<String>, schema: Option<String>) -> Result<JsValue> {
-    to_js(&ParquetColumns::choose(&names, schema.as_deref()).map_err(|cause| cause.within(file))?)
+/// The start and the end of each part of a Parquet file that is to be fed next, as JSON.
+pub(super) fn parquet_parts(listing: Option<&mut Reader>, size: f64) -> String {
+    let parts = listing.map(|listing| listing.parquet_parts(size as u64)).unwrap_or_default();
+    to_json(&parts)
 }
 
 /// An audit, and the listing that it is reading.
@@ -186,6 +187,11 @@ impl Auditor {
 
     pub fn feed(&mut self, chunk: &[u8]) -> Result<()> {
         self.listing.as_mut().map_or(Ok(()), |listing| self.audit.feed(listing, chunk))
+    }
+
+    #[wasm_bindgen(js_name = parquetParts)]
+    pub fn parquet_parts(&mut self, size: f64) -> String {
+        parquet_parts(self.listing.as_mut(), size)
     }
 
     #[wasm_bindgen(js_name = cutShort)]

@@ -1,6 +1,6 @@
 //! Exports for what reads tables' own metadata.
 
-use super::audit::{listed, settings, storage_options, target};
+use super::audit::{listed, parquet_parts, settings, storage_options, target};
 use super::lakekeeper::Documents;
 use super::operation::{Operation, Output};
 use super::values::{from_js, to_js, to_json};
@@ -133,6 +133,11 @@ impl OrphanSearch {
         self.search()?.feed(&mut listing, chunk)?;
         self.listing = Some(listing);
         Ok(())
+    }
+
+    #[wasm_bindgen(js_name = parquetParts)]
+    pub fn parquet_parts(&mut self, size: f64) -> String {
+        parquet_parts(self.listing.as_mut(), size)
     }
 
     #[wasm_bindgen(js_name = cutShort)]

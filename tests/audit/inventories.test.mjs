@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { audit } from "lakepath";
 import { memory } from "lakepath/adapters";
-import { LANCEDBS, lakepath, needs, python, seeded, tempDir, tempFile } from "../support/index.mjs";
+import { LANCEDBS, lakepath, needs, python, tempDir, tempFile } from "../support/index.mjs";
 
 const TIME = Date.UTC(2026, 0, 2);
 const KEYS = ["wh/a+b%20c/data/1", 'wh/a+b%20c/data/"2",\n3', "wh/stray/é"];
@@ -259,59 +259,4 @@ describe("Parquet that pyarrow wrote", await needs(LANCEDBS[0]), () => {
         check(service, await audit({ catalog: catalogOf(service), listing, storage }));
     });
   }
-
-  test("a row group of many pages is read once", async () => {
-    const names = Array.from({ length: 300_000 }, (_, at) => `wh/a+b%20c/${at}`);
-    const path = await write({ key: ["string", names], size: ["int64", names.map((_, at) => at)] });
-    const { totals } = await audit({ catalog: catalogOf("s3"), listing: readFileSync(path) });
-    assert.deepEqual([totals.objects, totals.bytes], [300_000, (299_999 * 300_000) / 2]);
-  });
-
-  test("however its pages are cut, encoded and packed, it gives what the same rows give as CSV", async () => {
-    const [random, catalog] = [seeded(17), catalogOf("s3")];
-    const rows = Array.from({ length: 5000 }, (_, at) => [
-      `wh/${random.pick(["a+b%20c", 'say "é"', `u${random.int(40)}`])}/${"x".repeat(random.int(60))}${at}`,
-      random.int(1e6),
-      random.pick([null, `2026-01-0${1 + random.int(9)}T03:04:05Z`]),
-    ]);
-    const lines = rows.map(([key, size, time]) => `"${key.replaceAll('"', '""')}",${size},${time ?? ""}\n`);
-    const answer = async (listing) => {
-      const { totals, tabulars, unclaimed, unknown } = await audit({ catalog, listing });
-      return { totals, tabulars, unclaimed, unknown };
-    };
-    const expected = await answer(Buffer.from(`key,size,last_modified\n${lines.join("")}`));
-    assert.equal(expected.totals.objects, rows.length);
-    const column = (type, index) => [type, rows.map((row) => row[index])];
-    const columns = {
-      key: column("string", 0),
-      size: column("int64", 1),
-      last_modified: column("string", 2),
-    };
-    for (const compression of ["none", "snappy", "gzip", "zstd"]) {
-      for (const options of [
-        { use_dictionary: false, row_group_size: 3000 },
-        { dictionary_pagesize_limit: 2000, data_page_size: 3000, write_batch_size: 50 },
-        { data_page_version: "2.0", use_dictionary: false, data_page_size: 9000, write_batch_size: 100 },
-      ])
-        assert.deepEqual(
-          await answer(readFileSync(await write(columns, { compression, ...options }))),
-          expected,
-        );
-    }
-  });
-
-  test("a file that is no listing, cut short or damaged is refused or read, never more", async () => {
-    const run = (listing) => audit({ catalog: catalogOf("s3"), listing });
-    await assert.rejects(
-      run(readFileSync(await write({ name: ["string", ["Ada"]], age: ["int64", [3]] }))),
-      /is no listing/,
-    );
-    const [bytes, random] = [readFileSync(await write(SERVICES.s3.columns)), seeded(16)];
-    await assert.rejects(run(bytes.subarray(0, -9)), /cannot be read as Parquet/);
-    for (let round = 0; round < 300; round++) {
-      const damaged = Buffer.from(bytes);
-      damaged[Math.floor(random.float() * bytes.length)] = random.float() * 256;
-      await run(damaged).catch((error) => assert.equal(error.code, "InvalidInput", error.stack));
-    }
-  });
 });

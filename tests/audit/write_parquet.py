@@ -6,9 +6,17 @@ import sys
 import pyarrow
 import pyarrow.parquet
 
+
+def column(kind, values):
+    if kind == "nested":
+        return pyarrow.array(values)
+    if kind.startswith("decimal"):
+        return pyarrow.array(map(str, values)).cast(pyarrow.decimal128(int(kind.removeprefix("decimal")), 2))
+    return pyarrow.array(values, pyarrow.type_for_alias(kind))
+
+
 for file in json.load(sys.stdin):
-    columns = {
-        name: pyarrow.array(values, pyarrow.type_for_alias(kind))
-        for name, (kind, values) in file["columns"].items()
-    }
-    pyarrow.parquet.write_table(pyarrow.table(columns), file["path"], **file["options"])
+    table = pyarrow.table({name: column(*spec) for name, spec in file["columns"].items()})
+    if file.get("required"):
+        table = table.cast(pyarrow.schema(field.with_nullable(False) for field in table.schema))
+    pyarrow.parquet.write_table(table, file["path"], **file["options"])

@@ -3,17 +3,39 @@
 use super::headings::{Column, guessed, known, named};
 use super::inventory::{Service, Shape};
 use super::notes::{Output, Remark};
-use super::size::{parse_formatted_size, parse_size};
+use super::size::{MAX_SIZE, parse_formatted_size, parse_size};
 use super::{ListedObject, Origin};
+use crate::audit::scan;
 use crate::base::csv::{self, Splitter};
 use crate::{Result, error};
 
 /// A row's cells, by [`Column`].
-type Cells<'a> = [Option<&'a [u8]>; Column::Other as usize + 1];
+pub(super) type Cells<'a> = [Option<&'a [u8]>; Column::Other as usize + 1];
 
-const MS_OF_1973: u64 = 100_000_000_000;
+/// From 1973 to 2286. A count outside these years is in some other unit than milliseconds.
+const LIKELY_MS: std::ops::Range<i64> = 100_000_000_000..10_000_000_000_000;
 /// How far a quoted cell may run on over line ends: a key's limit, and room for the other cells.
 const MAX_RECORD_BYTES: usize = 32 << 10;
+
+/// The cells of a row that came as numbers, and so need no parsing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Numbers {
+    size: Option<u64>,
+    modified: Option<i64>,
+}
+
+impl Numbers {
+    /// False if `number` is not what the column usually holds.
+    #[inline(always)]
+    pub(super) fn take(&mut self, column: Column, number: i64) -> bool {
+        match column {
+            Column::Size if matches!(number, 0..=MAX_SIZE) => self.size = Some(number as u64),
+            Column::Modified if LIKELY_MS.contains(&number) => self.modified = Some(number),
+            _ => return false,
+        }
+        true
+    }
+}
 
 pub(super) struct Columns {
     /// Up to the last one that is needed.
@@ -23,6 +45,7 @@ pub(super) struct Columns {
     /// Only S3's inventories in CSV have URL-encoded keys.
     is_encoded: bool,
     shape: Shape,
+    is_parquet: bool,
     /// Until the header has passed, lines are titles.
     header: Option<Vec<u8>>,
     in_titles: bool,
@@ -37,6 +60,7 @@ impl Columns {
             splitter: Splitter::new(separator),
             is_encoded,
             shape: Shape { service: is_encoded.then_some(Service::S3), ..Shape::default() },
+            is_parquet: false,
             header: None,
             in_titles: false,
         }
@@ -50,11 +74,15 @@ impl Columns {
         Ok(Self::new(columns, b',', true))
     }
 
+    pub(super) fn of_parquet(shape: Shape) -> Self {
+        Self { shape, is_parquet: true, ..Self::new(Vec::new(), b',', false) }
+    }
+
     /// A header, where `head` has one, is surer than the manifest's list.
     pub(super) fn of_shape(shape: Shape, head: &[u8]) -> Result<Self> {
         let text = String::from_utf8_lossy(head);
         let separator = shape.separator.unwrap_or(b',');
-        let first = text.lines().next().filter(|_| !shape.is_parquet);
+        let first = text.lines().next();
         let mut splitter = Splitter::new(separator);
         let headed = first.and_then(|line| {
             splitter.split(line.as_bytes())?;
@@ -77,7 +105,7 @@ impl Columns {
     }
 
     pub(super) fn format_name(&self) -> &'static str {
-        self.shape.service.map_or(if self.shape.is_parquet { "parquet" } else { "csv" }, Service::format_name)
+        self.shape.service.map_or(if self.is_parquet { "parquet" } else { "csv" }, Service::format_name)
     }
 
     pub(super) fn detect(text: &str, lines: &[&str]) -> Option<Self> {
@@ -160,21 +188,61 @@ impl Columns {
         read
     }
 
-    /// Reads a row as inventories write it, every cell in quotes and none with a quote inside, without copying it.
-    /// False for any other line.
-    pub(super) fn read_quoted(&self, line: &[u8], out: &mut Output) -> bool {
-        let split = || {
-            let mut cells = Cells::default();
-            let mut rest = line.strip_suffix(b"\r").unwrap_or(line);
-            for &column in &self.columns {
-                let inside = rest.strip_prefix(b"\"")?;
-                let (cell, after) = inside.split_at(memchr::memchr(b'"', inside)?);
-                cells[column as usize] = Some(cell);
-                rest = if after.len() == 1 { &[] } else { after[1..].strip_prefix(&[self.separator])? };
+    /// Reads rows for as long as they are as inventories write them, and gives the text from the first that is not.
+    #[inline(never)]
+    pub(super) fn read_quoted<'a>(&self, mut text: &'a [u8], line_end: u8, out: &mut Output) -> &'a [u8] {
+        if self.in_titles || self.separator == line_end {
+            return text;
+        }
+        // Every row fills the same ones.
+        let mut cells = Cells::default();
+        while let Some(end) = self.split_quoted(text, line_end, &mut cells)
+            && self.take_row(&cells, Numbers::default(), out).is_ok()
+        {
+            out.progress.line += 1;
+            text = &text[end + 1..];
+        }
+        text
+    }
+
+    /// Where the first line ends, if it has every needed cell in quotes and none with a quote inside.
+    #[inline(always)]
+    fn split_quoted<'a>(&self, text: &'a [u8], line_end: u8, cells: &mut Cells<'a>) -> Option<usize> {
+        let mut at = 0;
+        for &column in &self.columns {
+            if at > 0 {
+                if *text.get(at)? != self.separator {
+                    return None;
+                }
+                at += 1;
             }
-            (rest.is_empty() || memchr::memchr_iter(b'"', rest).count().is_multiple_of(2)).then_some(cells)
-        };
-        !self.in_titles && split().is_some_and(|cells| self.take_row(&cells, out).is_ok())
+            if *text.get(at)? != b'"' {
+                return None;
+            }
+            let end = scan::find_either(text, at + 1, b'"', line_end)?;
+            if text[end] == line_end {
+                return None;
+            }
+            cells[column as usize] = Some(&text[at + 1..end]);
+            at = end + 1;
+        }
+        match text[at..] {
+            [next, ..] if next == line_end => Some(at),
+            [b'\r', b'\n', ..] => Some(at + 1),
+            [next, ..] if next == self.separator => end_outside_quotes(text, at, line_end),
+            _ => None,
+        }
+    }
+
+    /// Reads a row of Parquet. One that is all nulls is a blank line.
+    pub(super) fn read_decoded(&self, cells: &Cells, numbers: Numbers, out: &mut Output) {
+        if let Err(cause) = self.take_row(cells, numbers, out)
+            && (numbers.size.is_some()
+                || numbers.modified.is_some()
+                || cells.iter().flatten().any(|cell| !cell.is_empty()))
+        {
+            out.unreadable(cause, cells[Column::Key as usize].unwrap_or_default());
+        }
     }
 
     fn read_row(&mut self, line: &[u8], out: &mut Output) -> std::result::Result<(), &'static str> {
@@ -184,19 +252,21 @@ impl Columns {
         for &column in &self.columns {
             cells[column as usize] = Some(found.next().ok_or("the row has too few columns")?);
         }
-        self.take_row(&cells, out)
+        self.take_row(&cells, Numbers::default(), out)
     }
 
     #[inline(always)]
-    fn take_row(&self, cells: &Cells, out: &mut Output) -> std::result::Result<(), &'static str> {
+    fn take_row(
+        &self,
+        cells: &Cells,
+        numbers: Numbers,
+        out: &mut Output,
+    ) -> std::result::Result<(), &'static str> {
         let text = |column: Column| cells[column as usize].unwrap_or_default();
-        let says = |column: Column, word: &[u8]| {
-            cells[column as usize].is_some_and(|cell| cell.eq_ignore_ascii_case(word))
-        };
         let size = text(Column::Size);
         let time = text(Column::Modified);
-        let is_old = says(Column::IsLatest, b"false");
-        let is_marker = says(Column::IsDeleteMarker, b"true");
+        let is_old = says(text(Column::IsLatest), b"false");
+        let is_marker = says(text(Column::IsDeleteMarker), b"true");
         let mut entry = ListedObject {
             origin: cells[Column::Bucket as usize].map_or(Origin::Unstated, Origin::Bucket),
             key: text(Column::Key),
@@ -214,34 +284,39 @@ impl Columns {
         if self.header.is_some() && time.is_empty() && entry.key.eq_ignore_ascii_case(b"total") {
             return Err("this looks like a sum, not an object");
         }
-        entry.size = match parse_size(size) {
-            Some(size) => size,
-            None => unusual_size(size, out)?,
+        entry.size = match (numbers.size, parse_size(size)) {
+            (Some(size), _) | (_, Some(size)) => size,
+            _ => unusual_size(size, out)?,
         };
         out.progress.rows += 1;
-        if says(Column::IsFolder, b"true") {
+        if says(text(Column::IsFolder), b"true") {
             return Ok(());
         }
         // Azure leaves the flag blank for an earlier version.
         let has_version = cells[Column::IsLatest as usize].is_some() && !text(Column::Version).is_empty();
-        let is_old = is_old || has_version && !says(Column::IsLatest, b"true");
+        let is_old = is_old || has_version && !says(text(Column::IsLatest), b"true");
         out.sink.notes.old_versions += u64::from(is_old || !text(Column::Superseded).is_empty());
-        if self.is_encoded {
-            entry.modified = out.time(time);
-            out.entry(&entry);
+        entry.modified = if numbers.modified.is_some() { numbers.modified } else { self.time(time, out) };
+        if !self.is_encoded && matches!(self.shape.service, Some(Service::Azure)) {
+            self.take_blob(entry, out);
         } else {
-            self.take_unencoded(entry, time, out);
+            out.entry(&entry);
         }
         Ok(())
     }
 
-    fn take_unencoded(&self, mut entry: ListedObject, time: &[u8], out: &mut Output) {
-        // A count outside these years is in some other unit than milliseconds.
-        let ms = parse_size(time).filter(|ms| (MS_OF_1973..MS_OF_1973 * 100).contains(ms));
-        let ms = ms.filter(|_| self.shape.is_parquet || self.shape.service.is_some());
-        entry.modified = ms.map(|ms| ms as i64).or_else(|| out.time(time));
-        let slash = memchr::memchr(b'/', entry.key).filter(|_| self.shape.service == Some(Service::Azure));
-        let Some(slash) = slash else { return out.entry(&entry) };
+    #[inline(always)]
+    fn time(&self, text: &[u8], out: &mut Output) -> Option<i64> {
+        let may_be_ms = !self.is_encoded && (self.is_parquet || self.shape.service.is_some());
+        if may_be_ms && let Some(ms) = parse_size(text).filter(|&ms| LIKELY_MS.contains(&(ms as i64))) {
+            return Some(ms as i64);
+        }
+        out.time(text)
+    }
+
+    /// Azure's names start with their container.
+    fn take_blob(&self, entry: ListedObject, out: &mut Output) {
+        let Some(slash) = memchr::memchr(b'/', entry.key) else { return out.entry(&entry) };
         let account = self.shape.endpoint.iter().flat_map(|endpoint| [endpoint.as_bytes(), b"/"]);
         let container = account.chain([&entry.key[..slash]]).collect::<Vec<_>>().concat();
         out.entry(&ListedObject {
@@ -249,6 +324,24 @@ impl Columns {
             key: &entry.key[slash + 1..],
             ..entry
         });
+    }
+}
+
+#[inline(always)]
+fn says(cell: &[u8], word: &[u8]) -> bool {
+    cell.len() == word.len() && cell.eq_ignore_ascii_case(word)
+}
+
+/// Where the line ends, if it has an even number of quotes from `at` on.
+fn end_outside_quotes(text: &[u8], mut at: usize, line_end: u8) -> Option<usize> {
+    let mut is_outside = true;
+    loop {
+        at = scan::find_either(text, at, b'"', line_end)?;
+        if text[at] == line_end {
+            return is_outside.then_some(at);
+        }
+        is_outside = !is_outside;
+        at += 1;
     }
 }
 

@@ -4,6 +4,7 @@ use super::columns::Columns;
 use super::inventory::Service;
 use super::json::Json;
 use super::lines::{Layout, Lines, dated, has_columns, sized};
+use super::parquet::Parquet;
 use super::s5cmd::{self, S5cmd};
 use crate::base::text::is_compressed;
 use crate::{Result, error};
@@ -14,6 +15,7 @@ pub(super) enum Format {
     Lines(Lines),
     Json(Json),
     Manifest(Service),
+    Parquet(Box<Parquet>),
 }
 
 impl Format {
@@ -21,6 +23,7 @@ impl Format {
         match self {
             Self::Lines(lines) => lines.layout.name(),
             Self::Json(_) => "json",
+            Self::Parquet(_) => "parquet",
             Self::Manifest(service) => service.format_name(),
         }
     }
@@ -30,7 +33,7 @@ pub(super) fn refuse_packed(head: &[u8]) -> Result<()> {
     let cause = match head {
         [b'O', b'R', b'C', ..32, ..] => "ORC cannot be read; have the inventory made as Parquet or CSV",
         [b'P', b'A', b'R', b'1', 0x15, ..] => {
-            "this is Parquet, whose rows the caller must decode; see ParquetColumns"
+            "this is Parquet, which is read from its end and not as a stream"
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16, which the caller must decode",
         _ if is_compressed(head) => "this is an archive or a workbook; unpack it, or save it as CSV",

@@ -1,11 +1,9 @@
 //! Which of a listing's columns is which.
 
-use super::inventory::{Service, Shape};
+use super::inventory::Service;
 use super::size::parse_formatted_size;
 use crate::base::csv;
 use crate::base::time::Written;
-use crate::{Result, error};
-use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Column {
@@ -62,33 +60,6 @@ pub(super) fn named(cells: &[String], service: Option<Service>) -> Vec<Column> {
 
 pub(super) fn known(columns: &[Column]) -> usize {
     columns.iter().filter(|&&column| column != Column::Other).count()
-}
-
-/// How a Parquet file is read: the rows of these `columns`, as CSV, are a listing of this `schema`.
-#[derive(Serialize)]
-pub(crate) struct ParquetColumns {
-    pub columns: Vec<String>,
-    pub schema: String,
-}
-
-impl ParquetColumns {
-    /// `schema` is that of the file's manifest, if it came with one.
-    pub(crate) fn choose(names: &[String], schema: Option<&str>) -> Result<Self> {
-        let given = schema.map(Shape::of_schema).transpose()?.flatten();
-        let roles = named(names, given.as_ref().and_then(|shape| shape.service));
-        if !roles.contains(&Column::Key) || given.is_none() && known(&roles) < 2 {
-            return Err(error!(
-                InvalidInput,
-                "the Parquet file is no listing: it needs a column key or name, and a size, time or bucket"
-            ));
-        }
-        let needed = names.iter().zip(roles).filter(|(_, role)| *role != Column::Other);
-        let (columns, given): (Vec<_>, _) =
-            (needed.map(|(name, _)| name.clone()).collect(), given.unwrap_or_default());
-        let service = given.service.or(Service::of_headings(names));
-        let shape = Shape { service, columns: columns.clone(), separator: None, is_parquet: true, ..given };
-        Ok(Self { columns, schema: shape.to_schema() })
-    }
 }
 
 /// The columns of a row that came without a header or a manifest.

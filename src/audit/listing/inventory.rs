@@ -48,8 +48,6 @@ pub(super) struct Shape {
     pub separator: Option<u8>,
     /// The address of Azure's storage account.
     pub endpoint: Option<String>,
-    /// Whether the text is made of a Parquet file's rows, and so has no header.
-    pub is_parquet: bool,
     pub stated: Option<Stated>,
 }
 

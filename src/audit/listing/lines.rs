@@ -50,11 +50,11 @@ impl Lines {
     /// Reads the whole lines of `text`, and says how many bytes they took.
     pub(super) fn read(&mut self, text: &[u8], is_last: bool, out: &mut Output) -> usize {
         let mut rest = text;
-        while let Some(mut end) = memchr::memchr(self.line_end, rest) {
-            if matches!(&self.layout, Layout::Columns(columns) if columns.read_quoted(&rest[..end], out)) {
-                (out.progress.line, rest) = (out.progress.line + 1, &rest[end + 1..]);
-                continue;
+        loop {
+            if let Layout::Columns(columns) = &self.layout {
+                rest = columns.read_quoted(rest, self.line_end, out);
             }
+            let Some(mut end) = memchr::memchr(self.line_end, rest) else { break };
             let mut lines = 1;
             if let Layout::Columns(columns) = &mut self.layout
                 && columns.ends_in_quotes(&rest[..end])

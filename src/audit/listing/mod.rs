@@ -11,12 +11,12 @@ mod json;
 mod lines;
 mod manifest;
 mod notes;
+mod parquet;
 mod s5cmd;
 mod size;
 mod words;
 
 pub(super) use counts::{RowCount, Stated};
-pub(crate) use headings::ParquetColumns;
 pub(crate) use manifest::{Manifest, Part, part_of_inventory};
 pub(crate) use notes::{Notes, UnreadableLine};
 
@@ -27,6 +27,8 @@ use detect::Format;
 use inventory::Shape;
 use lines::Lines;
 use notes::Output;
+use parquet::Parquet;
+use std::ops::Range;
 
 /// How much is gathered before the format is decided.
 const HEAD_BYTES: usize = 64 << 10;
@@ -97,7 +99,20 @@ impl Reader {
         self.is_cut_short = true;
     }
 
+    /// Reads the listing as a Parquet file of `size` bytes. Gives the parts to feed next, each whole and in this
+    /// order, until there are none.
+    pub fn parquet_parts(&mut self, size: u64) -> Vec<Range<u64>> {
+        let start = || Format::Parquet(Box::new(Parquet::new(size, self.shape.take())));
+        match self.format.get_or_insert_with(start) {
+            Format::Parquet(file) => file.wanted(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn feed(&mut self, chunk: &[u8], sink: &mut Sink) -> Result<()> {
+        if let Some(Format::Parquet(file)) = &mut self.format {
+            return file.feed(chunk, &mut Output { progress: &mut self.progress, sink });
+        }
         // The first line completes what is pending, so that the rest can be read where it lies.
         let (first, rest) = chunk.split_at(memchr::memchr(b'\n', chunk).map_or(0, |end| end + 1));
         let mut pieces = first.chunks(MAX_LINE_BYTES).chain(rest.chunks(MAX_LINE_BYTES));
@@ -144,7 +159,7 @@ impl Reader {
         let (used, limit) = match &mut self.format {
             Some(Format::Lines(lines)) => (lines.read(text, is_last, out), MAX_LINE_BYTES),
             Some(Format::Json(json)) => (json.read(text, is_last, out), MAX_LINE_BYTES),
-            Some(Format::Manifest(_)) | None => (0, MAX_MANIFEST_BYTES),
+            Some(Format::Manifest(_) | Format::Parquet(_)) | None => (0, MAX_MANIFEST_BYTES),
         };
         match is_in_place {
             true => self.pending.extend_from_slice(&piece[used..]),

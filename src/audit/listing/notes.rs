@@ -3,7 +3,7 @@
 use super::{ListedObject, RowCount, Sink, Stated};
 use crate::audit::Tally;
 use crate::base::input::mask_secrets;
-use crate::base::time::Written;
+use crate::base::time::{self, Written};
 use crate::{Result, error};
 use serde::{Deserialize, Serialize};
 
@@ -133,16 +133,21 @@ impl Output<'_, '_> {
     /// A blank time is no time. One that cannot be read does not cost the object its place in the totals.
     #[inline(always)]
     pub(super) fn time(&mut self, text: &[u8]) -> Option<i64> {
+        if text.is_empty() {
+            return None;
+        }
+        Some(if let Some(ms) = time::utc_ms(text) { ms } else { self.unusual_time(text) })
+    }
+
+    fn unusual_time(&mut self, text: &[u8]) -> i64 {
         let Some(written) = Written::any(text) else {
-            return (!text.is_empty()).then(|| {
-                self.remark(Remark::UnreadableTime);
-                Tally::UNREADABLE_TIME
-            });
+            self.remark(Remark::UnreadableTime);
+            return Tally::UNREADABLE_TIME;
         };
         if !written.has_zone {
             self.remark(Remark::LocalTimes);
         }
-        Some(written.latest_ms(self.progress.utc_offset_ms))
+        written.latest_ms(self.progress.utc_offset_ms)
     }
 
     pub(super) fn unreadable(&mut self, cause: &'static str, text: &[u8]) {

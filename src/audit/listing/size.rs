@@ -1,10 +1,23 @@
 //! Sizes in bytes, as tools and spreadsheets write them.
 
-/// Plain digits. Fifteen of them reach far past any object and stay exact in JavaScript.
+/// Fifteen digits reach far past any object, and stay exact in JavaScript.
+pub(super) const MAX_SIZE: i64 = 999_999_999_999_999;
+
+/// Plain digits, up to [`MAX_SIZE`].
 #[inline(always)]
 pub(super) fn parse_size(digits: &[u8]) -> Option<u64> {
-    let add = |size: u64, &digit: &u8| digit.is_ascii_digit().then(|| size * 10 + u64::from(digit - b'0'));
-    matches!(digits.len(), 1..=15).then(|| digits.iter().try_fold(0, add))?
+    if !matches!(digits.len(), 1..=15) {
+        return None;
+    }
+    let mut size = 0;
+    for &digit in digits {
+        let value = digit.wrapping_sub(b'0');
+        if value > 9 {
+            return None;
+        }
+        size = size * 10 + u64::from(value);
+    }
+    Some(size)
 }
 
 /// Also `1536.0`, `1,536`, `1.536`, `1 536` and `1.536E+03`. A size is whole, so three digits after
