@@ -130,6 +130,7 @@ const SEEDS = {
   lance_version: () => matching(lanceFiles(), /\.manifest$/),
   listing: () => [
     ...filesOf("tests/data/listings"),
+    ...filesOf("tests/data/parquet"),
     ...docBlocks(),
     crawlKeys().slice(0, 10).join("\n"),
     joined(

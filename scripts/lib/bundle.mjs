@@ -97,6 +97,5 @@ export async function bundle({ whole, layout }, dev) {
   }
   copyModule("lakepath", whole, dev);
   copyModule("lakepath-layout", layout, dev);
-  for (const name of ["fflate", "fzstd", "hyparquet"])
-    copyFileSync(join(ROOT, "node_modules", name, "LICENSE"), join(DIST, `${name}.LICENSE`));
+  copyFileSync(join(ROOT, "node_modules/fflate/LICENSE"), join(DIST, "fflate.LICENSE"));
 }

@@ -14,7 +14,6 @@ const BOTH = [PROBE_RESULT, LAYOUT_RESULT];
 const MARKS = {
   azure: "x-ms-blob-type",
   gcs: "ifGenerationMatch",
-  parquet: "parquet file invalid",
   aws: "AWS_CONTAINER_CREDENTIALS_FULL_URI",
 };
 
@@ -61,7 +60,7 @@ test("an esbuild bundle for Node runs alone, as CommonJS and as a module", async
   }
 });
 
-test("a Worker's bundle holds Parquet only if it audits, and never AWS's credential chain", async () => {
+test("a Worker's bundle holds only the adapters that it can reach, and never AWS's credential chain", async () => {
   const cwd = await project([], {});
   const extrasOf = async (contents, options) => {
     const { outputFiles } = await build({
@@ -78,7 +77,7 @@ test("a Worker's bundle holds Parquet only if it audits, and never AWS's credent
   const catalog = 'export { connect } from "lakepath"; export { createHandler } from "lakepath/edge";';
   assert.deepEqual(await extrasOf('export { r2, s3 } from "lakepath/adapters";'), []);
   assert.deepEqual(await extrasOf(catalog), ["azure", "gcs"]);
-  assert.deepEqual(await extrasOf('export { audit } from "lakepath";'), ["azure", "gcs", "parquet"]);
+  assert.deepEqual(await extrasOf('export { audit } from "lakepath";'), ["azure", "gcs"]);
   assert.ok((await extrasOf(catalog, { platform: "node", conditions: ["module"] })).includes("aws"));
 });
 
