@@ -212,7 +212,7 @@ pub(super) mod codec {
             VARIABLE_PACKED_STRUCT = 13,
         }
         flat { BITS = 1, COMPRESSION = 2 }
-        variable { OFFSETS = 1, COMPRESSION = 2 }
+        variable { OFFSETS = 1 }
         out_of_line { UNPACKED_BITS = 1, VALUES = 3 }
         inline { UNPACKED_BITS = 1 }
         fsst { SYMBOLS = 1, VALUES = 2 }

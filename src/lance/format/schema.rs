@@ -222,7 +222,7 @@ impl Schema {
         schema
     }
 
-    pub(crate) fn from_message(owner: Message) -> Result<Self> {
+    pub(super) fn from_message(owner: Message) -> Result<Self> {
         let mut fields = Vec::new();
         for field in owner.messages(schema::FIELDS)? {
             fields.push(Field::decode(field)?);
@@ -231,7 +231,7 @@ impl Schema {
     }
 
     /// Adds the fields and the metadata to `owner` under the given numbers.
-    pub(crate) fn encode_into(&self, owner: Builder, fields: u64, metadata: u64) -> Builder {
+    pub(super) fn encode_into(&self, owner: Builder, fields: u64, metadata: u64) -> Builder {
         let owner = self.fields.iter().fold(owner, |owner, field| owner.child(fields, field.encode()));
         encode_metadata(owner, metadata, &self.metadata)
     }

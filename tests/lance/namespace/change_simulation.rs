@@ -180,8 +180,8 @@ fn simulate(route: Route, rival: &[Call], seed: u64, fault: Option<(usize, Fault
         assert!(may_fail || actor.results.iter().all(Result::is_ok), "{name}");
     }
     let end = bucket.memory().run(async |io| {
-        let db = route.connect(&io).await?;
-        integer_rows(&db, &io, &mut db.open_table(&io, &route.id(), Default::default()).await?).await
+        let db = route.connect(io).await?;
+        integer_rows(&db, io, &mut db.open_table(io, &route.id(), Default::default()).await?).await
     });
     let mut end: Rows = match end {
         Ok(rows) => Some(rows.into_iter().map(|row| row.try_into().unwrap()).collect()),

@@ -240,10 +240,13 @@ fn side_by_side(blocks: &[Block]) -> usize {
     blocks.iter().take(MAX_BLOCKS).take_while(fits).count().max(1)
 }
 
+/// A fragment's position, and some of its rows.
+type FragmentRows = (usize, Vec<Range<u64>>);
+
 /// The rows of each fragment that has some of these hits, and where each hit then is among all of them.
-fn in_stored_order(hits: &[Hit]) -> (Vec<(usize, Vec<Range<u64>>)>, Vec<u32>) {
+fn in_stored_order(hits: &[Hit]) -> (Vec<FragmentRows>, Vec<u32>) {
     let place = |position: usize| (hits[position].fragment, hits[position].row);
-    let mut by_fragment: Vec<(usize, Vec<Range<u64>>)> = Vec::new();
+    let mut by_fragment: Vec<FragmentRows> = Vec::new();
     let mut positions = vec![0; hits.len()];
     for (stored, position) in sorted(hits.len(), &|a, b| place(a).cmp(&place(b))).into_iter().enumerate() {
         let (fragment, row) = place(position);

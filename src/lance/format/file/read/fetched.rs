@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 /// Ranges this close are fetched as one, since a request costs more than the bytes between them.
-const NEAR: u64 = 16 << 10;
+const NEAR: u64 = 64 << 10;
 /// A range this long is fetched alone, so that its buffer can become a column without a copy.
 const LONG: u64 = 1 << 20;
 /// Short ranges are joined up to this length.
