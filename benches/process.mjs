@@ -1,4 +1,4 @@
-// Times whole processes, each pinned to one core so that no helper thread hides work.
+// The CPU time of whole processes, each pinned to one core.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
@@ -14,6 +14,19 @@ const PRINT_PEAK = `import { existsSync, readFileSync } from "node:fs";
 process.on("exit", () => console.error(existsSync("/proc/self/status")
   ? readFileSync("/proc/self/status", "utf8").match(/VmHWM:\\s*(\\d+)/)[1] : process.resourceUsage().maxRSS));`;
 
+/** Runs its arguments, and writes the user and system time of the shell and then of them to descriptor 3. */
+const TIMED = ["sh", "-c", '"$@" && times >&3', "sh"];
+
+/** @param {string} times */
+function cpuSeconds(times) {
+  const parts = [...times.matchAll(/(\d+)m(\d+)[.,](\d+)s/g)].slice(2);
+  assert.equal(parts.length, 2, times);
+  return parts.reduce(
+    (sum, [, minutes, whole, rest]) => sum + Number(minutes) * 60 + Number(`${whole}.${rest}`),
+    0,
+  );
+}
+
 // Extra certificates are parsed at every start of Node, and few users have them.
 const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
 
@@ -23,14 +36,14 @@ const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
  * @param {number} runs
  */
 export function timeProcess(command, cwd, runs) {
-  const [program = "", ...args] = [...PIN, ...command];
+  const [program = "", ...args] = [...TIMED, ...PIN, ...command];
   const results = Array.from({ length: runs }, () => {
     const output = openSync(join(cwd, "output"), "w");
-    const start = performance.now();
-    const { status, stderr } = spawnSync(program, args, { cwd, env, stdio: ["ignore", output, "pipe"] });
-    const seconds = (performance.now() - start) / 1000;
+    const run = spawnSync(program, args, { cwd, env, stdio: ["ignore", output, "pipe", "pipe"] });
+    const { status, stderr } = run;
     closeSync(output);
     assert.equal(status, 0, String(stderr));
+    const seconds = cpuSeconds(String(run.output[3]));
     return { seconds, megabytes: (Number(String(stderr).trim().split("\n").at(-1)) * 1024) / 1e6 };
   });
   return {

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { audit } from "lakepath";
 import { memory } from "lakepath/adapters";
 import { DATA, LANCEDBS, needs, python, seeded, tempDir, tempFile } from "../support/index.mjs";
+import { holding, lake, verdicts } from "./orphans/lake.mjs";
 
 const catalog = "name,location\nt,s3://lake/wh/a+b%20c\n";
 
@@ -131,6 +132,24 @@ describe("Parquet that pyarrow wrote", await needs(LANCEDBS[0]), () => {
     const parts = lengths.slice(1);
     assert.equal(Math.max(...parts), 4 << 20);
     assert.ok(parts.reduce((sum, length) => sum + length) < 0.55 * bytes.length);
+  });
+
+  test("orphans reads it too", async () => {
+    const { table, put, storage, search } = lake();
+    table("t", holding("data/needed.parquet"));
+    for (const name of ["old", "new"]) put(`wh/t/data/${name}.parquet`, "data", name === "old" ? 10 : 0);
+    const { objects } = storage.list("");
+    const cells = (type, name) => [type, objects.map((object) => object[name])];
+    const [listing] = await write({
+      columns: {
+        key: cells("string", "key"),
+        size: cells("int64", "size"),
+        updated: cells("timestamp[ms]", "modified"),
+      },
+    });
+    const found = verdicts(await search({ listing }));
+    assert.equal(found["wh/t/data/old.parquet"], "orphan");
+    assert.deepEqual(found, verdicts(await search()));
   });
 
   test("what cannot be read is refused with the cause", async () => {
