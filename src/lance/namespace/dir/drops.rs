@@ -32,6 +32,8 @@ pub(super) struct Removal {
     pub is_resumed: bool,
     /// One of its data files, which tells it from a later table in the same folder.
     pub witness: Option<String>,
+    /// Whether the notes' folder is removed with this note, if it is the last. A disk reads the folder to tell.
+    pub prunes_notes: bool,
 }
 
 /// A drop whose row is gone and whose files may not be.
@@ -45,7 +47,7 @@ impl Removal {
     pub(super) fn new(id: Id, folder: String, is_listed: bool, force: bool, uuid: Uuid) -> Self {
         let note =
             if is_listed { root_note::for_listed_drop(&folder) } else { root_note::for_row_drop(uuid) };
-        Self { id, folder, note, is_listed, force, is_resumed: false, witness: None }
+        Self { id, folder, note, is_listed, force, is_resumed: false, witness: None, prunes_notes: true }
     }
 
     pub(super) fn note_for(&self, catalog_version: u64, transaction: Uuid) -> Vec<u8> {
@@ -98,6 +100,7 @@ impl DirectoryNamespace {
                 force,
                 is_resumed: true,
                 witness: None,
+                prunes_notes: true,
             };
             Ok(is_made.then_some(Unfinished { removal, since: file.modified }))
         };
@@ -134,7 +137,7 @@ impl DirectoryNamespace {
             self.free(io, removal).await?;
         }
         if removal.is_listed {
-            self.remove_root_note(io, &removal.folder).await?;
+            self.remove_root_note(io, removal).await?;
         }
         if is_reusable { removal::check_new_table(io, &table).await } else { Ok(()) }
     }
@@ -159,7 +162,7 @@ impl DirectoryNamespace {
             && !newest.files.is_empty()
             && table.head(io, witness).await?.is_none()
         {
-            self.remove_note(io, &removal.note).await?;
+            self.remove_note(io, removal).await?;
             return Err(error!(
                 TableNotFound,
                 "table {} was replaced meanwhile, and the new one is kept", removal.id
@@ -173,7 +176,7 @@ impl DirectoryNamespace {
         {
             clearing.unmark().await?;
             if removal.is_listed {
-                self.remove_note(io, &removal.note).await?;
+                self.remove_note(io, removal).await?;
             }
             return Err(self.has_clone(&removal.id, clone));
         }
@@ -199,7 +202,7 @@ impl DirectoryNamespace {
         }
         // A note that can make a later drop delete files must not outlive the folder's reservation.
         if !removal.is_listed {
-            self.remove_note(io, &removal.note).await?;
+            self.remove_note(io, removal).await?;
         }
         if is_ours {
             clearing.release().await?;
@@ -208,10 +211,10 @@ impl DirectoryNamespace {
     }
 
     /// The note stays for as long as it has a mark or a claim to hide.
-    async fn remove_root_note(&self, io: &Io, folder: &str) -> Result<()> {
-        match newest_versions(io, &self.store.folder(folder)).await?.is_dropping {
+    async fn remove_root_note(&self, io: &Io, removal: &Removal) -> Result<()> {
+        match newest_versions(io, &self.store.folder(&removal.folder)).await?.is_dropping {
             true => Ok(()),
-            false => self.remove_note(io, &root_note::for_listed_drop(folder)).await,
+            false => self.remove_note(io, removal).await,
         }
     }
 
@@ -246,12 +249,13 @@ impl DirectoryNamespace {
     pub(crate) async fn clear_remains(&self, io: &Io, folder: &str) -> Result<()> {
         let removal = Removal::new(Id::ROOT, folder.to_owned(), true, false, Uuid::nil());
         match self.free(io, &removal).await? {
-            true => self.remove_root_note(io, folder).await,
+            true => self.remove_root_note(io, &removal).await,
             false => Err(removal::still_claimed(folder)),
         }
     }
 
-    pub(super) async fn remove_note(&self, io: &Io, key: &str) -> Result<()> {
-        self.store.delete(io, &[key.to_owned(), root_note::FOLDER.into()]).await
+    async fn remove_note(&self, io: &Io, removal: &Removal) -> Result<()> {
+        let keys = [removal.note.clone(), root_note::FOLDER.into()];
+        self.store.delete(io, if removal.prunes_notes { &keys } else { &keys[..1] }).await
     }
 }

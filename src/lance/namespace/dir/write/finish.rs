@@ -9,6 +9,7 @@ use crate::lance::namespace::dir::path::listed_name;
 use crate::lance::namespace::dir::storage::mark;
 use crate::lance::namespace::id::Id;
 use crate::lance::side_files::marker::{DEREGISTERED, RESERVED};
+use crate::lance::side_files::root_note;
 use crate::{Code, Error, Result};
 use std::collections::BTreeSet;
 
@@ -80,6 +81,8 @@ impl DirectoryNamespace {
         }
         let mut failures = Vec::new();
         let mut removed = Vec::new();
+        let is_single = removals.len() == 1;
+        removals.iter_mut().for_each(|(_, removal)| removal.prunes_notes = is_single);
         // A clone's source can go only once the clone has, hence the rounds.
         while !removals.is_empty() {
             let remove = async |(_, removal): &(usize, Removal)| {
@@ -96,6 +99,9 @@ impl DirectoryNamespace {
                     None => removed.push(removal),
                 }
             }
+        }
+        if !is_single {
+            self.store.delete(io, &[root_note::FOLDER.into()]).await.ok();
         }
         removed.retain(|(_, removal)| !removal.force);
         if !removed.is_empty() {
