@@ -75,8 +75,8 @@ export function perform(
       const range = request.range ? { start: request.range[0], end: request.range[1] } : undefined;
       const adapter = store(request.store);
       const readDirectly = directReads.get(adapter.get);
-      if (!range || !readDirectly) return then(adapter.get(request.key, range), bytesReply);
-      const filled = readDirectly(request.key, range, space);
+      if (!readDirectly) return then(adapter.get(request.key, range), bytesReply);
+      const filled = readDirectly(request.key, range ?? { start: 0, end: Infinity }, space);
       return filled ? ["bytes", filled.length] : ["absent"];
     }
     case "head":

@@ -7,7 +7,7 @@ use crate::base::error::Kind;
 use crate::base::io::{Io, PARALLEL, Retry, Store, Task, join_all};
 use crate::lance::format::publish::{self, Created, Outcome};
 use crate::lance::format::{
-    self, Manifest, Naming, RowCounter, Version, VersionFile, newest_versions, removal,
+    self, Manifest, Naming, RowCounter, Series, Version, VersionFile, newest_versions, removal,
 };
 use crate::lance::namespace::Action;
 use crate::lance::namespace::id::Id;
@@ -144,14 +144,20 @@ impl<'a> History<'a> {
     ) -> Result<Vec<Value>> {
         let (io, store) = (self.io, &self.store);
         let (mut counter, mut summaries) = (RowCounter::new(io, store), Vec::new());
+        let mut series = Series::default();
         for files in self.files(count).await?.chunks(PARALLEL) {
-            for manifest in format::each_manifest(io, store, files, |_, manifest| manifest).await? {
+            let keys = files.iter().map(|file| file.object.key.as_str()).collect();
+            for (file, bytes) in files.iter().zip(Series::fetch(io, store, keys).await?) {
+                // It was pruned since the listing.
+                let Some(bytes) = bytes else { continue };
+                let manifest =
+                    series.decode(&bytes).map_err(|error| error.within(&store.full_key(&file.object.key)))?;
                 let rows = match manifest.has_true_counts() {
                     true => Some(manifest.rows()),
-                    false => unless(Code::InvalidTableState, counter.correct(&manifest).await)?
+                    false => unless(Code::InvalidTableState, counter.correct(manifest).await)?
                         .map(|counted| counted.rows()),
                 };
-                summaries.push(summarise(&manifest, rows));
+                summaries.push(summarise(manifest, rows));
             }
         }
         Ok(summaries)

@@ -80,6 +80,22 @@ impl<'a> Message<'a> {
         Ok(Self(bytes))
     }
 
+    /// Parts the entries of one repeated field from the other fields, which are then quick to look up.
+    pub(super) fn split(bytes: &'a [u8], number: u64) -> Result<(Vec<&'a [u8]>, Builder)> {
+        let mut cursor = Cursor(bytes);
+        let mut entries = Vec::new();
+        let mut others = Vec::new();
+        while !cursor.0.is_empty() {
+            let field = read_field(&mut cursor)?;
+            match field.value {
+                Value::Bytes(entry) if field.number == number => entries.push(entry),
+                _ => others.extend_from_slice(field.encoded),
+            }
+            check_count(entries.len())?;
+        }
+        Ok((entries, Builder(others)))
+    }
+
     pub(super) fn encoded(self) -> &'a [u8] {
         self.0
     }

@@ -11,7 +11,7 @@ use super::{Connection, Table, unless};
 use crate::base::io::{Io, Object, Properties, Store, each};
 use crate::base::order::gather;
 use crate::lance::format::cleaning::{self, NotesAndHolds};
-use crate::lance::format::{Manifest, VERSIONS, Version, VersionFile, count_superseded, read_manifest, tags};
+use crate::lance::format::{Manifest, Series, VERSIONS, VersionFile, count_superseded, tags};
 use crate::lance::namespace::dir::{DirectoryNamespace, Survey};
 use crate::lance::routing::Address;
 use crate::lance::side_files::clone_record;
@@ -99,12 +99,16 @@ impl Cleanup<'_> {
     /// Takes up the versions that are to go.
     async fn choose(&mut self, files: &[VersionFile]) -> Result<()> {
         let (io, store) = (self.io, &self.history.store);
+        let mut series = Series::default();
         for files in files.chunks(VERSIONS_AT_ONCE) {
-            let versions = each(files, async |file| Version::read(io, store, file.clone()).await).await?;
-            for Version { file, manifest } in versions.into_iter().flatten() {
-                let own = named_by(&manifest)?.into_iter().filter(|(_, is_own)| *is_own);
+            let keys = files.iter().map(|file| file.object.key.as_str()).collect();
+            for (file, bytes) in files.iter().zip(Series::fetch(io, store, keys).await?) {
+                let Some(bytes) = bytes else { continue };
+                let additions = series.decode_additions(&bytes);
+                let additions = additions.map_err(|error| error.within(&store.full_key(&file.object.key)))?;
+                let own = named_by(&additions)?.into_iter().filter(|(_, is_own)| *is_own);
                 self.unneeded.extend(own.map(|(key, _)| identity(&key).to_owned()));
-                self.versions.push(file);
+                self.versions.push(file.clone());
             }
         }
         Ok(())
@@ -163,6 +167,7 @@ impl Cleanup<'_> {
     /// Keeps what a table's versions name, with its branches' and its staged and detached ones.
     async fn keep_all_in(&mut self, table: &Store, except: &BTreeSet<String>) -> Result<()> {
         let io = self.io;
+        let mut series = Series::default();
         for _ in 0..MAX_LOOKS {
             let mut files = table.list_all(io, VERSIONS, false).await?.objects;
             files.extend(table.list_all(io, BRANCHES, false).await?.objects);
@@ -173,16 +178,15 @@ impl Cleanup<'_> {
             });
             let mut is_complete = true;
             for files in files.chunks(VERSIONS_AT_ONCE) {
-                let read = async |Object { key, .. }: &Object| match read_manifest(io, table, key).await {
-                    // A temporary file that is still being written.
-                    Err(error) if error.code() == Code::Corrupt && !key.ends_with(".manifest") => {
-                        Ok(Some(Vec::new()))
-                    }
-                    read => read?.map(|manifest| named_by(&manifest)).transpose(),
-                };
-                for (file, named) in files.iter().zip(each(files, read).await?) {
-                    match named {
-                        Some(named) => self.keep(table.full_key(&file.key), &named),
+                let keys = files.iter().map(|file| file.key.as_str()).collect();
+                for (Object { key, .. }, bytes) in files.iter().zip(Series::fetch(io, table, keys).await?) {
+                    match bytes.map(|bytes| series.decode_additions(&bytes)) {
+                        Some(Ok(additions)) => self.keep(table.full_key(key), &named_by(&additions)?),
+                        // A temporary file that is still being written.
+                        Some(Err(error)) if error.code() == Code::Corrupt && !key.ends_with(".manifest") => {
+                            self.keep(table.full_key(key), &[]);
+                        }
+                        Some(Err(error)) => return Err(error.within(&table.full_key(key))),
                         // Its successor may be newer than the listing.
                         None => is_complete = false,
                     }

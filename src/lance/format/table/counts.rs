@@ -24,17 +24,19 @@ pub(crate) struct RowCounter<'a> {
 impl Manifest {
     /// Whether [`Self::rows`] is right without a [`RowCounter`].
     pub(crate) fn has_true_counts(&self) -> bool {
-        !self.fragments.iter().any(|fragment| self.needs_count(fragment))
+        !self.is_legacy() || !self.fragments.iter().any(|fragment| self.needs_count(fragment))
+    }
+
+    fn is_legacy(&self) -> bool {
+        matches!(&self.storage_version[..], "" | "0.1") && self.writer_flags & features::OLD_V2_MARKER == 0
     }
 
     fn needs_count(&self, fragment: &Fragment) -> bool {
-        let is_legacy = matches!(&self.storage_version[..], "" | "0.1")
-            && self.writer_flags & features::OLD_V2_MARKER == 0;
         // An earlier lakepath restored such versions with their counts as they were.
         let is_doubtful = matches!(&self.writer[..], "" | "lakepath")
             || fragment.physical_rows == 0
             || fragment.deletion.as_ref().is_some_and(|file| file.rows == 0);
-        is_legacy && is_doubtful && !fragment.has_foreign_files()
+        self.is_legacy() && is_doubtful && !fragment.has_foreign_files()
     }
 }
 

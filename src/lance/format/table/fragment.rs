@@ -86,6 +86,18 @@ impl Fragment {
         })
     }
 
+    /// Compares a word at a time, where `==` in WebAssembly takes a byte at a time.
+    pub(super) fn is_encoded_as(&self, encoded: &[u8]) -> bool {
+        let (words, rest) = encoded.as_chunks::<8>();
+        let (own_words, own_rest) = self.encoded.as_chunks::<8>();
+        encoded.len() == self.encoded.len()
+            && words
+                .iter()
+                .zip(own_words)
+                .all(|(one, other)| u64::from_ne_bytes(*one) == u64::from_ne_bytes(*other))
+            && rest == own_rest
+    }
+
     pub(super) fn with_counts(&self, physical_rows: u64, deleted_rows: u64) -> Result<Self> {
         let old = Message::parse(&self.encoded)?;
         let mut new = old.without(&[fragment::DELETION_FILE, fragment::PHYSICAL_ROWS]);

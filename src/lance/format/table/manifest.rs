@@ -137,10 +137,16 @@ fn write_section(file: &mut Vec<u8>, section: &[u8]) -> Option<u64> {
 impl Manifest {
     /// Reads a version file, refusing one whose features would make the result wrong.
     pub fn decode(file: &[u8]) -> Result<Self> {
+        Self::decode_after(file, Self::default()).map(|(manifest, _)| manifest)
+    }
+
+    /// Takes over the fragments that `earlier` has too, and gives the positions of the others.
+    pub(super) fn decode_after(file: &[u8], earlier: Self) -> Result<(Self, Vec<usize>)> {
         use manifest::*;
         let footer = file.last_chunk::<16>().filter(|footer| footer.ends_with(b"LANC"));
         let footer = footer.ok_or_else(|| corrupt("it does not end like a Lance version file"))?;
-        let manifest = Message::parse(read_section(file, Some(uint(&footer[..8])))?)?;
+        let (fragments, others) = Message::split(read_section(file, Some(uint(&footer[..8])))?, FRAGMENTS)?;
+        let manifest = Message::parse(&others.0)?;
         features::check_readable(manifest.int(READER_FLAGS))?;
 
         let time = manifest.message(TIMESTAMP)?;
@@ -169,20 +175,42 @@ impl Manifest {
             transaction_file: manifest.text(TRANSACTION_FILE).unwrap_or_default().to_owned(),
             uninterpreted: manifest.without(INTERPRETED),
         };
-        let mut files = 0;
-        for fragment in manifest.messages(FRAGMENTS)? {
-            let fragment = Fragment::decode(fragment)?;
-            files += fragment.files.len();
-            check_count(files)?;
-            decoded.fragments.push(fragment);
-        }
         for base in manifest.messages(BASE_PATHS)? {
             decoded.base_paths.push(BasePath::decode(base)?);
         }
+        // Under other base paths, the same fragment names other files.
+        let known = if decoded.base_paths == earlier.base_paths { earlier.fragments } else { Vec::new() };
+        let new = decoded.decode_fragments(fragments, known)?;
         if decoded.version == 0 || decoded.schema.fields.is_empty() {
             return Err(corrupt("its manifest lacks a version number or a schema"));
         }
-        Ok(decoded)
+        Ok((decoded, new))
+    }
+
+    fn decode_fragments(&mut self, fragments: Vec<&[u8]>, mut known: Vec<Fragment>) -> Result<Vec<usize>> {
+        // Those before the first difference stay where they are.
+        let shared = known.iter().zip(&fragments).take_while(|(known, encoded)| known.is_encoded_as(encoded));
+        let shared = shared.count();
+        let later = known.split_off(shared);
+        self.fragments = known;
+        let mut known = later.into_iter();
+        let mut new = Vec::new();
+        let mut files = self.fragments.iter().map(|fragment| fragment.files.len()).sum();
+        for encoded in &fragments[shared..] {
+            if known.as_slice().first().is_some_and(|next| next.is_encoded_as(encoded)) {
+                self.fragments.extend(known.next());
+            } else {
+                let fragment = Fragment::decode(Message::parse(encoded)?)?;
+                while known.as_slice().first().is_some_and(|next| next.id <= fragment.id) {
+                    known.next();
+                }
+                new.push(self.fragments.len());
+                self.fragments.push(fragment);
+            }
+            files += self.fragments.last().map_or(0, |fragment| fragment.files.len());
+            check_count(files)?;
+        }
+        Ok(new)
     }
 
     /// The version file: indices, transaction, manifest, footer.

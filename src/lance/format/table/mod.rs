@@ -15,6 +15,7 @@ pub(crate) mod publish;
 pub(crate) mod removal;
 mod rewrite;
 mod row_ids;
+mod series;
 mod stats;
 pub(crate) mod tags;
 mod versions;
@@ -32,6 +33,7 @@ pub use merge::Merge;
 pub(crate) use merge::{Match, Source};
 pub(crate) use rewrite::Replacement;
 pub(crate) use row_ids::Lineage;
+pub(crate) use series::Series;
 pub(crate) use versions::VersionFile;
 pub use versions::{Naming, latest_version, list_versions, read_manifest};
 pub(crate) use versions::{
