@@ -1,7 +1,7 @@
 import { compareKeys } from "../adapters/keys.js";
 import { invalidInput, LakepathError } from "../base/error.js";
 import { knownOptions } from "../base/options.js";
-import { withCore } from "../base/wasm.js";
+import { release, withCore } from "../base/wasm.js";
 import type { Snapshot } from "../iceberg/generated.js";
 import {
   type SeveralWarehouses,
@@ -36,7 +36,7 @@ export type UnknownPlace = UnknownFolder & { location: string };
 export type OrphansReport = OrphansSummary & {
   /** The largest first. Each has only its own tabulars, not those of the namespaces below it. */
   namespaces: NamespaceBytes[];
-  /** In the listing's order. An incomplete report has none. */
+  /** In the listing's order. An incomplete report has none, nor has a shard. */
   orphans: Orphan[];
   /** No table needs these, yet they are not safe to delete. */
   unknown: (UnknownFile | UnknownPlace)[];
@@ -108,6 +108,27 @@ export async function orphans(options: OrphansOptions): Promise<OrphansReport> {
   return search(await searchInputs(options), options, wholeReport);
 }
 
+/** The report without its single files, and those of them that the merge judged. Older shards judged their own. */
+function mergeInCore(heads: string[]): {
+  report: Found["rest"];
+  withheld: Pick<UnknownFile, "reason" | "explanation"> | null;
+  judged: Record<"orphans" | "unknown", (Orphan | UnknownFile)[][]>;
+} {
+  const core = withCore(({ OrphanSearch }) => new OrphanSearch());
+  try {
+    return withCore(() => {
+      const result = { ...JSON.parse(core.merge(heads)), judged: { orphans: [], unknown: [] } };
+      for (let chunk = core.takeMergedChunk(); chunk; chunk = core.takeMergedChunk()) {
+        result.judged.orphans.unshift(JSON.parse(core.rows(chunk, true)));
+        result.judged.unknown.unshift(JSON.parse(core.rows(chunk, false)));
+      }
+      return result;
+    });
+  } finally {
+    release(core);
+  }
+}
+
 /** @internal A merged report, as a search gives one. */
 export function merged(shards: OrphansReport[]): Found {
   const isPlace = (entry: UnknownFile | UnknownPlace): entry is UnknownPlace => "prefix" in Object(entry);
@@ -121,8 +142,9 @@ export function merged(shards: OrphansReport[]): Found {
   const heads = shards.map((shard) =>
     JSON.stringify({ ...shard, orphans: undefined, unknown: shard.unknown.filter(isPlace) }),
   );
-  const { report: rest, withheld } = JSON.parse(withCore((core) => core.mergeShards(heads)));
+  const { report: rest, withheld, judged } = mergeInCore(heads);
   const filesOf = (shard: OrphansReport, kind: "orphans" | "unknown"): (Orphan | UnknownFile)[] => {
+    if (shard.shard?.handover) return [];
     if (kind === "orphans") return withheld ? [] : shard.orphans;
     const unknown = shard.unknown.filter((entry): entry is UnknownFile => !isPlace(entry));
     return withheld ? [...unknown, ...shard.orphans.map((file) => ({ ...file, ...withheld }))] : unknown;
@@ -130,7 +152,7 @@ export function merged(shards: OrphansReport[]): Found {
   return {
     rest,
     *rows(kind) {
-      const files = shards.flatMap((shard) => filesOf(shard, kind));
+      const files = [...judged[kind], ...shards.map((shard) => filesOf(shard, kind))].flat();
       files.sort((left, right) => compareKeys(left.location, right.location));
       for (let at = 0; at < files.length; at += 10_000) yield JSON.stringify(files.slice(at, at + 10_000));
     },
@@ -158,8 +180,9 @@ export const CSV_HEADER = "location,bytes,table\n";
 export const csvRows = (rows: Orphan[]): string =>
   rows.map(({ location, bytes, table }) => `${quoted(location)},${cell(bytes)},${cell(table)}\n`).join("");
 
-/** What `--output` writes. An incomplete report is refused. */
+/** What `--output` writes. An incomplete report is refused, and so is a shard's. */
 export function orphansCsv(report: OrphansReport): string {
+  if (report.shard) throw invalidInput("the report is of one shard: merge the shards first");
   if (report.incomplete)
     throw new LakepathError({ code: "InvalidTableState", kind: "refused", message: whyIncomplete(report) });
   return CSV_HEADER + csvRows(report.orphans);

@@ -10,7 +10,7 @@ import type { Gunzip } from "./chunks.js";
 import type { OrphansSummary, UnknownFolder } from "./generated.js";
 import { ListingReader } from "./reader.js";
 import { type AuditSettings, type CatalogFile, coreSettings } from "./session.js";
-import type { LiveSource, Source } from "./sources.js";
+import { type KeyRange, type LiveSource, narrowed, type Source } from "./sources.js";
 import { Spool } from "./spool.js";
 import { givenStorage } from "./storage.js";
 
@@ -28,7 +28,7 @@ export interface SearchSettings extends AuditSettings, StorageAccess {
   olderThan?: string | number;
   /** Tables that yield no orphans. One that cannot be read is then taken to borrow from no other. */
   skip?: string[];
-  /** `"2/8"` keeps one share of the paths. `mergeOrphans` joins the reports. */
+  /** `"2/8"` reads one share of the tables, and offers nothing. `mergeOrphans` makes the report of all shards. */
   shard?: string;
   onProgress?: (progress: OrphansProgress) => void;
 }
@@ -115,6 +115,15 @@ export function progressCallbacks({ onProgress }: SearchSettings): Record<string
 export const copyAmong = (sources: Source[]): StorageAdapter | undefined =>
   sources.find((source): source is LiveSource => "adapter" in source && !source.root)?.adapter;
 
+/** What a shard reads of the listings. A saved one can only be read whole, and then so are all. */
+function shareOf(core: OrphanSearch, sources: Source[]): Source[] {
+  if (!sources.every((source) => "adapter" in source)) return sources;
+  return sources.flatMap((source) => {
+    const range: KeyRange | null = JSON.parse(withCore(() => core.shareWithin((source.root ?? "") + source.prefix)));
+    return range ? [narrowed(source, range)] : [];
+  });
+}
+
 export async function search<T>(
   inputs: Inputs,
   settings: SearchSettings,
@@ -131,7 +140,8 @@ export async function search<T>(
   let listing: Promise<boolean> | undefined;
   async function list({ base, folders }: { base: string; folders: string[] }): Promise<boolean> {
     const sources = await inputs.listings(base, folders);
-    await readListings(core, sources, inputs, settings, spools.listed);
+    const own = settings.shard === undefined ? sources : shareOf(core, sources);
+    await readListings(core, own, inputs, settings, spools.listed);
     copy = copyAmong(sources);
     return copy !== undefined;
   }

@@ -1,5 +1,6 @@
 // The places a listing can come from, in one shape.
 
+import { compareKeys } from "../adapters/keys.js";
 import { Stores } from "../adapters/stores.js";
 import type { ObjectInfo, StorageAdapter } from "../base/adapter.js";
 import { invalidInput, storageFailure } from "../base/error.js";
@@ -38,6 +39,25 @@ export interface LiveSource {
 }
 
 export type Source = FileSource | LiveSource;
+
+/** The keys after one and up to another, both without the listing's prefix. `null` is no bound. */
+export type KeyRange = Record<"after" | "last", string | null>;
+
+/** A live listing that starts and stops where the range does. */
+export function narrowed(source: LiveSource, range: KeyRange): LiveSource {
+  const { adapter, prefix } = source;
+  const start = range.after === null ? undefined : prefix + range.after;
+  const last = range.last === null ? undefined : prefix + range.last;
+  const part: Pick<StorageAdapter, "list" | "keepsOldVersions"> = {
+    keepsOldVersions: adapter.keepsOldVersions?.bind(adapter),
+    async list(_, { after = start } = {}) {
+      const page = await adapter.list(prefix, { after });
+      const end = page.objects.findIndex(({ key }) => last !== undefined && compareKeys(key, last) > 0);
+      return end < 0 ? page : { ...page, objects: page.objects.slice(0, end), more: false };
+    },
+  };
+  return { ...source, adapter: part as StorageAdapter };
+}
 
 const RANGE_BYTES = 16 << 20;
 

@@ -41,7 +41,7 @@ fn search_options(options: JsValue) -> Result<Options> {
     Ok(Options {
         older_than_ms: older_than
             .map_or(Ok(default.older_than_ms), |age| crate::base::time::parse_age(&age))?,
-        shard: shard.map_or(Ok(default.shard), |shard| Shard::parse(&shard))?,
+        shard: shard.as_deref().map(Shard::parse).transpose()?,
         skip,
         ..default
     })
@@ -53,6 +53,8 @@ fn search_options(options: JsValue) -> Result<Options> {
 pub struct OrphanSearch {
     inbox: Rc<Inbox>,
     listing: Option<Reader>,
+    /// After a merge, the chunks that have rows.
+    merged: Vec<Vec<u8>>,
 }
 
 fn busy() -> crate::Error {
@@ -84,6 +86,11 @@ impl OrphanSearch {
         let saved = saved.map(Catalog::read).transpose().map_err(|cause| cause.within(name))?;
         let inbox = self.inbox.clone();
         Ok(Operation::start(seed, async move |io| {
+            if let Some(shard) = options.shard {
+                let report =
+                    orphans::shard(&io, saved, &settings, shard, options, &mut storage, &inbox).await?;
+                return Ok(Output::json(&report));
+            }
             let catalog = match saved {
                 Some(catalog) => CatalogSource::Saved(Box::new(catalog)),
                 None => CatalogSource::Live(&target(server)?),
@@ -116,6 +123,27 @@ impl OrphanSearch {
                 Searcher { io: &io, server: server.as_ref(), settings, options, storage, inbox: &inbox };
             Ok(Output::json(&sweep::sweep(searcher, &own).await?))
         }))
+    }
+
+    /// Each text is a shard's report. Gives JSON.
+    pub fn merge(&mut self, shards: Vec<String>) -> Result<String> {
+        let mut merged = orphans::merge(shards)?;
+        if let Some(replayed) = merged.replayed.take() {
+            self.inbox.replace(Some(replayed.search));
+            self.merged = replayed.unneeded;
+        }
+        Ok(to_json(&merged))
+    }
+
+    #[wasm_bindgen(js_name = takeMergedChunk)]
+    pub fn take_merged_chunk(&mut self) -> Option<Vec<u8>> {
+        self.merged.pop()
+    }
+
+    /// The keys to list of those that start with `prefix`, as JSON and without it. `null` is none.
+    #[wasm_bindgen(js_name = shareWithin)]
+    pub fn share_within(&self, prefix: &str) -> Result<String> {
+        Ok(to_json(&self.search()?.share_within(prefix)))
     }
 
     fn search(&self) -> Result<RefMut<'_, Box<Search>>> {
@@ -190,11 +218,6 @@ impl OrphanSearch {
 pub fn part_of_inventory(name: &str, size: Option<f64>) -> Result<JsValue> {
     let part: Option<Part> = listing::part_of_inventory(name, size.unwrap_or(0.0) as u64);
     to_js(&part)
-}
-
-#[wasm_bindgen(js_name = mergeShards)]
-pub fn merge_shards(shards: Vec<String>) -> Result<String> {
-    Ok(to_json(&orphans::merge(&shards)?))
 }
 
 #[wasm_bindgen]

@@ -1,6 +1,7 @@
 //! Asks again about needed files that the listing lacks or shows too short. They may have been committed after it, or expired since.
 
 use super::files::File;
+use super::memo::Question;
 use super::needs::{Needs, Unlisted};
 use super::paths::hash;
 use super::search::Search;
@@ -52,17 +53,24 @@ impl Search {
         let mut unlisted = std::mem::take(&mut self.needs.unlisted).into_iter().peekable();
         while unlisted.peek().is_some() {
             let batch: Vec<_> = unlisted.by_ref().take(PARALLEL).collect();
-            let heads = storage.heads(io, &batch.iter().map(|file| &file.path[..]).collect::<Vec<_>>()).await;
-            for (file, head) in batch.into_iter().zip(heads) {
+            let asked = batch.iter().filter(|_| !self.memo.is_replaying()).map(|file| &file.path[..]);
+            let mut heads = storage.heads(io, &asked.collect::<Vec<_>>()).await.into_iter();
+            for file in batch {
                 let key = hash(file.path.as_bytes());
-                match head {
-                    Ok(Some(object)) => {
+                let size = match heads.next() {
+                    Some(head) => {
+                        self.memo.keep(Question::Size, &file.path, head.map(|head| Some(head?.size)))
+                    }
+                    None => self.memo.recall(Question::Size, &file.path),
+                };
+                match size {
+                    Ok(Some(size)) => {
                         if self.needs.files.entry(key).mark(File::COUNTED) {
                             self.findings.unlisted += 1;
-                            self.count_needed(key, object.size);
+                            self.count_needed(key, size);
                         }
-                        if object.size < file.least_bytes {
-                            self.findings.missing.push(Unlisted { bytes: Some(object.size), ..file });
+                        if size < file.least_bytes {
+                            self.findings.missing.push(Unlisted { bytes: Some(size), ..file });
                         }
                     }
                     Ok(None) => self.findings.missing.push(file),
@@ -80,11 +88,12 @@ impl Search {
         starts: &[(usize, Option<String>)],
     ) -> Result<()> {
         let index = &self.audit.counter.index;
-        let mut now = Needs::new(self.options.shard);
+        let mut now = Needs::default();
         let known: Vec<_> =
             starts.iter().filter_map(|(table, start)| Some((*table, start.as_deref()?))).collect();
         let mut tracer = Tracer::new(io, storage, index, &mut now);
         match index.catalog.snapshot.lance {
+            _ if self.memo.is_replaying() => {}
             Some(_) => tracer.lance(&known).await?,
             None => tracer.iceberg(&known).await?,
         }
@@ -93,6 +102,12 @@ impl Search {
             let is_named =
                 now.files.holders(hash(file.path.as_bytes())).any(|holder| holder.table == file.table);
             let is_read = starts[at].1.is_some() && now.tables[file.table].unreadable.is_none();
+            let subject = format!("{} {}", file.table, file.path);
+            let answer = match self.memo.is_replaying() {
+                true => self.memo.recall(Question::StillNamed, &subject),
+                false => self.memo.keep(Question::StillNamed, &subject, Ok((is_named, is_read))),
+            };
+            let (is_named, is_read) = answer.unwrap_or_default();
             self.needs.unconfirmed += u64::from(!is_named && !is_read);
             is_named
         });

@@ -14,17 +14,18 @@ const TABLES: usize = 256;
 const LARGE: u32 = u32::MAX;
 
 /// What keeps a file, strongest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Hold {
+    #[default]
     Current,
     Metadata,
     Ref,
     History,
 }
 
-const HOLDS: [Hold; 4] = [Hold::Current, Hold::Metadata, Hold::Ref, Hold::History];
+pub(super) const HOLDS: [Hold; 4] = [Hold::Current, Hold::Metadata, Hold::Ref, Hold::History];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Holder {
     pub table: usize,
     pub hold: Hold,
@@ -48,6 +49,12 @@ impl File {
     pub(super) const COUNTED: u8 = 1 << 4;
     /// A listing of versions has the path twice, and one of them may be recent.
     pub(super) const RECENT: u8 = 1 << 5;
+    /// A shard has handed it over by its hash alone.
+    pub(super) const SETTLED: u8 = 1 << 6;
+
+    fn key(&self) -> u64 {
+        u64::from(self.hash.0) | u64::from(self.hash.1) << 32
+    }
 
     pub(super) fn is(&self, flag: u8) -> bool {
         self.flags & flag != 0
@@ -103,8 +110,7 @@ impl Files {
     }
 
     pub(super) fn entry(&mut self, hash: u64) -> &mut File {
-        let whole = |file: &File| u64::from(file.hash.0) | u64::from(file.hash.1) << 32;
-        let entry = self.tables[table_of(hash)].entry(hash, |file| file.hash == halves(hash), whole);
+        let entry = self.tables[table_of(hash)].entry(hash, |file| file.hash == halves(hash), File::key);
         entry.or_insert(File { hash: halves(hash), ..File::default() }).into_mut()
     }
 
@@ -144,6 +150,10 @@ impl Files {
         let is_new = known.map(|known| known.hold = known.hold.min(holder.hold)).is_none();
         others.extend(is_new.then_some(holder));
         is_new
+    }
+
+    pub(super) fn needed_without(&self, flag: u8) -> impl Iterator<Item = u64> {
+        self.tables.iter().flatten().filter(move |file| file.is_needed() && !file.is(flag)).map(File::key)
     }
 
     pub(super) fn holders(&self, hash: u64) -> impl Iterator<Item = Holder> {

@@ -9,7 +9,6 @@ use crate::audit::Reason;
 use crate::audit::Storage;
 use crate::audit::storage::next_batch;
 use crate::base::io::Io;
-use crate::iceberg::files::{Status, read_manifest};
 use crate::{Code, Result};
 
 const JOB_ID_DIGITS: usize = 32;
@@ -44,14 +43,7 @@ impl Search {
                 // The manifest of a dropped table goes with its folder.
                 let folder = parent(&lead.path);
                 claimant.disposable.extend(folder.ends_with("/metadata/").then(|| parent(folder).to_owned()));
-                let read = file.map(|file| {
-                    read_manifest(&file, &mut |entry| {
-                        if entry.status == Status::Live {
-                            self.spare(&mut claimant, entry.path);
-                        }
-                    })
-                });
-                match read {
+                match self.spare_entries(&mut claimant, &lead.path, file) {
                     // Flink could not commit it either.
                     Ok(Err(cause)) if cause.code() == Code::Corrupt => {}
                     Ok(Err(cause)) | Err(cause) => self.note_failure(&claimant, &lead.path, &cause),

@@ -65,18 +65,11 @@ impl Search {
         let place = self.places.of(&self.audit.counter.index, path);
         let key = hash(path);
         let known = self.needs.files.get(key);
-        let shard = self.options.shard;
-        if shard.has_folders()
-            && matches!(place, Place::Outside | Place::Table { .. })
-            && !self.is_shared(place)
-        {
+        if matches!(place, Place::Outside | Place::Table { .. }) && !self.is_shared(place) {
             self.audit.record(&ListedObject { key: path, size, modified, ..ListedObject::default() });
         }
         if let (Place::Table { node, length, .. }, false) = (place, known.is_needed()) {
             self.look_for_doubts(node, path, &path[length..]);
-        }
-        if !shard.has(path) {
-            return;
         }
         if let Place::Outside = place {
             if known.is_needed() || self.findings.spared.contains_key(&key) || self.needs.is_lookalike(path) {
@@ -101,9 +94,7 @@ impl Search {
     }
 
     fn count_trash(&mut self, Record { path, size, modified }: Record) {
-        if self.options.shard.has_folders() {
-            self.audit.record(&ListedObject { key: path, size, modified, ..ListedObject::default() });
-        }
+        self.audit.record(&ListedObject { key: path, size, modified, ..ListedObject::default() });
         if let Some((run, original)) = trash::origin(path)
             && self.needs.files.get(hash(&original)).is_needed()
         {
@@ -129,7 +120,7 @@ impl Search {
         }
     }
 
-    /// What a file that no table needs says about its neighbours. Every shard sees them all.
+    /// What a file that no table needs says about its neighbours.
     fn look_for_doubts(&mut self, node: Id, path: &[u8], relative: &[u8]) {
         let is_other_format = |name: &[u8]| match name {
             b"_delta_log/" | b".hoodie/" => true,

@@ -1,17 +1,21 @@
 //! Makes one report of its shards.
 
+use super::handover::Handover;
 use super::needs::Role;
+use super::replay::{Replayed, replay};
 use super::report::{Report, SHARD_VERSION, ShardNote, Summary, TabularBytes, is_doubted};
 use crate::audit::{Caveat, Count, Reason};
 use crate::base::order::sort_by;
 use crate::{Result, error};
 use serde::Serialize;
 
-/// The shards' lists of single files need only be joined.
 #[derive(Serialize)]
 pub(crate) struct Merged {
     report: Report,
-    /// If there is one, the shards' orphans are unknown files, for this reason.
+    /// Shards of versions 1 and 2 have none, and their own lists of single files need only be joined.
+    #[serde(skip)]
+    pub replayed: Option<Replayed>,
+    /// If there is one, those shards' orphans are unknown files, for this reason.
     withheld: Option<Withheld>,
 }
 
@@ -24,39 +28,45 @@ struct Withheld {
 struct StoredShard {
     report: Report,
     note: ShardNote,
+    handover: Option<Handover>,
 }
 
 impl StoredShard {
     fn read(json: &str) -> Option<Self> {
         let mut report: Report = serde_json::from_str(json).ok()?;
-        let note = report.shard.take().filter(|note| (1..=SHARD_VERSION).contains(&note.version))?;
+        let mut note = report.shard.take().filter(|note| (1..=SHARD_VERSION).contains(&note.version))?;
         // Version 1 names neither the warehouse nor the damaged tables.
         if note.version == 1 {
             let damaging = report.missing.iter().filter(|file| file.role != Role::EarlierMetadata);
             report.damaged = damaging.map(|file| file.table.clone()).collect();
             report.warehouse = report.base.clone();
         }
-        Some(Self { report, note })
+        let handover = match note.version {
+            ..3 => None,
+            _ => Some(Handover::from_text(&note.handover.take()?, &note.label())?),
+        };
+        Some(Self { report, note, handover })
     }
 
     fn is_of_the_same_search(&self, other: &Self) -> bool {
         self.note.run == other.note.run
+            && self.handover.is_some() == other.handover.is_some()
             && self.note.count == other.note.count
             && self.report.base == other.report.base
     }
 }
 
 /// Every shard of one search, once and in order.
-fn read_all(texts: &[String]) -> Result<Vec<StoredShard>> {
+fn read_all(texts: Vec<String>) -> Result<Vec<StoredShard>> {
     let mut shards = Vec::new();
     for (number, text) in (1..).zip(texts) {
-        let shard = StoredShard::read(text).ok_or_else(|| {
+        let shard = StoredShard::read(&text).ok_or_else(|| {
             error!(InvalidInput, "report {number} is not what orphans --shard I/N --json prints")
         })?;
         if shards.first().is_some_and(|first| !shard.is_of_the_same_search(first)) {
             return Err(error!(
                 InvalidInput,
-                "report {number} is of another catalog, base, age or number of shards"
+                "report {number} is of another catalog, listing, base, age, list of skipped tables, release or number of shards"
             ));
         }
         shards.push(shard);
@@ -75,9 +85,19 @@ fn read_all(texts: &[String]) -> Result<Vec<StoredShard>> {
 }
 
 /// Each text is a shard's [`Report`] as JSON.
-pub(crate) fn merge(texts: &[String]) -> Result<Merged> {
+pub(crate) fn merge(texts: Vec<String>) -> Result<Merged> {
     let mut shards = read_all(texts)?;
-    let StoredShard { mut report, mut note } = shards.remove(0);
+    let handovers: Vec<_> = shards.iter_mut().filter_map(|shard| shard.handover.take()).collect();
+    if handovers.is_empty() {
+        return Ok(add_up(shards));
+    }
+    let replayed = replay(handovers)?;
+    Ok(Merged { report: replayed.search.report(), replayed: Some(replayed), withheld: None })
+}
+
+/// A shard of version 1 or 2 read all the tables, and judged a share of the files.
+fn add_up(mut shards: Vec<StoredShard>) -> Merged {
+    let StoredShard { mut report, mut note, .. } = shards.remove(0);
     for shard in shards {
         report.add(shard.report);
         note.doubted.extend(shard.note.doubted);
@@ -100,7 +120,7 @@ pub(crate) fn merge(texts: &[String]) -> Result<Merged> {
         report.caveats.retain(|caveat| !note.unclaimed_caveats.contains(caveat));
     }
     report.findings = report.findings();
-    Ok(Merged { report, withheld })
+    Merged { report, replayed: None, withheld }
 }
 
 fn add_count(sum: &mut Count, other: Count) {

@@ -2,7 +2,7 @@
 
 use super::files::{File, Files, Hold, Holder};
 use super::paths::{self, hash, parent};
-use super::settings::Shard;
+use super::share::Share;
 use crate::Error;
 use crate::audit::Reason;
 use crate::audit::index::Index;
@@ -21,10 +21,11 @@ pub(super) const MAX_UNLISTED: usize = 100_000;
 const MAX_BORROWED_FOLDERS: usize = 1000;
 
 /// What a file is to the table that needs it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FileRole"))]
 pub(crate) enum Role {
+    #[default]
     Metadata,
     EarlierMetadata,
     Statistics,
@@ -95,6 +96,7 @@ impl Table {
 }
 
 /// A needed file that the listing lacks, or shows too short.
+#[derive(Clone, Default)]
 pub(super) struct Unlisted {
     pub path: String,
     pub table: usize,
@@ -105,6 +107,24 @@ pub(super) struct Unlisted {
     pub bytes: Option<u64>,
 }
 
+/// What [`Needs::add_sized`] takes.
+#[derive(Default)]
+pub(super) struct Need {
+    pub holder: Holder,
+    pub path: String,
+    pub role: Role,
+    pub size: Option<u64>,
+}
+
+/// The needs that a shard leaves to the merge.
+#[derive(Default)]
+struct Deferred {
+    needs: Vec<Need>,
+    /// Hashes of each one's path and holder.
+    seen: HashSet<u64, FixedState>,
+}
+
+#[derive(Default)]
 pub(super) struct Needs {
     pub files: Files,
     /// Of each tabular.
@@ -112,7 +132,7 @@ pub(super) struct Needs {
     /// The listed sizes of what may be read.
     sizes: HashMap<u64, u64, FixedState>,
     /// The last names of files that may be needed: under another spelling, or by what the catalog does not list.
-    likenesses: HashSet<u64, FixedState>,
+    pub likenesses: HashSet<u64, FixedState>,
     /// Of every listed key, without their slashes.
     folders: HashSet<u64, FixedState>,
     /// Whether a Lance table has a column whose rows may name files anywhere.
@@ -121,42 +141,40 @@ pub(super) struct Needs {
     /// How many of those are listed, but too short.
     short: usize,
     /// A listing of keys alone gives every file the size 0.
-    has_sizes: bool,
+    pub has_sizes: bool,
     /// Needed files that are not in the listing, and of which storage said nothing.
     pub unconfirmed: u64,
-    pub shard: Shard,
+    /// A shard's.
+    pub share: Option<Share>,
+    deferred: Option<Deferred>,
     /// Set once all is read: whether something unread may need any file.
     pub is_incomplete: bool,
 }
 
 impl Needs {
-    pub(super) fn new(shard: Shard) -> Self {
-        Self {
-            files: Files::default(),
-            tables: Vec::new(),
-            sizes: HashMap::default(),
-            likenesses: HashSet::default(),
-            folders: HashSet::default(),
-            has_blobs: false,
-            unlisted: Vec::new(),
-            short: 0,
-            has_sizes: false,
-            unconfirmed: 0,
-            shard,
-            is_incomplete: false,
-        }
+    pub(super) fn new(share: Option<Share>) -> Self {
+        Self { deferred: share.as_ref().map(|_| Deferred::default()), share, ..Self::default() }
     }
 
-    /// Every shard keeps the metadata files, which show whether the catalog is stale.
-    fn keeps(&self, path: &[u8]) -> bool {
-        self.shard.has(path) || paths::is_metadata_file(path)
+    pub(super) fn is_in_share(&self, path: &[u8]) -> bool {
+        self.share.as_ref().is_none_or(|share| share.has(path))
+    }
+
+    /// Gives what was deferred, in the order in which it was needed.
+    pub(super) fn stop_deferring(&mut self) -> Vec<Need> {
+        self.deferred.take().unwrap_or_default().needs
+    }
+
+    /// Whether a shard has all that it takes to compare a table's file with the listing.
+    fn is_at_home(&self, table: usize, path: &str) -> bool {
+        self.tables[table].folders.iter().any(|folder| path.starts_with(folder))
+            && self.is_in_share(path.as_bytes())
+            && !paths::is_untidy(path.as_bytes())
     }
 
     pub(super) fn list(&mut self, path: &[u8], size: u64) {
         self.has_sizes |= size > 0;
-        if self.keeps(path) {
-            self.files.list(hash(path), size);
-        }
+        self.files.list(hash(path), size);
         let mut folder = path;
         while let Some(above) =
             paths::split(folder).0.strip_suffix(b"/").filter(|above| self.folders.insert(hash(above)))
@@ -237,6 +255,13 @@ impl Needs {
         role: Role,
         size: Option<u64>,
     ) {
+        if self.deferred.is_some() && !self.is_at_home(holder.table, path) {
+            let Deferred { needs, seen } = self.deferred.get_or_insert_default();
+            if seen.insert(hash(format!("{} {} {path}", holder.table, holder.hold as u8).as_bytes())) {
+                needs.push(Need { holder, path: path.to_owned(), role, size });
+            }
+            return;
+        }
         let least_bytes = role.least_bytes().max(size.unwrap_or(0));
         if paths::is_untidy(path.as_bytes()) {
             self.likenesses.extend(paths::likenesses(path.as_bytes()));
@@ -253,10 +278,9 @@ impl Needs {
 
     fn add_exactly(&mut self, index: &Index, holder: Holder, path: &str, role: Role, least_bytes: u64) {
         let key = hash(path.as_bytes());
-        let is_new = self.keeps(path.as_bytes()) && self.files.hold(key, holder);
-        let is_ours = is_new && self.shard.has(path.as_bytes());
-        self.note_folder(index, holder.table, path, is_ours);
-        if !is_ours {
+        let is_new = self.files.hold(key, holder);
+        self.note_folder(index, holder.table, path, is_new);
+        if !is_new {
             return;
         }
         let has_room = match self.files.size(key) {
@@ -301,7 +325,7 @@ impl Needs {
 }
 
 /// The folder of the data set that a borrowed file is part of, and whether that takes in its subfolders.
-fn lending_folder<'a>(index: &Index, path: &'a str) -> (&'a str, bool) {
+pub(super) fn lending_folder<'a>(index: &Index, path: &'a str) -> (&'a str, bool) {
     let descent = index.descend(path.as_bytes());
     let mut folder = parent(path);
     if descent.owner.is_some() || folder.len() <= descent.length.max(uri::root(path).len()) {

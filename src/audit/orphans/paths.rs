@@ -4,7 +4,7 @@ use crate::audit::uri;
 use std::borrow::Cow;
 use twox_hash::XxHash64;
 
-/// The same on every machine, since shards must agree.
+/// The same on every machine, since shards store it.
 pub(super) fn hash(path: &[u8]) -> u64 {
     XxHash64::oneshot(0, path)
 }

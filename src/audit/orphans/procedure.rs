@@ -2,8 +2,9 @@
 //!
 //! Memory holds only a hash of each path. The driver keeps the paths themselves, in a [`Spool`].
 
+use super::report::Report;
 use super::search::Search;
-use super::settings::Options;
+use super::settings::{Options, Shard};
 use super::spool::Spool;
 use crate::audit::{Catalog, Settings, Storage};
 use crate::base::io::Io;
@@ -30,14 +31,11 @@ pub(crate) async fn orphans(
     storage: &mut Storage,
     inbox: &Inbox,
 ) -> Result<Box<Search>> {
+    if options.shard.is_some() {
+        return Err(error!(InvalidInput, "one shard cannot tell what is an orphan: search without shards"));
+    }
     let (catalog, server) = match catalog {
         CatalogSource::Saved(catalog) => (*catalog, None),
-        CatalogSource::Live(_) if options.shard.count > 1 => {
-            return Err(error!(
-                InvalidInput,
-                "shards must share one catalog: save it with lakepath snapshot first"
-            ));
-        }
         CatalogSource::Live(server) => (Catalog::from(walk(io, server, Extent::Place).await?), Some(server)),
     };
 
@@ -67,6 +65,24 @@ pub(crate) async fn orphans(
     search.confirm(io, storage, server).await?;
     Spool::Unneeded.each(io, async |chunk| search.count(chunk)).await?;
     Ok(search)
+}
+
+/// Gives a report that offers nothing, and holds what [`super::merge()`] needs.
+pub(crate) async fn shard(
+    io: &Io,
+    catalog: Option<Catalog>,
+    settings: &Settings,
+    shard: Shard,
+    options: Options,
+    storage: &mut Storage,
+    inbox: &Inbox,
+) -> Result<Report> {
+    let catalog = catalog.ok_or_else(|| {
+        error!(InvalidInput, "shards must share one catalog: save it with lakepath snapshot first")
+    })?;
+    let mut search = list(io, Search::new(catalog, settings, options)?, storage, inbox).await?;
+    announce(io, "metadata", 0).await?;
+    search.run_shard(io, storage, shard).await
 }
 
 /// The driver reads the listings into the `inbox`, and what it takes back from there into [`Spool::Listed`].

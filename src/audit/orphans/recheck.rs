@@ -3,6 +3,7 @@
 
 use super::files::File;
 use super::leads::{Lead, MetadataLeads};
+use super::memo::Question;
 use super::paths::{self, hash, parent};
 use super::search::Search;
 use super::spare::Claimant;
@@ -10,7 +11,7 @@ use super::unlisted::Sightings;
 use crate::Result;
 use crate::audit::storage::next_batch;
 use crate::audit::{Folder, Reason, Storage, uri, uuids};
-use crate::base::io::{Io, PARALLEL, Page, Task, join_all};
+use crate::base::io::{Io, PARALLEL, Task, join_all};
 use crate::iceberg::files::Metadata;
 use crate::iceberg::snapshot::{Kind, Tabular};
 use crate::iceberg::walk::{Client, Extent, Target, crawl_all};
@@ -108,17 +109,24 @@ impl Search {
     ) -> Vec<Lead> {
         let list = async |folder: &String| {
             let (store, key) = storage.locate(io, folder).await?;
-            store.folder(key).list_all(io, "", false).await
+            let page = store.folder(key).list_all(io, "", false).await?;
+            let files =
+                page.objects.into_iter().filter(|object| paths::is_metadata_file(object.key.as_bytes()));
+            Ok(files.map(|object| (object.key, object.size)).collect())
         };
         let mut leads = Vec::new();
         for batch in Vec::from_iter(folders).chunks(PARALLEL) {
-            let pages: Vec<Result<Page>> =
-                join_all(batch.iter().map(|folder| Box::pin(list(folder)) as Task<_>).collect()).await;
-            for (folder, page) in batch.iter().zip(pages) {
-                match page {
-                    Ok(page) => leads.extend(page.objects.into_iter().map(|object| Lead {
-                        path: format!("{folder}{}", object.key),
-                        size: object.size,
+            let listed: Vec<Result<Vec<(String, u64)>>> = match self.memo.is_replaying() {
+                true => batch.iter().map(|folder| self.memo.recall_folder(folder)).collect(),
+                false => {
+                    join_all(batch.iter().map(|folder| Box::pin(list(folder)) as Task<_>).collect()).await
+                }
+            };
+            for (folder, files) in batch.iter().zip(listed) {
+                match self.memo.keep(Question::Folder, folder, files) {
+                    Ok(files) => leads.extend(files.into_iter().map(|(name, size)| Lead {
+                        path: format!("{folder}{name}"),
+                        size,
                         modified: None,
                     })),
                     Err(cause) => {
@@ -127,7 +135,6 @@ impl Search {
                 }
             }
         }
-        leads.retain(|lead| paths::is_metadata_file(lead.path.as_bytes()));
         leads
     }
 

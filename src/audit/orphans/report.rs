@@ -1,7 +1,7 @@
 //! The result of a search for orphans, less its lists of single files.
 
 use super::needs::{MAX_UNLISTED, Role, Unlisted};
-use super::paths::{hash, parent};
+use super::paths::parent;
 use super::search::{Bytes, Search};
 use super::settings::DAY_MS;
 use crate::audit::Reason;
@@ -13,9 +13,9 @@ use crate::base::order::sorted;
 use crate::iceberg::snapshot::{Kind, State};
 use serde::{Deserialize, Serialize};
 
-pub(super) const SHARD_VERSION: u32 = 2;
+pub(super) const SHARD_VERSION: u32 = 3;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "OrphansSummary"))]
 pub(crate) struct Report {
@@ -163,7 +163,7 @@ pub(crate) struct Summary {
     pub unconfirmed: u64,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct ShardNote {
     /// The version of this form.
@@ -171,14 +171,25 @@ pub(crate) struct ShardNote {
     pub version: u32,
     pub index: u32,
     pub count: u32,
-    /// The same for shards of one catalog and one age.
+    /// The same for the shards of one search.
     pub run: String,
-    /// Folders outside every table that hold what may be a needed file.
+    /// What the merge needs, packed. Versions 1 and 2 have none.
+    #[cfg_attr(test, ts(optional))]
+    pub handover: Option<String>,
+    /// Of versions 1 and 2: folders outside every table that hold what may be a needed file.
+    #[serde(default, skip_serializing)]
+    #[cfg_attr(test, ts(skip))]
     pub doubted: Vec<String>,
-    /// The report's caveats that lapse if no folder stays unclaimed.
-    #[serde(rename = "unclaimed-caveats", default)]
-    #[cfg_attr(test, ts(as = "Vec<String>"))]
+    /// Of version 2: the report's caveats that lapse if no folder stays unclaimed.
+    #[serde(rename = "unclaimed-caveats", default, skip_serializing)]
+    #[cfg_attr(test, ts(skip))]
     pub unclaimed_caveats: Vec<Caveat>,
+}
+
+impl ShardNote {
+    pub(super) fn label(&self) -> String {
+        format!("{}/{} {}", self.index, self.count, self.run)
+    }
 }
 
 /// Whether an unclaimed folder or file lies over a file in one of the `doubted` folders, which are in order.
@@ -191,16 +202,10 @@ pub(super) fn is_doubted(prefix: &str, doubted: &[String]) -> bool {
 impl Search {
     pub(crate) fn report(&self) -> Report {
         let findings = &self.findings;
-        let shard = self.options.shard;
         let index = &self.audit.counter.index;
         let audit = self.audit.report();
-        let name = &index.catalog.snapshot.warehouse.name;
         let mut report = Report {
-            warehouse: if name.is_empty() {
-                audit::caveat::examples(index.bases.clone())
-            } else {
-                name.clone()
-            },
+            warehouse: self.warehouse_name(),
             as_of: Some(self.cutoff().saturating_add(self.options.older_than_ms).clamp(0, 1 << 47)),
             uncounted_versions: self.findings.has_uncounted_versions,
             missing: Vec::new(),
@@ -226,14 +231,14 @@ impl Search {
             cutoff: Some(self.cutoff().clamp(0, 1 << 47)),
             overlaps: audit.overlaps,
             caveats: Vec::new(),
-            warnings: if shard.has_folders() { audit.warnings } else { Vec::new() },
+            warnings: audit.warnings,
             catalog_complete: audit.catalog_complete,
             base: index.base.clone(),
             listing: Notes {
                 partial: self.audit.notes.partial || self.objects_seen() == 0,
                 ..self.audit.notes.clone()
             },
-            shard: (shard.count > 1).then(|| self.shard_note()),
+            shard: None,
         };
         for (position, row) in audit.tabulars.into_iter().enumerate() {
             let mut bytes = findings.tabulars.get(position).copied().unwrap_or_default();
@@ -258,6 +263,14 @@ impl Search {
         self.add_warnings(&mut report);
         report.findings = report.findings();
         report
+    }
+
+    pub(super) fn warehouse_name(&self) -> String {
+        let index = &self.audit.counter.index;
+        match &index.catalog.snapshot.warehouse.name[..] {
+            "" => audit::caveat::examples(index.bases.clone()),
+            name => name.to_owned(),
+        }
     }
 
     /// A listing that is cut short may lack the very metadata that shows a file to be needed.
@@ -309,7 +322,7 @@ impl Search {
         rows
     }
 
-    fn unreadable(&self) -> Vec<Unreadable> {
+    pub(super) fn unreadable(&self) -> Vec<Unreadable> {
         let catalog = &self.audit.counter.index.catalog;
         let tables = self.needs.tables.iter().enumerate();
         let tables =
@@ -328,25 +341,6 @@ impl Search {
             .collect()
     }
 
-    fn shard_note(&self) -> ShardNote {
-        let catalog = &self.audit.counter.index.catalog;
-        let options = &self.options;
-        let mut run = options.older_than_ms as u64;
-        for (position, tabular) in catalog.snapshot.tabulars.iter().enumerate() {
-            let start = tabular.metadata_location.as_deref().or(tabular.location.as_deref());
-            run = hash(format!("{run} {} {}", catalog.name(position), start.unwrap_or_default()).as_bytes());
-        }
-        let doubted = self.findings.doubted.iter().cloned().collect();
-        ShardNote {
-            version: SHARD_VERSION,
-            index: options.shard.index,
-            count: options.shard.count,
-            run: format!("{run:016x}"),
-            doubted,
-            unclaimed_caveats: Vec::new(),
-        }
-    }
-
     fn add_caveats(&self, report: &mut Report, tables_have_files: bool) {
         report.caveats.extend(report.incomplete.then_some(Caveat::IncompleteSearch));
         report.caveats.extend(self.audit.input_caveats(&report.listing));
@@ -356,14 +350,8 @@ impl Search {
         });
         let unseen: Vec<_> = unseen.map(|table| table.full_name()).collect();
         report.caveats.extend((!unseen.is_empty()).then_some(Caveat::UnseenSoftDeleted(unseen)));
-        let of_unclaimed = match report.unclaimed.is_empty() {
-            true => Vec::new(),
-            false => self.audit.unclaimed_caveats(tables_have_files),
-        };
-        report.caveats.extend_from_slice(&of_unclaimed);
-        if let Some(shard) = &mut report.shard {
-            shard.unclaimed_caveats = of_unclaimed;
-            report.caveats.push(Caveat::OneShard);
+        if !report.unclaimed.is_empty() {
+            report.caveats.extend(self.audit.unclaimed_caveats(tables_have_files));
         }
     }
 
@@ -468,7 +456,7 @@ impl Report {
             (!self.unclaimed.is_empty(), Finding::Unclaimed),
             (!self.overlaps.is_empty(), Finding::Overlap),
             (self.summary.unknown.objects > expected, Finding::Unknown),
-            (self.shard.is_none() && self.tabulars.iter().any(is_empty), Finding::Empty),
+            (self.tabulars.iter().any(is_empty), Finding::Empty),
             (self.incomplete || !self.catalog_complete || self.listing.partial, Finding::Incomplete),
             (self.listing.unreadable_lines > 0 || !self.unreadable.is_empty(), Finding::Unreadable),
         ])

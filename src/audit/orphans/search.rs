@@ -2,9 +2,11 @@
 
 use super::answers::Recheck;
 use super::leads::Leads;
+use super::memo::Memo;
 use super::needs::{Needs, Unlisted};
 use super::places::Places;
 use super::settings::Options;
+use super::share::{Share, start_of};
 use super::spool::{Packer, Record};
 use super::tracer::Tracer;
 use crate::audit::Reason;
@@ -61,7 +63,10 @@ pub(crate) struct Search {
     pub(super) findings: Findings,
     pub(super) spool: Packer,
     pub(super) listed_at: i64,
-    objects: u64,
+    pub(super) objects: u64,
+    pub(super) memo: Memo,
+    /// If a shard lists only its share: a fingerprint of the folders that it is a share of.
+    pub(super) partly_listed: Option<u64>,
     path: Vec<u8>,
 }
 
@@ -90,15 +95,18 @@ fn check_metadata_is_named(Catalog { snapshot, is_table_list, .. }: &Catalog) ->
 impl Search {
     pub(crate) fn new(catalog: Catalog, settings: &Settings, options: Options) -> Result<Self> {
         check_metadata_is_named(&catalog)?;
+        let audit = Audit::new(catalog, settings)?;
         Ok(Self {
-            audit: Audit::new(catalog, settings)?,
-            needs: Needs::new(options.shard),
+            needs: Needs::new(options.shard.map(|shard| Share::of(shard, &audit.counter.index))),
+            audit,
             options,
             places: Places::default(),
             findings: Findings::default(),
             spool: Packer::default(),
             listed_at: settings.now,
             objects: 0,
+            memo: Memo::Off,
+            partly_listed: None,
             path: Vec::new(),
         })
     }
@@ -182,6 +190,11 @@ impl Search {
         self.listed_at.min(catalog_time.unwrap_or(i64::MAX)).saturating_sub(self.options.older_than_ms)
     }
 
+    /// Whether the listing would show a file if it were there. That of a shard may not.
+    pub(super) fn can_see(&self, path: &str) -> bool {
+        self.partly_listed.is_none() || self.needs.is_in_share(path.as_bytes())
+    }
+
     pub(super) fn is_lance(&self) -> bool {
         self.audit.counter.index.catalog.snapshot.lance.is_some()
     }
@@ -204,25 +217,25 @@ impl Search {
             .map_or(Ok(()), |name| Err(error!(InvalidInput, "the catalog has no table \"{name}\" to skip")))
     }
 
-    /// Calls the driver's `progress` function with the number of files read and the share of tabulars done.
-    pub(crate) async fn trace(&mut self, io: &Io, storage: &Storage) -> Result<()> {
+    /// Notes what the catalog says of each tabular, and gives those that are to be read, each with where to start.
+    pub(super) fn prepare_tables(&mut self) -> Result<Vec<(usize, String)>> {
         self.check_skipped_names()?;
         let index = &self.audit.counter.index;
         let Catalog { snapshot, is_table_list, .. } = &index.catalog;
         let skipped =
             (0..snapshot.tabulars.len()).map(|position| self.is_skipped(&index.catalog.name(position)));
         let skipped: Vec<_> = skipped.collect();
-        let mut tracer = Tracer::new(io, storage, index, &mut self.needs);
+        self.needs.tables.resize(snapshot.tabulars.len(), Default::default());
         let mut starts = Vec::new();
         for (position, tabular) in snapshot.tabulars.iter().enumerate() {
             let start = if snapshot.lance.is_some() { &tabular.location } else { &tabular.metadata_location };
-            let table = &mut tracer.needs.tables[position];
+            let table = &mut self.needs.tables[position];
             table.is_left_alone = !is_table(tabular);
             let forbids_cleaning = index.catalog.forbids_cleaning(position).then_some(Reason::GcDisabled);
             table.doubt = skipped[position].then_some(Reason::Skipped).or(forbids_cleaning);
             let lack = match start {
                 Some(start) if tabular.kind == Kind::Table => {
-                    starts.push((position, start.as_str()));
+                    starts.push((position, start.clone()));
                     continue;
                 }
                 _ if table.is_left_alone => continue,
@@ -232,12 +245,26 @@ impl Search {
             };
             table.unreadable = Some(lack.to_owned());
         }
-        match snapshot.lance {
+        Ok(starts)
+    }
+
+    /// Gives the tables that it read. Calls the driver's `progress` function with the number of files read and the
+    /// share of tabulars done.
+    pub(super) async fn trace(&mut self, io: &Io, storage: &Storage) -> Result<Vec<usize>> {
+        let mut starts = self.prepare_tables()?;
+        let index = &self.audit.counter.index;
+        starts.retain(|(table, _)| {
+            self.needs.is_in_share(start_of(index, *table).unwrap_or_default().as_bytes())
+        });
+        let starts: Vec<_> = starts.iter().map(|(table, start)| (*table, start.as_str())).collect();
+        let mut tracer = Tracer::new(io, storage, index, &mut self.needs);
+        match index.catalog.snapshot.lance {
             Some(_) => tracer.lance(&starts).await?,
             None => tracer.iceberg(&starts).await?,
         }
         self.claim_named_folders()?;
-        self.trace_siblings(io, storage).await
+        self.trace_siblings(io, storage).await?;
+        Ok(starts.iter().map(|start| start.0).collect())
     }
 
     /// A table's metadata may name folders that its catalog does not, and has files in others.

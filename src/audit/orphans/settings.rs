@@ -1,6 +1,5 @@
 //! What a search for orphans is asked.
 
-use super::paths;
 use crate::{Result, error};
 
 pub(super) const DAY_MS: i64 = 86_400_000;
@@ -9,7 +8,7 @@ pub(super) const DAY_MS: i64 = 86_400_000;
 pub(crate) struct Options {
     /// Files are written before their commit, so a younger one may be part of a running write.
     pub older_than_ms: i64,
-    pub shard: Shard,
+    pub shard: Option<Shard>,
     /// Tables that yield no orphans, and that are taken to borrow from no other if they cannot be read.
     pub skip: Vec<String>,
     /// Keeps the listing, and asks storage for the commits that a saved catalog lacks.
@@ -18,16 +17,11 @@ pub(crate) struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            older_than_ms: 3 * DAY_MS,
-            shard: Shard { index: 1, count: 1 },
-            skip: Vec::new(),
-            is_for_sweep: false,
-        }
+        Self { older_than_ms: 3 * DAY_MS, shard: None, skip: Vec::new(), is_for_sweep: false }
     }
 }
 
-/// One of `count` shares of the paths.
+/// One of `count` shares of the tables.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Shard {
     /// From 1.
@@ -47,15 +41,5 @@ impl Shard {
                 "a shard is I/N, such as 2/8, with I at most N and N at most 100000"
             )),
         }
-    }
-
-    /// By the last name, so that the spellings of one file stay together.
-    pub(super) fn has(self, path: &[u8]) -> bool {
-        self.count == 1 || paths::likeness(path) % u64::from(self.count) == u64::from(self.index - 1)
-    }
-
-    /// Folders have no share, so the first shard reports them all.
-    pub(super) fn has_folders(self) -> bool {
-        self.index == 1
     }
 }

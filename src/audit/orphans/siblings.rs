@@ -1,5 +1,6 @@
 //! Spares what the tables of the server's other warehouses need.
 
+use super::memo::Question;
 use super::needs::Needs;
 use super::paths::{self, parent};
 use super::search::Search;
@@ -44,11 +45,19 @@ impl Search {
             return Ok(());
         };
         siblings.unread.into_iter().for_each(|unread| self.note_unread(unread));
-        for sibling in siblings.warehouses {
+        for (position, sibling) in (0..).zip(siblings.warehouses) {
+            if self.options.shard.is_some_and(|shard| position % shard.count + 1 != shard.index) {
+                continue;
+            }
             let own = &self.audit.counter.index.catalog.snapshot;
             let what = name_of(&sibling, own);
             let hides_tabulars = own.shares_bucket_with(&sibling);
-            if let Some(message) = self.trace_sibling(io, storage, sibling).await? {
+            let subject = position.to_string();
+            let gap = match self.memo.is_replaying() {
+                true => self.memo.recall(Question::Sibling, &subject),
+                false => self.trace_sibling(io, storage, sibling).await,
+            };
+            if let Some(message) = self.memo.keep(Question::Sibling, &subject, gap)? {
                 self.note_unread(Unread { what, status: None, message, hides_tabulars });
             }
         }
@@ -101,7 +110,7 @@ impl Search {
                 }
             }
         }
-        let mut needs = Needs::new(self.options.shard);
+        let mut needs = Needs::default();
         Tracer::new(io, storage, &index, &mut needs).iceberg(&starts).await?;
         for (position, table) in needs.tables.iter().enumerate() {
             gap = gap.or_else(|| {
@@ -116,7 +125,7 @@ impl Search {
         let cause = match unlisted_metadata(io, storage, &index, self.warehouse_bases()).await {
             Ok(files) => {
                 let starts: Vec<_> = files.iter().map(|file| (position, file.as_str())).collect();
-                let mut needs = Needs::new(self.options.shard);
+                let mut needs = Needs::default();
                 Tracer::new(io, storage, &index, &mut needs).iceberg(&starts).await?;
                 // A dropped table's folder is among them, and may be half purged.
                 let table = &mut needs.tables[position];

@@ -4,6 +4,7 @@
 
 use super::files::File;
 use super::leads::Lead;
+use super::memo::{Opened, Question};
 use super::needs::Table;
 use super::paths::{self, hash, parent};
 use super::places::Place;
@@ -13,7 +14,7 @@ use crate::audit::Reason;
 use crate::audit::storage::{ABSENT, next_batch, shown};
 use crate::audit::{Storage, report, uri};
 use crate::base::io::Io;
-use crate::iceberg::files::{Metadata, Status, read_list, read_manifest};
+use crate::iceberg::files::Metadata;
 use crate::{Error, Result};
 use foldhash::fast::FixedState;
 use hashbrown::HashSet;
@@ -69,7 +70,7 @@ impl Search {
             self.needs.spare_name(path.split(['?', '#']).next().unwrap_or_default().as_bytes());
         }
         match () {
-            () if known.is_needed() || !self.options.shard.has(path.as_bytes()) => {}
+            () if known.is_needed() => {}
             () if known.is(File::LISTED) => drop(self.findings.spared.insert(key, claimant.cause)),
             () => self.needs.spare_name(path.as_bytes()),
         }
@@ -80,7 +81,10 @@ impl Search {
     pub(super) fn note_failure(&mut self, claimant: &Claimant, path: &str, cause: &Error) {
         match claimant.table {
             _ if cause.message() == ABSENT => {
-                if path == claimant.start || self.needs.listed_size(path).is_some() || self.is_listed(path) {
+                if path == claimant.start
+                    || self.needs.listed_size(path).is_some()
+                    || self.may_be_listed(path)
+                {
                     self.findings.leads.folders_to_list.insert(parent(claimant.start).to_owned());
                 }
             }
@@ -100,13 +104,21 @@ impl Search {
         self.needs.files.get(hash(path.as_bytes())).is(File::LISTED)
     }
 
-    /// Each file is its path, and its length if that is known.
+    /// A shard reads what the merge may find listed.
+    pub(super) fn may_be_listed(&self, path: &str) -> bool {
+        self.is_listed(path) || !self.can_see(path)
+    }
+
+    /// Each file is its path, and its length if that is known. Only the memo may open what this gives.
     async fn read_whole(
         &mut self,
         io: &Io,
         storage: &Storage,
         files: &[(&str, Option<u64>)],
     ) -> Result<Vec<Result<Vec<u8>>>> {
+        if self.memo.is_replaying() {
+            return Ok(vec![Ok(Vec::new()); files.len()]);
+        }
         Tracer::new(io, storage, &self.audit.counter.index, &mut self.needs).read_whole(files).await
     }
 
@@ -118,6 +130,19 @@ impl Search {
     ) -> Result<Vec<Result<Vec<u8>>>> {
         let files: Vec<_> = leads.iter().map(|lead| (&lead.path[..], Some(lead.size))).collect();
         self.read_whole(io, storage, &files).await
+    }
+
+    pub(super) fn spare_entries(
+        &mut self,
+        claimant: &mut Claimant,
+        path: &str,
+        manifest: Result<Vec<u8>>,
+    ) -> Opened<()> {
+        let mut memo = std::mem::take(&mut self.memo);
+        let opened =
+            memo.each_path(Question::Manifest, path, manifest, &mut |entry| self.spare(claimant, entry));
+        self.memo = memo;
+        opened
     }
 
     /// Spares a metadata file and all that it leads to.
@@ -139,21 +164,14 @@ impl Search {
         let lists = metadata.snapshots.iter().filter_map(|snapshot| snapshot.list.clone()).collect();
         let inline = metadata.snapshots.iter().flat_map(|snapshot| &snapshot.manifests);
         let mut manifests = HashSet::<String, FixedState>::from_iter(inline.cloned());
-        self.spare_and_read(io, storage, claimant, lists, &mut |_, _, list| {
-            read_list(list, &mut |manifest| {
-                manifests.get_or_insert_with(manifest.path, str::to_owned);
+        self.spare_and_read(io, storage, claimant, lists, &mut |search, _, path, list| {
+            search.memo.each_path(Question::ManifestList, path, list, &mut |manifest| {
+                manifests.get_or_insert_with(manifest, str::to_owned);
             })
         })
         .await?;
         let manifests = manifests.into_iter().collect();
-        self.spare_and_read(io, storage, claimant, manifests, &mut |search, claimant, manifest| {
-            read_manifest(manifest, &mut |entry| {
-                if entry.status == Status::Live {
-                    search.spare(claimant, entry.path);
-                }
-            })
-        })
-        .await
+        self.spare_and_read(io, storage, claimant, manifests, &mut Self::spare_entries).await
     }
 
     /// What a table of the catalog needs has been read already.
@@ -174,7 +192,7 @@ impl Search {
         while let Some(batch) = next_batch(&mut rest, &|path| self.needs.listed_size(path)) {
             let wanted: Vec<_> = batch.iter().map(|path| (&path[..], None)).collect();
             for (path, file) in batch.iter().zip(self.read_whole(io, storage, &wanted).await?) {
-                if let Err(cause) = file.and_then(|file| take(self, claimant, &file)) {
+                if let Err(cause) = take(self, claimant, path, file).flatten() {
                     self.note_failure(claimant, path, &cause);
                 }
             }
@@ -183,4 +201,4 @@ impl Search {
     }
 }
 
-type TakeFile<'a> = dyn FnMut(&mut Search, &mut Claimant, &[u8]) -> Result<()> + 'a;
+type TakeFile<'a> = dyn FnMut(&mut Search, &mut Claimant, &str, Result<Vec<u8>>) -> Opened<()> + 'a;

@@ -1,7 +1,7 @@
 //! Objects as compact bytes, which the caller keeps between passes so that memory need not.
 //!
 //! A record is the length of the start that it shares with the path before it, the rest of its path, its size and
-//! its time. Each chunk stands alone, and is only ever read by the version that wrote it.
+//! its time. Each chunk stands alone. Shards store chunks, so a change needs a new shard version.
 
 use crate::base::io::Io;
 use crate::{Result, error};

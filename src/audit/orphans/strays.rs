@@ -2,6 +2,7 @@
 
 use super::hints::HINT;
 use super::leads::{Lead, MetadataLeads};
+use super::memo::Question;
 use super::needs::Needs;
 use super::paths::{self, hash, parent};
 use super::places::Place;
@@ -44,6 +45,10 @@ impl Search {
                     Place::Table { .. } if path.ends_with(HINT) => {
                         self.findings.leads.hints.push(path.to_owned())
                     }
+                    // Another shard's table may name this folder as its own.
+                    _ if path.ends_with(HINT) && self.memo.is_recording() => {
+                        self.findings.leads.hints.push(path.to_owned())
+                    }
                     _ if path.ends_with(HINT) => {}
                     place if paths::is_metadata_file(file.path) => self.note_metadata(path, file, place),
                     place if self.is_flink_manifest(file.path, place) => {
@@ -63,7 +68,7 @@ impl Search {
         }
     }
 
-    fn note_metadata(&mut self, path: &str, file: Record, place: Place) {
+    pub(super) fn note_metadata(&mut self, path: &str, file: Record, place: Place) {
         let key = hash(file.path);
         let number = paths::metadata_number(file.path);
         if self.needs.files.get(key).is_needed() {
@@ -98,8 +103,12 @@ impl Search {
         server: Option<&Target>,
     ) -> Result<()> {
         let leads = std::mem::take(&mut self.findings.leads);
+        if self.is_lance() && self.memo.is_replaying() {
+            // The shards have spared what unlisted clones need.
+            return Ok(());
+        }
         if self.is_lance() {
-            let mut clones = Needs::new(self.options.shard);
+            let mut clones = Needs::default();
             let folders = Vec::from_iter(leads.lance_tables.iter().map(String::as_str));
             Tracer::new(io, storage, &self.audit.counter.index, &mut clones).hidden_clones(&folders).await?;
             self.needs.spare_all_of(clones);
@@ -131,7 +140,8 @@ impl Search {
             let folder = parent(&self.resolve("", start)).to_owned();
             let may_have_orphans =
                 !table.is_left_alone && table.unreadable.is_none() && table.doubt.is_none();
-            let is_half_listed = !is_listed(&folder) && table.folders.iter().any(|own| is_listed(own));
+            let is_half_listed = !is_listed(&folder)
+                && table.folders.iter().any(|own| is_listed(own) || !self.can_see(&format!("{own}data/")));
             let is_read = !table.is_left_alone && table.unreadable.is_none();
             if may_have_orphans && is_half_listed || takes_all && is_read {
                 self.findings.leads.folders_to_list.insert(folder);
@@ -159,6 +169,7 @@ impl Search {
         }
         for folder in std::mem::take(&mut self.findings.leads.folders_to_list) {
             let cause = error!(Storage, "its metadata files are deleted faster than they can be read");
+            self.memo.keep::<bool>(Question::Folder, &folder, Err(cause.clone())).ok();
             self.note_failure(&Claimant::new(&folder, None, Reason::UnlistedTable), &folder, &cause);
         }
         Ok(())

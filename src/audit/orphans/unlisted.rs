@@ -126,14 +126,14 @@ impl Search {
         for version in versions {
             let Some(path) = version.1.earlier_metadata.last() else { continue };
             let path = self.resolve_for(&version.0, path);
-            if self.is_listed(&path) && !self.needs.files.get(hash(path.as_bytes())).is_needed() {
+            if self.may_be_listed(&path) && !self.needs.files.get(hash(path.as_bytes())).is_needed() {
                 leads.push(Lead { size: self.needs.listed_size(&path).unwrap_or(0), path, modified: None });
                 successors.push(version);
             }
         }
         let files = self.read_leads(io, storage, &leads).await?;
         for ((lead, file), (claimant, successor)) in leads.iter().zip(files).zip(successors) {
-            match file.map(Metadata::read) {
+            match self.memo.metadata(&lead.path, file) {
                 Ok(Ok(mut metadata)) => {
                     let kept =
                         HashSet::<_, FixedState>::from_iter(successor.snapshots.iter().map(|each| each.id));
@@ -163,7 +163,7 @@ impl Search {
     }
 
     fn open_lead(&mut self, lead: &Lead, file: Result<Vec<u8>>) -> Option<Metadata> {
-        let failure = match file.map(Metadata::read) {
+        let failure = match self.memo.metadata(&lead.path, file) {
             Ok(Ok(metadata)) => return Some(metadata),
             // What arrived whole and is no metadata was never committed.
             Ok(Err(cause)) if cause.code() == Code::Corrupt => None,

@@ -30,7 +30,7 @@ const OPTIONS = {
   ...FORMAT_OPTIONS,
   all: flag("Print every row of the summary, not only the first"),
   "fail-on": someOf(ORPHANS_FINDINGS, "Also exit with 1 on any of"),
-  shard: single("I/N", "Keep one share of the paths"),
+  shard: single("I/N", "Read one share of the tables, and print --json for --merge"),
   merge: flag("Join the --json reports of all shards, given as operands"),
 };
 
@@ -99,6 +99,10 @@ function checkOutputs({ json, options }: Invocation<typeof OPTIONS>): void {
     "--format markdown": isPage,
     "--output -": options.output === "-",
   });
+  if (options.shard !== undefined && !options.merge) {
+    if (options.output !== undefined || options["fail-on"].length > 0 || !json)
+      throw invalidInput("a shard offers nothing until it is merged: give it --json, and other outputs and --fail-on to --merge");
+  }
   if (options.by && !options.csv) throw invalidInput("--by goes with --csv");
   if (options["price-per-gb"] !== undefined && !isPage && !options.csv)
     throw invalidInput("--price-per-gb goes with --format markdown or --csv");
