@@ -1,8 +1,13 @@
 """Runs `lakepath orphans` as Spark tasks, one for each shard, and merges their reports.
 
-    spark-submit orphans.py 16 --catalog s3://lake/snapshot.json --listing s3://lake/inventory/manifest.json
+    lakepath snapshot http://localhost:8181 --warehouse demo --output /shared/snapshot.json
+    spark-submit orphans.py 16 --catalog /shared/snapshot.json
 
-Every executor needs `lakepath` on its PATH, and must reach the catalog file and the listing.
+Each task lists and reads only its share of the tables, so 16 tasks together cost little more than one search.
+No task knows any orphans: only the merge does, which needs no storage. With `--listing`, such as an inventory,
+each task reads all of that listing, and the metadata is still divided.
+
+Every executor needs `lakepath` on its PATH, and must reach the catalog file and the storage.
 """
 
 import subprocess
@@ -16,7 +21,7 @@ from pyspark import SparkContext
 def run_shard(shard: str, arguments: list[str]) -> bytes:
     command = ["lakepath", "orphans", *arguments, "--shard", shard, "--json"]
     run = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    # With 1 there is a report, of damage or of an incomplete search, and merging says so again.
+    # With 1 there is a report, of a table that could not be read, and merging says so again.
     if run.returncode != 1 or not run.stdout:
         run.check_returncode()
     return run.stdout

@@ -10,6 +10,7 @@ import {
   namespaceLabel,
   notLookedInto,
   type PriceOptions,
+  refuseShard,
   type Usage,
   usageOf,
 } from "./usage.js";
@@ -99,6 +100,7 @@ const amountRow = ([label, { objects, bytes }]: Amount): [string[], number] => [
 
 /** A report of `orphans` as a page. */
 export function orphansMarkdown(report: OrphansSummary, options: PageOptions = {}): string {
+  refuseShard(report);
   const { summary, totals } = report;
   const page = new Page(options);
   page.add(`# Storage of ${literal(report.warehouse, false)}`);

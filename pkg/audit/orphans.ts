@@ -15,7 +15,7 @@ import { cell, quoted } from "./csv.js";
 import type { Orphan, OrphansSummary, UnknownFile, UnknownFolder } from "./generated.js";
 import { type Found, type Inputs, type SearchSettings, search } from "./search.js";
 import { type Listing, openFolder, openListing } from "./sources.js";
-import { byNamespace, type NamespaceBytes } from "./usage.js";
+import { byNamespace, type NamespaceBytes, refuseShard } from "./usage.js";
 
 export interface OrphansOptions extends SearchSettings, Omit<SnapshotOptions, "onProgress" | "warehouse"> {
   /** A snapshot, or the content of a snapshot file or of a CSV with `metadata_location`. */
@@ -182,7 +182,7 @@ export const csvRows = (rows: Orphan[]): string =>
 
 /** What `--output` writes. An incomplete report is refused, and so is a shard's. */
 export function orphansCsv(report: OrphansReport): string {
-  if (report.shard) throw invalidInput("the report is of one shard: merge the shards first");
+  refuseShard(report);
   if (report.incomplete)
     throw new LakepathError({ code: "InvalidTableState", kind: "refused", message: whyIncomplete(report) });
   return CSV_HEADER + csvRows(report.orphans);

@@ -73,6 +73,11 @@ export function monthlyCost({ pricePerGb }: PriceOptions): ((bytes: number) => n
   return (bytes) => (bytes / 2 ** 30) * pricePerGb;
 }
 
+/** @internal A shard has no figures and no orphans, which must not pass for a warehouse that has none. */
+export function refuseShard({ shard }: OrphansSummary): void {
+  if (shard) throw invalidInput("the report is of one shard: merge the shards first");
+}
+
 /** The parts of a listing that no tabular is charged for. */
 function unowned({ summary }: OrphansSummary): [string, FileCount][] {
   return [
@@ -87,6 +92,7 @@ export function usageCsv(
   report: OrphansSummary,
   options: PriceOptions & { by?: "table" | "namespace" } = {},
 ): string {
+  refuseShard(report);
   const { by = "table" } = knownOptions(options, ["by", "pricePerGb"]);
   if (by !== "table" && by !== "namespace") throw invalidInput('by is "table" or "namespace"');
   const cost = monthlyCost(options);

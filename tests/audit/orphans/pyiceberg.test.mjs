@@ -117,7 +117,7 @@ for (const where of ["disk", "MinIO"]) {
       const shards = await Promise.all(
         [3, 1, 2].map((index) => orphans({ ...options, shard: `${index}/3` })),
       );
-      assert.ok(shards.every((shard) => shard.orphans.length < report.orphans.length));
+      assert.ok(shards.every((shard) => shard.orphans.length === 0));
       assert.deepEqual(mergeOrphans(shards), report);
       assert.throws(() => mergeOrphans(shards.slice(1)), /shard 3\/3 is absent/);
     });

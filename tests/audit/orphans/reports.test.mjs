@@ -215,18 +215,13 @@ describe("an incomplete search", () => {
     assert.ok(existsSync(join(cwd, "tables.csv")));
   });
 
-  test("in one shard withholds the orphans of all", async () => {
-    const { search, storage } = withStrays();
-    const failing = { ...storage, get: () => Promise.reject(new Error("no")) };
-    const shards = [await search({ shard: "1/2" }), await search({ shard: "2/2", storage: failing })];
-    assert.ok(shards[0].orphans.length > 0 && shards[0].unclaimed.length > 0);
-    const { orphans, unclaimed, summary, caveats, unknown } = mergeOrphans(shards);
-    assert.deepEqual([orphans, unclaimed, summary.orphans.objects], [[], [], 0]);
-    assert.equal(
-      unknown.filter(({ reason }) => reason === "maybe-borrowed").length,
-      shards[0].orphans.length,
-    );
-    assert.doesNotMatch(caveats.join(), /looks? unclaimed|one shard/);
+  test("in one shard of version 2 withholds the orphans of all", () => {
+    const shards = JSON.parse(readFileSync(join(ROOT, "tests/data/formats/shards-2.json"), "utf8"));
+    shards[1].incomplete = true;
+    const report = mergeOrphans(shards);
+    assert.deepEqual([report.orphans, report.unclaimed, report.summary.orphans.objects], [[], [], 0]);
+    assert.equal(verdicts(report)["wh/t/data/stray"], "maybe-borrowed");
+    assert.doesNotMatch(report.caveats.join(), /looks? unclaimed|one shard/);
   });
 
   test("is also one whose listing is cut short", async () => {
@@ -237,7 +232,7 @@ describe("an incomplete search", () => {
   });
 });
 
-test("stored shards of each version merge", () => {
+test("stored shards of versions 1 and 2 merge", () => {
   for (const version of [1, 2]) {
     const shards = JSON.parse(readFileSync(join(ROOT, `tests/data/formats/shards-${version}.json`), "utf8"));
     assert.equal(shards[0].shard["lakepath-shard"], version);
