@@ -10,7 +10,6 @@ use super::spool::{Record, each_record};
 use super::wire::Wire;
 use crate::audit::{Catalog, Settings, Storage};
 use crate::base::io::{Io, Operation, Step};
-use crate::iceberg::snapshot::Snapshot;
 use crate::{Error, Result, error};
 use std::mem::take;
 
@@ -56,8 +55,8 @@ fn begin(shards: &mut [Handover]) -> Result<Search> {
     let first = shards.first_mut().ok_or_else(misfit)?;
     let Inputs { catalog, is_table_list, settings, older_than_ms, skip } =
         first.inputs.take().ok_or_else(misfit)?;
-    let snapshot: Snapshot = serde_json::from_str(&catalog).map_err(|_| misfit())?;
-    let catalog = Catalog { is_table_list, ..snapshot.into() };
+    let catalog = Catalog::read(catalog.into_bytes()).map_err(|cause| cause.within("the shards' catalog"))?;
+    let catalog = Catalog { is_table_list, ..catalog };
     let settings = Settings { as_of, now: first.now, ..settings };
     let mut search = Search::new(catalog, &settings, Options { older_than_ms, skip, ..Options::default() })?;
     search.audit.notes = first.notes.clone();
