@@ -259,17 +259,13 @@ export type ShardNote = {
  */
 "lakepath-shard": number, index: number, count: number,
 /**
- * The same for shards of one catalog and one age.
+ * The same for the shards of one search.
  */
 run: string,
 /**
- * Folders outside every table that hold what may be a needed file.
+ * What the merge needs, packed. Versions 1 and 2 have none.
  */
-doubted: Array<string>,
-/**
- * The report's caveats that lapse if no folder stays unclaimed.
- */
-"unclaimed-caveats": Array<string>, };
+handover?: string, };
 
 export type SweepReport = {
 /**

@@ -119,7 +119,9 @@ export const copyAmong = (sources: Source[]): StorageAdapter | undefined =>
 function shareOf(core: OrphanSearch, sources: Source[]): Source[] {
   if (!sources.every((source) => "adapter" in source)) return sources;
   return sources.flatMap((source) => {
-    const range: KeyRange | null = JSON.parse(withCore(() => core.shareWithin((source.root ?? "") + source.prefix)));
+    const range: KeyRange | null = JSON.parse(
+      withCore(() => core.shareWithin((source.root ?? "") + source.prefix)),
+    );
     return range ? [narrowed(source, range)] : [];
   });
 }

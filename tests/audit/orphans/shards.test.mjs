@@ -13,7 +13,8 @@ const SEEDS = Number(process.env.SEEDS ?? 60);
 /** As they come back from files. */
 async function shardsOf(search, count, options) {
   const shards = [];
-  for (let index = count; index > 0; index--) shards.unshift(await search({ ...options, shard: `${index}/${count}` }));
+  for (let index = count; index > 0; index--)
+    shards.unshift(await search({ ...options, shard: `${index}/${count}` }));
   return JSON.parse(JSON.stringify(shards));
 }
 
@@ -31,16 +32,23 @@ test("in tangled warehouses, one to five shards merge into the report of one sea
     const whole = await search({ ...options, listing });
     for (const count of [1 + (seed % 5), 2 + random.int(4)]) {
       const shards = await shardsOf(search, count, { ...options, listing });
-      assert.deepEqual(shards.flatMap((shard) => [...shard.orphans, ...shard.unclaimed]), []);
+      assert.deepEqual(
+        shards.flatMap((shard) => [...shard.orphans, ...shard.unclaimed]),
+        [],
+      );
       assert.deepEqual(mergeOrphans(shards.reverse()), whole, `seed ${seed}, ${count} shards`);
     }
     assert.ok(!whole.orphans.some(({ location }) => needed.has(location)), `seed ${seed}`);
     for (const verdict of Object.values(verdicts(whole))) seen.add(verdict);
-    for (const key of ["borrowed", "overlaps", "truncated", "unreadable"]) if (whole[key].length > 0) seen.add(key);
+    for (const key of ["borrowed", "overlaps", "truncated", "unreadable"])
+      if (whole[key].length > 0) seen.add(key);
   }
   const expected = `orphan unclaimed borrowed overlaps truncated unreadable lookalike stale-catalog unlisted-table
     pending-commit soft-deleted-table shared-folder beside-borrowed too-young gc-disabled other-format`;
-  assert.deepEqual([...expected.split(/\s+/), "missing data"].filter((kind) => !seen.has(kind)), []);
+  assert.deepEqual(
+    [...expected.split(/\s+/), "missing data"].filter((kind) => !seen.has(kind)),
+    [],
+  );
 });
 
 test("so do those of Lance databases with strays, lost files and unlisted tables", async () => {
@@ -110,7 +118,10 @@ test("what one shard cannot read withholds the orphans of all", async () => {
   const { search, storage } = lending();
   const failing = { ...storage, get: () => Promise.reject(new Error("no")) };
   const shards = [await search({ shard: "1/2" }), await search({ shard: "2/2", storage: failing })];
-  assert.deepEqual(shards.map((shard) => shard.incomplete), [false, true]);
+  assert.deepEqual(
+    shards.map((shard) => shard.incomplete),
+    [false, true],
+  );
   const report = mergeOrphans(shards);
   assert.deepEqual([report.incomplete, report.orphans, report.unclaimed], [true, [], []]);
   assert.equal(verdicts(report)["wh/a/data/lent.parquet"], "maybe-borrowed");
@@ -140,7 +151,11 @@ test("a merge refuses an absent, doubled, altered or mismatched shard", async ()
   ];
   for (const options of others) {
     const other = await search({ shard: "3/3", ...options });
-    assert.throws(() => mergeOrphans([first, second, other]), /report 3 is of another/, Object.keys(options)[0]);
+    assert.throws(
+      () => mergeOrphans([first, second, other]),
+      /report 3 is of another/,
+      Object.keys(options)[0],
+    );
   }
   const earlier = await search({ shard: "1/2", listing: savedListing(storage) });
   put("wh/z/data/later.parquet");
@@ -166,7 +181,8 @@ test("a shard holds no properties of the tables that it reads", async () => {
 test("nothing but a merge takes a shard", async () => {
   const { search, storage, rows } = lending();
   const shard = await search({ shard: "1/2" });
-  for (const write of [orphansCsv, orphansMarkdown, usageCsv]) assert.throws(() => write(shard), /merge the shards/);
+  for (const write of [orphansCsv, orphansMarkdown, usageCsv])
+    assert.throws(() => write(shard), /merge the shards/);
   const catalog = ["name,metadata_location", ...rows].join("\n");
   await assert.rejects(sweep({ catalog, storage, shard: "1/2", yes: true }), /no option "shard"/);
 
@@ -183,7 +199,10 @@ test("nothing but a merge takes a shard", async () => {
   assert.ok(!existsSync(join(cwd, "o.csv")) && existsSync(join(root, "orders.lance/data/stray.lance")));
 
   for (const index of [1, 2])
-    writeFileSync(join(cwd, `${index}.json`), (await lakepath(["orphans", ...given, `${index}/2`, "--json"])).stdout);
+    writeFileSync(
+      join(cwd, `${index}.json`),
+      (await lakepath(["orphans", ...given, `${index}/2`, "--json"])).stdout,
+    );
   renameSync(root, `${root}-gone`);
   const merged = await lakepath(["orphans", "--merge", "1.json", "2.json", "--output", "-"], { cwd });
   assert.match(merged.stdout, /^location,bytes,table\n.*stray.lance,5,orders\n$/);
@@ -194,5 +213,6 @@ test("stored shards of version 3 merge into the report that was stored with them
   assert.equal(shards[0].shard["lakepath-shard"], 3);
   const merged = mergeOrphans(shards);
   assert.deepEqual(verdicts(merged), verdicts(report));
-  for (const key of ["summary", "tabulars", "borrowed", "truncated"]) assert.deepEqual(merged[key], report[key]);
+  for (const key of ["summary", "tabulars", "borrowed", "truncated"])
+    assert.deepEqual(merged[key], report[key]);
 });

@@ -103,7 +103,11 @@ export function tangled(random) {
   const options = { skip, asOf: new Date(Date.now() - DAY / 2) };
   if (oneIn(3)) {
     const rows = tabulars.map((row) => `${row.name},${row["metadata-location"]}`);
-    return { ...bucket, needed, options: { ...options, catalog: ["name,metadata_location", ...rows].join("\n") } };
+    return {
+      ...bucket,
+      needed,
+      options: { ...options, catalog: ["name,metadata_location", ...rows].join("\n") },
+    };
   }
   if (oneIn(3)) {
     const id = uuid();
@@ -119,8 +123,19 @@ export function tangled(random) {
     const location = `${TOP}sibling${at}/t`;
     const { start, files } = commit(location, uuid());
     for (const file of files) needed.add(file);
-    const row = { kind: "table", namespace: [], name: "t", state: "live", location, "metadata-location": start };
+    const row = {
+      kind: "table",
+      namespace: [],
+      name: "t",
+      state: "live",
+      location,
+      "metadata-location": start,
+    };
     return snapshotOf([row], { warehouse: { name: `sibling${at}` } });
   });
-  return { ...bucket, needed, options: { ...options, catalog: snapshotOf(tabulars, { siblings: { warehouses } }) } };
+  return {
+    ...bucket,
+    needed,
+    options: { ...options, catalog: snapshotOf(tabulars, { siblings: { warehouses } }) },
+  };
 }

@@ -101,7 +101,9 @@ function checkOutputs({ json, options }: Invocation<typeof OPTIONS>): void {
   });
   if (options.shard !== undefined && !options.merge) {
     if (options.output !== undefined || options["fail-on"].length > 0 || !json)
-      throw invalidInput("a shard offers nothing until it is merged: give it --json, and other outputs and --fail-on to --merge");
+      throw invalidInput(
+        "a shard offers nothing until it is merged: give it --json, and other outputs and --fail-on to --merge",
+      );
   }
   if (options.by && !options.csv) throw invalidInput("--by goes with --csv");
   if (options["price-per-gb"] !== undefined && !isPage && !options.csv)
