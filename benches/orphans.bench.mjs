@@ -5,14 +5,15 @@
 // Both sides are whole processes on one core, so their times are CPU times. DuckDB follows the same chain
 // from the catalog's CSV through `read_json` and `read_avro`, and both must find the same orphans.
 import assert from "node:assert/strict";
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { component } from "../scripts/lib/components.mjs";
 import { icebergTable, ROOT, seeded, statistics, tempDir } from "../tests/support/index.mjs";
 import { report } from "./measure.mjs";
 import { timeLakepath, timeProcess } from "./process.mjs";
 
 const [MANIFESTS, ENTRIES] = [4, 500];
+const SHARDED_FILES = 200_000;
 
 /** @param {number} files */
 function writeWarehouse(files) {
@@ -79,7 +80,44 @@ report({
   unit: "s",
   lakepath: small.seconds,
   peer: ["DuckDB", small.duckdb],
-  target: { faster: 2 },
+  target: { faster: 2.5 },
+});
+
+/** The data files are written too, so that the warehouse can be listed live. */
+function measureShards() {
+  const folder = writeWarehouse(SHARDED_FILES);
+  const old = new Date("2020-01-02");
+  for (const [path = ""] of readFileSync(join(folder, "listing.csv"), "utf8")
+    .split("\n")
+    .map((row) => row.split(","))) {
+    if (!path.endsWith(".parquet")) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, "x");
+    utimesSync(path, old, old);
+  }
+  const search = ["orphans", "--catalog", "tables.csv", "--as-of", new Date().toJSON(), "--json"];
+  const whole = timeLakepath(search, folder, 1);
+  let seconds = 0;
+  const files = [1, 2, 3, 4].map((index) => {
+    const shard = timeLakepath([...search, "--shard", `${index}/4`], folder, 1);
+    seconds += shard.seconds;
+    writeFileSync(join(folder, `${index}.json`), JSON.stringify(shard.result));
+    return `${index}.json`;
+  });
+  const merged = timeLakepath(["orphans", "--merge", ...files, "--json"], folder, 1);
+  assert.deepEqual(merged.result, whole.result);
+  assert.equal(merged.result.orphans.length, SHARDED_FILES / 50);
+  rmSync(folder, { recursive: true });
+  return { whole: whole.seconds, shards: seconds + merged.seconds };
+}
+
+const { whole, shards } = measureShards();
+report({
+  work: "Four shards and their merge, on a live listing of 200,000 files",
+  unit: "s",
+  lakepath: shards,
+  peer: ["one search", whole],
+  target: { atMostTimes: 1.5 },
 });
 
 const [tenth, full] = [await measure(1e6, 3), await measure(1e7, 1)];

@@ -113,7 +113,7 @@ pub mod format {
 }
 
 pub mod iceberg {
-    pub use crate::iceberg::files::{Metadata, read_list, read_manifest};
+    pub use crate::iceberg::files::{AvroReader, Metadata};
     pub use crate::iceberg::walk::{Credentials, Target, take};
 }
 

@@ -22,14 +22,16 @@ pub(super) fn canonical(path: &str) -> String {
             .unwrap_or(local);
         return if local.get(2..4) == Some(":/") { &local[1..] } else { local }.to_owned();
     }
-    let Some((scheme, rest)) = path.split_once("://").filter(|(scheme, _)| !scheme.contains('/')) else {
+    let scheme_and_rest =
+        path.split_once('/').and_then(|(start, rest)| start.strip_suffix(':').zip(rest.strip_prefix('/')));
+    let Some((scheme, rest)) = scheme_and_rest else {
         return path.to_owned();
     };
     let (host, key) = rest.split_once('/').unwrap_or((rest, ""));
     let (scheme, host) = (scheme.to_ascii_lowercase(), host.to_ascii_lowercase());
     let without_user = host.rsplit('@').next().unwrap_or_default();
     match scheme.as_str() {
-        "s3" | "s3a" | "s3n" | "s3+ddb" => format!("s3://{without_user}/{key}"),
+        "s3" | "s3a" | "s3n" | "s3+ddb" => ["s3://", without_user, "/", key].concat(),
         "gs" | "gcs" => format!("gs://{without_user}/{key}"),
         "abfs" | "abfss" | "wasb" | "wasbs" => {
             format!("abfss://{}/{key}", host.replacen(".blob.", ".dfs.", 1))

@@ -10,9 +10,7 @@ use super::tracer::Tracer;
 use crate::audit::Reason;
 use crate::audit::storage::{next_batch, required};
 use crate::audit::uri;
-use crate::iceberg::files::{
-    FoundTotals, Metadata, Status, TableSnapshot, Wholeness, read_list, read_manifest,
-};
+use crate::iceberg::files::{FoundTotals, Metadata, Status, TableSnapshot, Wholeness};
 use crate::{Result, error};
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
@@ -181,7 +179,7 @@ impl Tracer<'_> {
             details.manifests.iter().for_each(|path| name(path, None, None, false));
             if let Some(list) = details.list.as_ref().and_then(|_| lists.next()) {
                 let read = list.and_then(|list| {
-                    read_list(&list, &mut |file| {
+                    self.avro.read_list(&list, &mut |file| {
                         name(file.path, file.length, file.entries, file.added_by == Some(details.id))
                     })
                 });
@@ -255,7 +253,8 @@ impl Tracer<'_> {
     fn entries(&mut self, manifest: &Manifest, file: &[u8]) -> Result<FoundTotals> {
         let mut all = 0;
         let mut found = FoundTotals::default();
-        read_manifest(file, &mut |entry| {
+        let mut avro = std::mem::take(&mut self.avro);
+        let read = avro.read_manifest(file, &mut |entry| {
             all += 1;
             let (count, role) = match (entry.status, entry.is_deletes) {
                 (Status::Live, false) => (&mut found.data_files, Role::Data),
@@ -264,7 +263,9 @@ impl Tracer<'_> {
             };
             *count += 1;
             self.need(manifest.holder, entry.path, role, entry.size);
-        })?;
+        });
+        self.avro = avro;
+        read?;
         // Real lists have either figure wrong, so one that fits is enough.
         let is_short = [
             manifest.entries.map(|stated| all < stated),

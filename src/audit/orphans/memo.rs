@@ -4,7 +4,7 @@
 //! Of a file only the paths that it names are kept: neither a table's properties nor its statistics.
 
 use super::wire::{Carry, Wire, carried, packed, unpacked};
-use crate::iceberg::files::{Metadata, Status, TableSnapshot, read_list, read_manifest};
+use crate::iceberg::files::{AvroReader, Metadata, Status, TableSnapshot};
 use crate::{Code, Error, Result, error};
 use std::collections::BTreeMap;
 
@@ -169,8 +169,10 @@ impl Memo {
             take(path);
         };
         let opened = file.map(|file| match question {
-            Question::ManifestList => read_list(&file, &mut |manifest| take(manifest.path)),
-            _ => read_manifest(&file, &mut |entry| {
+            Question::ManifestList => {
+                AvroReader::default().read_list(&file, &mut |manifest| take(manifest.path))
+            }
+            _ => AvroReader::default().read_manifest(&file, &mut |entry| {
                 if entry.status == Status::Live {
                     take(entry.path);
                 }

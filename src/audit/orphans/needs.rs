@@ -135,6 +135,8 @@ pub(super) struct Needs {
     pub likenesses: HashSet<u64, FixedState>,
     /// Of every listed key, without their slashes.
     folders: HashSet<u64, FixedState>,
+    /// Listings mostly come folder by folder.
+    last_folder: Vec<u8>,
     /// Whether a Lance table has a column whose rows may name files anywhere.
     pub has_blobs: bool,
     pub unlisted: Vec<Unlisted>,
@@ -175,14 +177,20 @@ impl Needs {
     pub(super) fn list(&mut self, path: &[u8], size: u64) {
         self.has_sizes |= size > 0;
         self.files.list(hash(path), size);
-        let mut folder = path;
-        while let Some(above) =
-            paths::split(folder).0.strip_suffix(b"/").filter(|above| self.folders.insert(hash(above)))
-        {
-            folder = above;
+        let (folder, name) = paths::split(path);
+        if folder != self.last_folder {
+            folder.clone_into(&mut self.last_folder);
+            let mut below = path;
+            while let Some(above) =
+                paths::split(below).0.strip_suffix(b"/").filter(|above| self.folders.insert(hash(above)))
+            {
+                below = above;
+            }
         }
-        let is_read = path.ends_with(b".avro") || paths::is_metadata_file(path);
-        if is_read && size > 0 && paths::split(path).0.ends_with(b"/metadata/") {
+        if folder.ends_with(b"/metadata/")
+            && size > 0
+            && (name.ends_with(b".avro") || paths::is_metadata_file(name))
+        {
             self.sizes.insert(hash(path), size);
         }
     }

@@ -57,10 +57,9 @@ impl Packer {
     pub(super) fn push(&mut self, Record { path, size, modified }: Record) {
         let words = self.last.as_chunks::<8>().0.iter().zip(path.as_chunks::<8>().0);
         let shared = words.take_while(|(last, next)| last == next).count() * 8;
-        self.chunk.extend_from_slice(&(shared as u32).to_le_bytes());
-        self.chunk.extend_from_slice(&((path.len() - shared) as u32).to_le_bytes());
-        self.chunk.extend_from_slice(&size.to_le_bytes());
-        self.chunk.extend_from_slice(&modified.unwrap_or(i64::MIN).to_le_bytes());
+        let lengths = shared as u64 | ((path.len() - shared) as u64) << 32;
+        let head = [lengths.to_le_bytes(), size.to_le_bytes(), modified.unwrap_or(i64::MIN).to_le_bytes()];
+        self.chunk.extend_from_slice(head.as_flattened());
         self.chunk.extend_from_slice(&path[shared..]);
         self.last.truncate(shared);
         self.last.extend_from_slice(&path[shared..]);

@@ -5,12 +5,14 @@ use crate::Result;
 use crate::audit::Storage;
 use crate::audit::index::Index;
 use crate::base::io::Io;
+use crate::iceberg::files::AvroReader;
 
 pub(super) struct Tracer<'a> {
     pub io: &'a Io,
     pub storage: &'a Storage,
     pub index: &'a Index,
     pub needs: &'a mut Needs,
+    pub avro: AvroReader,
     pub tables_done: usize,
     pub files_read: usize,
 }
@@ -18,7 +20,7 @@ pub(super) struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub(super) fn new(io: &'a Io, storage: &'a Storage, index: &'a Index, needs: &'a mut Needs) -> Self {
         needs.tables.resize(index.catalog.snapshot.tabulars.len(), Default::default());
-        Self { io, storage, index, needs, tables_done: 0, files_read: 0 }
+        Self { io, storage, index, needs, avro: AvroReader::default(), tables_done: 0, files_read: 0 }
     }
 
     /// One batch. Calls the driver's `progress` with the files read and the share of tabulars done.

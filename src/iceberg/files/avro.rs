@@ -7,6 +7,8 @@ use crate::Result;
 
 const MAX_UNPACKED_BYTES: usize = 4 * MAX_FILE_BYTES;
 const SYNC_BYTES: usize = 16;
+const KEPT_SHAPES: usize = 8;
+const KEPT_SCHEMA_BYTES: usize = 64 << 10;
 
 /// A field that is null, or that the file lacks, is `None` both ways.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +18,14 @@ pub(super) struct Cell<'a> {
 }
 
 pub(super) type Row<'a> = [Cell<'a>; 7];
+
+/// Reads one file after another. Most share a few schemas, each of which takes as long to compile as many rows to read.
+#[derive(Default)]
+pub struct AvroReader {
+    /// The latest last, each with the id of the first field that it picks.
+    shapes: Vec<(i64, Vec<u8>, Shape)>,
+    buffer: Vec<u8>,
+}
 
 struct Input<'a>(&'a [u8]);
 
@@ -44,6 +54,37 @@ impl<'a> Input<'a> {
     fn bytes(&mut self) -> Option<&'a [u8]> {
         let length = self.number()?.try_into().ok()?;
         self.take(length)
+    }
+
+    /// A number ends with its first byte below 0x80, so those bytes need only be counted.
+    fn skip_numbers(&mut self, mut count: u64) -> Option<()> {
+        let mut rest = self.0;
+        while let Some((word, after)) = rest.split_first_chunk() {
+            let ends = u64::from((!u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).count_ones());
+            if ends >= count {
+                break;
+            }
+            count -= ends;
+            rest = after;
+        }
+        while count > 0 {
+            count -= u64::from(*rest.split_off_first()? < 0x80);
+        }
+        self.0 = rest;
+        Some(())
+    }
+
+    /// Pairs of a column's id and its least or greatest value.
+    fn skip_bounds(&mut self, count: i64) -> Option<()> {
+        let mut rest = Input(self.0);
+        for _ in 0..count {
+            match *rest.0 {
+                [..0x80, length @ ..0x80, ..] if length % 2 == 0 => rest.take(2 + usize::from(length / 2))?,
+                _ => rest.number().and_then(|_| rest.bytes())?,
+            };
+        }
+        self.0 = rest.0;
+        Some(())
     }
 
     #[inline(always)]
@@ -77,13 +118,11 @@ impl<'a> Input<'a> {
                     (..0, _) => drop(self.bytes()?),
                     (_, Shape::Empty) => {}
                     // Column statistics, which are most of a manifest.
-                    (count, Shape::Record(fields)) => {
-                        for _ in 0..count {
-                            for field in fields.iter() {
-                                self.value(field, row)?;
-                            }
-                        }
-                    }
+                    (count, Shape::Record(fields)) => match fields[..] {
+                        [Shape::Number(None), Shape::Number(None)] => self.skip_numbers(count as u64 * 2)?,
+                        [Shape::Number(None), Shape::Bytes(None)] => self.skip_bounds(count)?,
+                        _ => (0..count).try_for_each(|_| self.nested(item, row))?,
+                    },
                     (count, _) => (0..count).try_for_each(|_| self.value(item, row))?,
                 }
             },
@@ -113,40 +152,60 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(super) fn read_rows(
-    file: &[u8],
-    wanted: &'static [Wanted],
-    take: &mut dyn FnMut(&Row) -> Result<()>,
-) -> Result<()> {
-    let cut_short = || corrupt("it is cut short");
-    let mut input = Input(file);
-    match input.take(4).ok_or_else(cut_short)? {
-        b"Obj\x01" => {}
-        b"AGS1" => return Err(encrypted()),
-        _ => return Err(corrupt("it is not an Avro file")),
+impl AvroReader {
+    fn shape(&mut self, schema: &[u8], wanted: &'static [Wanted]) -> Result<Shape> {
+        let picked = wanted[0].id;
+        if let Some((.., shape)) = self.shapes.iter().rfind(|known| known.0 == picked && known.1 == schema) {
+            return Ok(shape.clone());
+        }
+        let shape = Shape::of(schema, wanted)?;
+        if self.shapes.len() == KEPT_SHAPES {
+            self.shapes.remove(0);
+        }
+        if schema.len() <= KEPT_SCHEMA_BYTES {
+            self.shapes.push((picked, schema.to_vec(), shape.clone()));
+        }
+        Ok(shape)
     }
-    let ((schema, codec), sync) = input.header().zip(input.take(SYNC_BYTES)).ok_or_else(cut_short)?;
-    let (shape, mut codec) = (Shape::of(schema, wanted)?, Codec::named(codec)?);
-    let (mut buffer, mut unpacked) = (Vec::new(), 0);
-    while !input.0.is_empty() {
-        let (Some(count), Some(block), Some(end)) = (input.number(), input.bytes(), input.take(SYNC_BYTES))
-        else {
-            return Err(cut_short());
-        };
-        let mut rows = Input(codec.unpack(block, &mut buffer)?);
-        unpacked += rows.0.len();
-        if unpacked > MAX_UNPACKED_BYTES {
-            return Err(corrupt("it unpacks to more than 1 GiB"));
+
+    pub(super) fn read_rows(
+        &mut self,
+        file: &[u8],
+        wanted: &'static [Wanted],
+        take: &mut dyn FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let cut_short = || corrupt("it is cut short");
+        let mut input = Input(file);
+        match input.take(4).ok_or_else(cut_short)? {
+            b"Obj\x01" => {}
+            b"AGS1" => return Err(encrypted()),
+            _ => return Err(corrupt("it is not an Avro file")),
         }
-        let damaged = || corrupt("a block does not fit the file's schema");
-        for _ in 0..count {
-            let mut row = Row::default();
-            rows.value(&shape, &mut row).ok_or_else(damaged)?;
-            take(&row)?;
+        let ((schema, codec), sync) = input.header().zip(input.take(SYNC_BYTES)).ok_or_else(cut_short)?;
+        let shape = self.shape(schema, wanted)?;
+        let mut codec = Codec::named(codec)?;
+        let mut unpacked = 0;
+        while !input.0.is_empty() {
+            let (Some(count), Some(block), Some(end)) =
+                (input.number(), input.bytes(), input.take(SYNC_BYTES))
+            else {
+                return Err(cut_short());
+            };
+            let mut rows = Input(codec.unpack(block, &mut self.buffer)?);
+            unpacked += rows.0.len();
+            if unpacked > MAX_UNPACKED_BYTES {
+                return Err(corrupt("it unpacks to more than 1 GiB"));
+            }
+            let damaged = || corrupt("a block does not fit the file's schema");
+            for _ in 0..count {
+                let mut row = Row::default();
+                rows.value(&shape, &mut row).ok_or_else(damaged)?;
+                take(&row)?;
+            }
+            if end != sync || !rows.0.is_empty() {
+                return Err(damaged());
+            }
         }
-        if end != sync || !rows.0.is_empty() {
-            return Err(damaged());
-        }
+        Ok(())
     }
-    Ok(())
 }

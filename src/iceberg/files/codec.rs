@@ -55,7 +55,8 @@ fn inflate<'a>(state: &mut Decompress, block: &[u8], buffer: &'a mut Vec<u8>) ->
     loop {
         let (read, written) = (state.total_in() as usize, state.total_out() as usize);
         if written == buffer.len() {
-            buffer.resize(Some(written.max(1 << 12) * 2).filter(|&size| size <= MAX_BLOCK_BYTES)?, 0);
+            let larger = (written.max(1 << 12) * 2).min(MAX_BLOCK_BYTES);
+            buffer.resize(Some(larger).filter(|&size| size > written)?, 0);
         }
         let status = state.decompress(&block[read..], &mut buffer[written..], FlushDecompress::None).ok()?;
         let written = state.total_out() as usize;

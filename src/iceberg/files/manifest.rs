@@ -1,6 +1,6 @@
 //! Manifest lists and manifests, in formats 1 to 3.
 
-use super::avro::{Cell, read_rows};
+use super::avro::{AvroReader, Cell};
 use super::shape::{Pick, Wanted};
 use super::{corrupt, encrypted};
 use crate::{Result, error};
@@ -67,35 +67,38 @@ fn path_in<'a>(cell: Cell<'a>) -> Result<&'a str> {
         .ok_or_else(|| corrupt("an entry's path is absent, over 16 KiB or not UTF-8"))
 }
 
-pub fn read_list(file: &[u8], take: &mut dyn FnMut(ManifestFile)) -> Result<()> {
-    read_rows(file, LIST, &mut |&[path, length, added, existing, deleted, key, snapshot]| {
-        if key.bytes.is_some_and(|key| !key.is_empty()) {
-            return Err(encrypted());
-        }
-        let count = |cell: Cell| u64::try_from(cell.number?).ok();
-        let entries =
-            [added, existing, deleted].into_iter().try_fold(0_u64, |sum, cell| sum.checked_add(count(cell)?));
-        take(ManifestFile {
-            path: path_in(path)?,
-            length: count(length),
-            entries,
-            added_by: snapshot.number,
-        });
-        Ok(())
-    })
-}
-
-pub fn read_manifest(file: &[u8], take: &mut dyn FnMut(ManifestEntry)) -> Result<()> {
-    read_rows(file, MANIFEST, &mut |&[status, path, content, size, ..]| {
-        let status = match status.number {
-            None | Some(0 | 1) => Status::Live,
-            Some(2) => Status::Deleted,
-            Some(other) => {
-                return Err(error!(Unsupported, "an entry has the status {other}, of a later format"));
+impl AvroReader {
+    pub fn read_list(&mut self, file: &[u8], take: &mut dyn FnMut(ManifestFile)) -> Result<()> {
+        self.read_rows(file, LIST, &mut |&[path, length, added, existing, deleted, key, snapshot]| {
+            if key.bytes.is_some_and(|key| !key.is_empty()) {
+                return Err(encrypted());
             }
-        };
-        let size = size.number.and_then(|size| size.try_into().ok());
-        take(ManifestEntry { path: path_in(path)?, status, is_deletes: content.number > Some(0), size });
-        Ok(())
-    })
+            let count = |cell: Cell| u64::try_from(cell.number?).ok();
+            let entries = [added, existing, deleted]
+                .into_iter()
+                .try_fold(0_u64, |sum, cell| sum.checked_add(count(cell)?));
+            take(ManifestFile {
+                path: path_in(path)?,
+                length: count(length),
+                entries,
+                added_by: snapshot.number,
+            });
+            Ok(())
+        })
+    }
+
+    pub fn read_manifest(&mut self, file: &[u8], take: &mut dyn FnMut(ManifestEntry)) -> Result<()> {
+        self.read_rows(file, MANIFEST, &mut |&[status, path, content, size, ..]| {
+            let status = match status.number {
+                None | Some(0 | 1) => Status::Live,
+                Some(2) => Status::Deleted,
+                Some(other) => {
+                    return Err(error!(Unsupported, "an entry has the status {other}, of a later format"));
+                }
+            };
+            let size = size.number.and_then(|size| size.try_into().ok());
+            take(ManifestEntry { path: path_in(path)?, status, is_deletes: content.number > Some(0), size });
+            Ok(())
+        })
+    }
 }

@@ -9,8 +9,8 @@ mod metadata;
 mod shape;
 mod totals;
 
+pub use avro::AvroReader;
 pub(crate) use manifest::Status;
-pub use manifest::{read_list, read_manifest};
 pub use metadata::Metadata;
 pub(crate) use metadata::TableSnapshot;
 pub(crate) use totals::{FoundTotals, StatedTotals, Wholeness};
