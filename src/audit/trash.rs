@@ -8,6 +8,9 @@ pub(super) const FOLDER: &str = "_lakepath_trash/";
 
 /// Splits a canonical path after its trash folder, if it lies in one.
 pub(super) fn split(path: &[u8]) -> Option<(&[u8], &[u8])> {
+    if !super::scan::holds(path, NAME.as_bytes()) {
+        return None;
+    }
     let mut starts = memchr::memchr_iter(b'/', path).map(|slash| slash + 1);
     let start = starts.find(|&start| path[start..].starts_with(FOLDER.as_bytes()))?;
     Some(path.split_at(start + FOLDER.len()))

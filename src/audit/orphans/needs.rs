@@ -7,7 +7,7 @@ use crate::Error;
 use crate::audit::Reason;
 use crate::audit::index::Index;
 use crate::audit::storage::{ABSENT, shown};
-use crate::audit::{report, uri};
+use crate::audit::{report, scan, uri};
 use crate::iceberg::files::Metadata;
 use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
@@ -169,7 +169,7 @@ impl Needs {
 
     /// Whether a shard has all that it takes to compare a table's file with the listing.
     fn is_at_home(&self, table: usize, path: &str) -> bool {
-        self.tables[table].folders.iter().any(|folder| path.starts_with(folder))
+        is_in_any(&self.tables[table].folders, path)
             && self.is_in_share(path.as_bytes())
             && !paths::is_untidy(path.as_bytes())
     }
@@ -211,7 +211,7 @@ impl Needs {
     /// The same for a table that need not be the catalog's.
     pub(super) fn resolve_for<'a>(&self, index: &Index, table: &Table, path: &'a str) -> Cow<'a, str> {
         let Table { folders, root, working_folder, .. } = table;
-        if folders.iter().any(|folder| path.starts_with(folder)) {
+        if is_in_any(folders, path) {
             return path.into();
         }
         // A relative path starts from the table's location by the specification, but from where they ran for
@@ -317,7 +317,7 @@ impl Needs {
 
     pub(super) fn note_folder(&mut self, index: &Index, table: usize, path: &str, counts: bool) {
         let Table { folders, borrowed, .. } = &mut self.tables[table];
-        if folders.iter().any(|folder| path.starts_with(folder)) {
+        if is_in_any(folders, path) {
             return;
         }
         let (folder, has_subfolders) = lending_folder(index, path);
@@ -330,6 +330,10 @@ impl Needs {
             u64::from(counts);
         while borrowed.len() > MAX_BORROWED_FOLDERS && fold(borrowed) {}
     }
+}
+
+fn is_in_any(folders: &[String], path: &str) -> bool {
+    folders.iter().any(|folder| scan::starts_with(path.as_bytes(), folder.as_bytes()))
 }
 
 /// The folder of the data set that a borrowed file is part of, and whether that takes in its subfolders.

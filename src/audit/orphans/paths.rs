@@ -1,6 +1,6 @@
 //! What a path's spelling alone says.
 
-use crate::audit::uri;
+use crate::audit::{scan, uri};
 use std::borrow::Cow;
 use twox_hash::XxHash64;
 
@@ -50,7 +50,9 @@ pub(super) fn is_untidy(path: &[u8]) -> bool {
     let key = &path[uri::root_length(path).saturating_sub(1)..];
     let starts_odd_name =
         |at: usize| matches!(key[at + 1..], [b'/', ..] | [b'.', b'/', ..] | [b'.', b'.', b'/', ..]);
-    memchr::memchr3(b'?', b'#', b'\\', key).is_some() || memchr::memchr_iter(b'/', key).any(starts_odd_name)
+    let may_have_one = scan::holds(key, b"//") || scan::holds(key, b"./");
+    memchr::memchr3(b'?', b'#', b'\\', key).is_some()
+        || may_have_one && memchr::memchr_iter(b'/', key).any(starts_odd_name)
 }
 
 /// Without empty and dot segments, as Hadoop reads it.
