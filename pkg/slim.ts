@@ -12,3 +12,4 @@ export {
   planMove,
 } from "./lakekeeper/moves.js";
 export * from "./lance/index.js";
+export * from "./link/index.js";

@@ -19,6 +19,7 @@ pub mod internals;
 pub mod lakekeeper;
 mod lance;
 pub mod layout;
+mod link;
 mod wasm;
 
 pub use base::error::{Code, Error, Result};

@@ -1,10 +1,11 @@
 import type { ComponentType } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { AboutLink, useShare } from "./share.js";
 import { EXAMPLES, type Example } from "./state/examples.js";
+import { inWords } from "./state/left-out.js";
 import type { ViewProps } from "./state/reducer.js";
-import { LEFT_OUT } from "./state/shared.js";
 import { VIEWS, type View } from "./state/state.js";
-import { linkTo, useLinkedState } from "./state/use-linked-state.js";
+import { useLinkedState } from "./state/use-linked-state.js";
 import { Button, CopyButton, Dialog, Notice } from "./ui/controls.js";
 import { useTheme } from "./ui/theme.js";
 import { AuditView } from "./views/audit/index.js";
@@ -46,12 +47,20 @@ export function App() {
   // A view stays mounted once seen, so that the files opened in it survive a look at another.
   const seen = useRef(new Set<View>()).current;
   const { theme, toggleTheme } = useTheme();
+  const { link, share, forget } = useShare();
+  const lede = useRef<HTMLParagraphElement>(null);
+  // "Show me" hides the view that it is in, and with it the focus.
+  useLayoutEffect(() => {
+    if (document.activeElement?.closest("[hidden]")) lede.current?.focus();
+  }, [state?.view]);
   if (!state) return null;
   seen.add(state.view);
 
-  const leftOut = Object.entries(LEFT_OUT).flatMap(([part, words]) =>
-    state.leftOut?.includes(part) ? words : [],
-  );
+  const leftOut = inWords(state.leftOut);
+  const dismiss = (): void => {
+    dispatch({ type: "dismissLeftOut" });
+    lede.current?.focus();
+  };
   const choose = (example: Example): void => {
     dispatch({ type: "openExample", example: example.state });
     setChoosing(false);
@@ -78,7 +87,7 @@ export function App() {
         </nav>
         <div class="actions">
           <Button onClick={() => setChoosing(true)}>Examples</Button>
-          <CopyButton icon="link" text={() => linkTo(state)}>
+          <CopyButton icon="link" text={() => share(state)}>
             Share
           </CopyButton>
           <Button
@@ -90,15 +99,17 @@ export function App() {
       </header>
       <main>
         {linkProblem && <Notice severity="error">{linkProblem} This is the opening example instead.</Notice>}
-        {leftOut.length > 0 && (
+        {link && (link.state === state || link.differences.length > 0) && (
+          <AboutLink link={link} onClose={forget} />
+        )}
+        {leftOut && (
           <Notice severity="note">
             <div class="actions">
-              A link or a reload leaves out {new Intl.ListFormat("en").format(leftOut)}.
-              <Button onClick={() => dispatch({ type: "dismissLeftOut" })}>Dismiss</Button>
+              A link or a reload leaves out {leftOut}.<Button onClick={dismiss}>Dismiss</Button>
             </div>
           </Notice>
         )}
-        <p class="lede">
+        <p ref={lede} class="lede" tabIndex={-1}>
           <strong>{PAGES[state.view].question}</strong> {PAGES[state.view].lede}
         </p>
         {[...seen].map((view) => {

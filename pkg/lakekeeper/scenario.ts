@@ -12,6 +12,8 @@ export interface Scenario {
   name?: string;
   /** Only steps that run on a snapshot need none. */
   "storage-profile"?: StorageProfile;
+  /** Some profiles are valid only with one type of credential. */
+  "storage-credential"?: { "credential-type": string };
   "storage-validation"?: "skipped" | "enabled";
   "delete-profile"?: { type: "hard" | "soft" };
   "lakekeeper-version"?: string;

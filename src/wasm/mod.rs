@@ -16,6 +16,8 @@ mod lakekeeper;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod lance;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
+mod link;
+#[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod operation;
 #[cfg(all(target_arch = "wasm32", feature = "whole"))]
 mod orphans;

@@ -11,6 +11,7 @@ const MAY_USE = {
   iceberg: ["base"],
   lakekeeper: ["base", "layout", "iceberg"],
   lance: ["base", "layout"],
+  link: ["base", "layout", "iceberg", "lakekeeper"],
   audit: ["base", "layout", "iceberg", "lakekeeper", "lance"],
   edge: ["base", "layout", "iceberg", "lakekeeper", "lance"],
 };

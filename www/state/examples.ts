@@ -68,7 +68,7 @@ export const START: State = {
 const layout = (title: string, summary: string, text: string): Example => ({
   title,
   summary,
-  state: { view: "layout", profile: text, warehouse: 0 },
+  state: { view: "layout", profile: text, warehouse: 0, release: undefined },
 });
 const simulation = (title: string, summary: string, scenario: Scenario): Example => ({
   title,

@@ -9,6 +9,8 @@ export type Action =
   | { type: "editProfile"; text: string }
   | { type: "replaceProfile"; text: string }
   | { type: "chooseWarehouse"; index: number }
+  /** Simulate's switch is the Layout view's for as long as it follows that view. */
+  | { type: "chooseRelease"; release: string | undefined }
   | { type: "editNames"; text: string }
   | { type: "compareWith"; layout: Layout }
   | { type: "showWitness"; witness: object }
@@ -35,21 +37,34 @@ export const replacesWork = ({ type }: Action): boolean =>
   ["openExample", "replaceProfile", "showWitness", "startScenario"].includes(type);
 
 /** Shows the scenario's last step, and keeps the one before for Undo. */
-function withScenario(state: State, next: Scenario): State {
-  const { scenario, followsLayout, earlier = [] } = state;
+function withScenario(state: State, next: Scenario, nextMadeOf?: string): State {
+  const { scenario, followsLayout, madeOf, earlier = [] } = state;
   return {
     ...state,
     scenario: next,
+    madeOf: nextMadeOf,
     position: undefined,
     followsLayout: false,
-    earlier: [...earlier.slice(-UNDO_DEPTH), { scenario, followsLayout }],
+    earlier: [...earlier.slice(-UNDO_DEPTH), { scenario, followsLayout, madeOf }],
   };
 }
 
+const shownMadeOf = (state: State): string | undefined => (state.followsLayout ? state.names : state.madeOf);
+
 function undone(state: State, shown: Scenario): State {
   const { earlier = [] } = state;
-  const before = earlier.at(-1) ?? { scenario: { ...shown, steps: shown.steps.slice(0, -1) } };
-  return { ...state, followsLayout: false, ...before, position: undefined, earlier: earlier.slice(0, -1) };
+  const before = earlier.at(-1) ?? {
+    scenario: { ...shown, steps: shown.steps.slice(0, -1) },
+    madeOf: shownMadeOf(state),
+  };
+  return {
+    ...state,
+    followsLayout: false,
+    madeOf: undefined,
+    ...before,
+    position: undefined,
+    earlier: earlier.slice(0, -1),
+  };
 }
 
 export function reduce(state: State, action: Action): State {
@@ -75,6 +90,11 @@ export function reduce(state: State, action: Action): State {
       return { ...state, profile: action.text, warehouse: 0 };
     case "chooseWarehouse":
       return { ...state, warehouse: action.index };
+    case "chooseRelease": {
+      if (state.view !== "simulate" || state.followsLayout) return { ...state, release: action.release };
+      const scenario = { ...state.scenario, "lakekeeper-version": action.release };
+      return { ...withScenario(state, scenario, state.madeOf), position: state.position };
+    }
     case "editNames":
       return { ...state, names: action.text };
     case "compareWith":
@@ -82,8 +102,9 @@ export function reduce(state: State, action: Action): State {
     case "showWitness":
       return { ...withScenario(state, { steps: [], ...action.witness }), view: "simulate" };
     case "startScenario":
-    case "changeScenario":
       return withScenario(state, action.scenario);
+    case "changeScenario":
+      return withScenario(state, action.scenario, shownMadeOf(state));
     case "attachSnapshot":
       return { ...state, scenario: action.scenario, followsLayout: false };
     case "undo":

@@ -11,15 +11,19 @@ export interface Rehearsal {
   scenario: Scenario;
   /** Until a step is taken, the Layout view's profile and tables stand in for the scenario. */
   followsLayout?: boolean;
+  /** The lines of “Your tables” that the first steps were made of. */
+  madeOf?: string;
 }
 
-/** What `shared.ts` makes a link of. Files, snapshots and keys stay in their views. */
+/** What `worker/link.ts` makes a link of. Files, snapshots and keys stay in their views. */
 export interface State extends Rehearsal {
   view: View;
   /** In any form that `check` reads. */
   profile: string;
   /** Which of its profiles is chosen. */
   warehouse?: number;
+  /** The version of Lakekeeper that answers, whichever one the profile's text names. */
+  release?: string;
   /** A dotted table name a line. */
   names: string;
   /** The layout to compare the profile's with. */
@@ -37,6 +41,9 @@ export interface State extends Rehearsal {
   leftOut?: string[];
 }
 
+/** What is typed or pasted, and so may hold a credential. */
+export type Texts = Pick<State, "profile" | "names" | "uri" | "options">;
+
 /** As the form holds it, which is not always valid. */
 export interface Layout {
   type: string;
@@ -44,14 +51,20 @@ export interface Layout {
   tabular?: string;
 }
 
+/** Each once, and none that is blank. */
+export function lines(names: string): string[] {
+  const trimmed = names.split("\n").map((line) => line.trim());
+  return [...new Set(trimmed.filter(Boolean))];
+}
+
 const isText = (value: unknown): boolean => typeof value === "string";
 
 export function isState(value: unknown): value is State {
-  const { view, profile, names, other, scenario, uri, options } = Object(value);
+  const { view, profile, names, other, scenario, uri, options, release = "", madeOf = "" } = Object(value);
   const { warehouse = 0, position = 0, selected = {}, leftOut = [], earlier } = Object(value);
   return (
     VIEWS.includes(view) &&
-    [profile, names, uri, options, other?.type].every(isText) &&
+    [profile, names, uri, options, release, madeOf, other?.type].every(isText) &&
     Object.values(other).every(isText) &&
     [warehouse, position].every((number) => Number.isInteger(number) && number >= 0) &&
     Object.values(Object(selected)).every(isText) &&

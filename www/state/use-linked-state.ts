@@ -1,19 +1,15 @@
-import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { engine } from "../engine.js";
-import { useAnswer } from "../ui/hooks.js";
 import { START } from "./examples.js";
 import { fromFragment, toFragment } from "./link.js";
 import { type Action, reduce, replacesWork } from "./reducer.js";
-import { opened, type Part, sharedNames, sharedState } from "./shared.js";
-import { isState, type State } from "./state.js";
+import type { State } from "./state.js";
+import { adopt, recall, remember } from "./tab.js";
 
 const PAUSE_MS = 300;
 
-const addressOf = async (shared: State): Promise<string> =>
-  new URL(await toFragment(shared), location.href).href;
-
-export async function linkTo(state: State): Promise<string> {
-  return addressOf(sharedState(state, await engine.sharedProfile(state.profile), sharedNames(state.names)));
+export async function addressOf(linked: State): Promise<string> {
+  return new URL(await toFragment(linked), location.href).href;
 }
 
 /** Safari refuses a page that writes its history too often. The next change writes it again. */
@@ -24,58 +20,48 @@ function tolerantly(write: () => void): void {
 }
 
 /**
- * The page's state, kept in the history's entry at once, so that a reload finds it, and in the address soon after.
- * Entries of one `work` differ only in their view; an example or a file starts another. It is undefined until read.
+ * The page's state, which is undefined until it is read. The address follows it, and holds what a link does.
+ * The history's entries of one `work` differ only in their view; an example or a file starts another.
  */
 export function useLinkedState() {
   const [state, setState] = useState<State>();
   const [linkProblem, setLinkProblem] = useState<string>();
-  const works = useRef({ current: Math.random(), states: new Map<number, State>() }).current;
+  const work = useRef(0);
 
   useEffect(() => {
     const read = async (): Promise<void> => {
-      const { work = Math.random(), view, shared } = Object(history.state);
-      const known = works.states.get(work);
-      works.current = work;
+      const { work: id = Math.random(), view } = Object(history.state);
+      const known = recall(id);
+      work.current = id;
       setLinkProblem(undefined);
       if (known) return setState({ ...known, view: view ?? known.view });
-      if (isState(shared)) return setState(shared);
+      let opened = START;
       try {
-        setState(location.hash.length > 1 ? opened(await fromFragment(location.hash, isState)) : START);
+        if (location.hash.length > 1) opened = await fromFragment(location.hash);
       } catch (thrown) {
-        setState(START);
         setLinkProblem((thrown as Error).message);
       }
+      adopt(id, opened);
+      setState(opened);
     };
     void read();
     addEventListener("popstate", read);
     return () => removeEventListener("popstate", read);
   }, []);
 
-  const { value: profile } = useAnswer(() => state && engine.sharedProfile(state.profile), [state?.profile]);
-  const readable = useRef<{ work: number; part: Part }>(undefined);
-  const names = useMemo(() => sharedNames(state?.names ?? ""), [state?.names]);
-
   useLayoutEffect(() => {
     if (!state) return;
-    works.states.set(works.current, state);
-    const kept =
-      profile ?? (state.profile === START.profile ? { text: START.profile, leftOut: [] } : undefined);
-    const shared = kept && state !== START ? sharedState(state, kept, names) : undefined;
-    if (kept && (kept.text || !state.profile.trim())) readable.current = { work: works.current, part: kept };
-    // A typing mistake must not cost the whole profile at a reload.
-    const last = readable.current?.work === works.current && readable.current.part;
-    const stored =
-      shared && last && last !== kept
-        ? sharedState(state, { ...last, leftOut: [...last.leftOut, "unreadable"] }, names)
-        : shared;
-    const entry = { work: works.current, view: state.view, shared: stored ?? history.state?.shared };
+    const entry = { work: work.current, view: state.view };
+    remember(entry.work, state);
     tolerantly(() => history.replaceState(entry, ""));
-    if (!shared) return;
+    if (state === START) return;
     let isCurrent = true;
     const timer = setTimeout(async () => {
       // An address that cannot be kept up is cleared, rather than left to tell of an older state.
-      const link = await addressOf(shared).catch(() => location.pathname);
+      const link = await engine
+        .linked({ ...state, earlier: undefined })
+        .then(addressOf)
+        .catch(() => location.pathname);
       if (isCurrent && history.state?.work === entry.work)
         tolerantly(() => history.replaceState(entry, "", link));
     }, PAUSE_MS);
@@ -83,11 +69,11 @@ export function useLinkedState() {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [state, profile]);
+  }, [state]);
 
   const dispatch = useCallback((action: Action) => {
     if (replacesWork(action)) {
-      works.current = Math.random();
+      work.current = Math.random();
       tolerantly(() => history.pushState({}, ""));
     } else if (action.type === "showView" && action.view !== history.state?.view)
       tolerantly(() => history.pushState(history.state, ""));

@@ -55,7 +55,8 @@ export function Button({ icon, label, primary, disabled, once, onClick, children
   );
 }
 
-type CopyProps = Omit<ButtonProps, "onClick"> & { text: () => string | Promise<string> };
+/** Nothing is copied if `text` gives none. */
+type CopyProps = Omit<ButtonProps, "onClick"> & { text: () => string | Promise<string | undefined> };
 
 export function CopyButton({ text, icon = "copy", ...button }: CopyProps) {
   const [outcome, setOutcome] = useState<"check" | "cross">();
@@ -63,12 +64,13 @@ export function CopyButton({ text, icon = "copy", ...button }: CopyProps) {
     const timer = outcome && setTimeout(() => setOutcome(undefined), 1500);
     return () => clearTimeout(timer);
   }, [outcome]);
-  const copy = async (): Promise<void> => navigator.clipboard.writeText(await text());
-  const onClick = (): void =>
-    void copy().then(
-      () => setOutcome("check"),
-      () => setOutcome("cross"),
-    );
+  async function copy(): Promise<void> {
+    const given = await text();
+    if (given === undefined) return;
+    await navigator.clipboard.writeText(given);
+    setOutcome("check");
+  }
+  const onClick = (): void => void copy().catch(() => setOutcome("cross"));
   return (
     <>
       <Button {...button} icon={outcome ?? icon} onClick={onClick} />

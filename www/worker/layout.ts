@@ -1,6 +1,5 @@
 import { compare, type Diagnostic, type Step, Warehouse } from "lakepath/slim";
-import { lines } from "../state/shared.js";
-import type { Layout } from "../state/state.js";
+import { type Layout, lines } from "../state/state.js";
 import { type CatalogRow, type Trees, treesOf } from "./trees.js";
 
 const COMPARED_NAMES = 20;
@@ -58,8 +57,14 @@ export interface Placed extends Trees {
   unplaced: number;
 }
 
-function place(profile: string, names: string[], total: number): Placed {
-  const warehouse = new Warehouse(profile);
+/** A profile's text, and the version of Lakekeeper that is asked. */
+export interface Asked {
+  text: string;
+  release: string | undefined;
+}
+
+function place(profile: Asked, names: string[], total: number): Placed {
+  const warehouse = new Warehouse(profile.text, { lakekeeperVersion: profile.release });
   shown?.close();
   shown = warehouse;
   const { diagnostics } = shown.applyAll(stepsFor(names));
@@ -73,10 +78,10 @@ function place(profile: string, names: string[], total: number): Placed {
 }
 
 export const layoutMethods = {
-  placeAll: (profile: string, text: string) => place(profile, namesOf(text), namesOf(text).length),
+  placeAll: (profile: Asked, text: string) => place(profile, namesOf(text), namesOf(text).length),
 
   /** Places the names near the row with the id `around`. */
-  placeFirst(profile: string, text: string, around: string | undefined): Placed {
+  placeFirst(profile: Asked, text: string, around: string | undefined): Placed {
     const names = namesOf(text);
     if (names.length > FIRST_NAMES && around !== typed.around) {
       const isRow = (name: string): boolean =>
@@ -89,9 +94,12 @@ export const layoutMethods = {
 
   describeName: (row: CatalogRow) => describe(shown, row),
 
-  compare(profile: string, other: Layout, text: string) {
+  compare(profile: Asked, other: Layout, text: string) {
     const names = namesOf(text);
-    const { layouts } = compare(profile, other, { names: names.slice(0, COMPARED_NAMES) });
+    const { layouts } = compare(profile.text, other, {
+      lakekeeperVersion: profile.release,
+      names: names.slice(0, COMPARED_NAMES),
+    });
     return { sides: layouts, compared: Math.min(names.length, COMPARED_NAMES), total: names.length };
   },
 };

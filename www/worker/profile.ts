@@ -1,9 +1,6 @@
-// The Layout view's text: what it holds, how the form changes it, and what a link takes from it.
-import { check, type Diagnostic, LakepathError, type ProfileReport, withoutSecrets } from "lakepath/slim";
-import * as harmless from "../state/harmless.js";
-import type { Part } from "../state/shared.js";
-import type { Json } from "../state/state.js";
-import { json } from "../ui/format.js";
+// The Layout view's text: what it holds, and how the form changes it.
+import { check, type Diagnostic, LakepathError, type ProfileReport } from "lakepath/slim";
+import type { Json, Scenario } from "../state/state.js";
 import { isObject, nodeAt, type Path, pathTo, plainValue, read, withObject } from "./in-place.js";
 
 export interface Found extends ProfileReport {
@@ -12,12 +9,37 @@ export interface Found extends ProfileReport {
   /** The request or warehouse that it is a part of. */
   holder: Json | undefined;
   path: Path | undefined;
+  /** An empty warehouse with this profile, if it is accepted. */
+  start: Scenario | undefined;
+}
+
+/** The settings around a profile bear on the answers too: R2 takes STS without a role, for one. */
+function startOf(profile: ProfileReport["storage-profile"], holder: Json, release?: string): Scenario {
+  const setting = (key: string): unknown => holder[key] ?? holder[key.replace("-", "_")];
+  const credentialType = Object(setting("storage-credential"))["credential-type"];
+  const deletion = setting("delete-profile");
+  const version = release ?? holder["lakekeeper-version"];
+  const reserved = holder["reserved-namespaces"];
+  return {
+    "storage-profile": profile,
+    ...(typeof credentialType === "string" && {
+      "storage-credential": { "credential-type": credentialType },
+    }),
+    ...((Object(deletion).type ?? deletion) === "soft" && { "delete-profile": { type: "soft" } }),
+    ...(holder["storage-validation"] === "skipped" && { "storage-validation": "skipped" }),
+    ...(version != null && { "lakekeeper-version": String(version) }),
+    ...(Array.isArray(reserved) && { "reserved-namespaces": reserved.map(String) }),
+    steps: [],
+  };
 }
 
 /** Text that cannot be read is an answer too, since its error is to be underlined. */
-export function checkText(text: string): { text: string; reports: Found[]; diagnostics: Diagnostic[] } {
+export function checkText(
+  text: string,
+  release?: string,
+): { text: string; reports: Found[]; diagnostics: Diagnostic[] } {
   try {
-    const [{ profiles, diagnostics }, root] = [check(text), read(text)];
+    const [{ profiles, diagnostics }, root] = [check(text, { lakekeeperVersion: release }), read(text)];
     const objectAt = (path: Path | undefined): Json | undefined => {
       const node = path && nodeAt(root, path);
       return node && isObject(node.value) ? (plainValue(node) as Json) : undefined;
@@ -29,6 +51,7 @@ export function checkText(text: string): { text: string; reports: Found[]; diagn
       return {
         ...report,
         path,
+        start: report["storage-profile"] && startOf(report["storage-profile"], holder, release),
         written: objectAt(path) ?? report["storage-profile"],
         holder: Object.keys(holder).length > 0 ? holder : undefined,
       };
@@ -45,12 +68,6 @@ export function checkText(text: string): { text: string; reports: Found[]; diagn
   }
 }
 
-function sharedWarehouse({ name, written, holder }: Found, isAlone: boolean): unknown {
-  const kept = Object(harmless.warehouse(holder));
-  if (Object.keys(kept).some((key) => /^storage.?profile$/i.test(key))) return kept;
-  return isAlone ? harmless.profile(written) : { name, "storage-profile": harmless.profile(written) };
-}
-
 export const profileMethods = {
   check: checkText,
 
@@ -59,15 +76,5 @@ export const profileMethods = {
     const mark = text.startsWith("\ufeff") ? "\ufeff" : "";
     const edited = path && withObject(text.slice(mark.length), path, wanted);
     return edited && mark + edited;
-  },
-
-  sharedProfile(text: string): Part {
-    const { reports } = checkText(text);
-    const warehouses = reports.map((report) => sharedWarehouse(report, reports.length === 1) ?? {});
-    const kept =
-      reports.length === 0 ? "" : withoutSecrets(json(reports.length > 1 ? { warehouses } : warehouses[0]));
-    const hasCredential = /credential|REDACTED/.test(text) || withoutSecrets(text) !== text;
-    const isWhole = kept.replace(/\s/g, "") === text.replace(/\s/g, "");
-    return { text: kept, leftOut: isWhole ? [] : [...(hasCredential ? ["credential"] : []), "text"] };
   },
 };

@@ -34,7 +34,7 @@ pub(crate) use node::{Array, Member};
 pub use node::{Node, Value};
 #[cfg(test)]
 pub(crate) use outline::Outline;
-pub(crate) use secrets::REDACTED;
+pub(crate) use secrets::{REDACTED, is_credential_kind};
 pub use secrets::{is_secret_key, mask_secrets};
 pub(crate) use source::Parsed;
 pub use source::Source;

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Profile,
     BareLayout,
     /// Snake_case, with the type as a key of its own, as the Terraform provider keeps it.
@@ -18,17 +18,17 @@ pub(super) enum Form {
     NoProfile,
 }
 
-pub(super) struct FoundProfile<'n, 'a> {
+pub(crate) struct FoundProfile<'n, 'a> {
     /// The object around the profile: a scenario, a request body, a warehouse or a snapshot.
     pub holder: Option<&'n Node<'a>>,
     pub node: &'n Node<'a>,
     pub form: Form,
 }
 
-pub(super) type Visit<'v> = dyn FnMut(FoundProfile) -> Result<()> + 'v;
+pub(crate) type Visit<'v> = dyn FnMut(FoundProfile) -> Result<()> + 'v;
 
 /// Visits each in the order of the text. Finding none is an error. One that is computed gets no visit, but a note.
-pub(super) fn each_profile(parsed: &Parsed, visit: &mut Visit) -> Result<Option<Diagnostic>> {
+pub(crate) fn each_profile(parsed: &Parsed, visit: &mut Visit) -> Result<Option<Diagnostic>> {
     let mut count = 0_usize;
     let mut computed = None;
     for document in &parsed.documents {

@@ -38,7 +38,7 @@ pub use simulate::{ScenarioReport, simulate};
 
 pub(crate) use check::Verdict;
 pub(crate) use compare::{compare, move_table};
-pub(crate) use discover::count_profiles;
+pub(crate) use discover::{Form, count_profiles, each_profile};
 pub(crate) use paths::preview_paths;
 pub(crate) use preflight::{Preflight, preflight};
 pub(crate) use preview::{move_namespace, preview};

@@ -3,13 +3,16 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { deflateSync, inflateSync } from "node:zlib";
-import { needs, ROOT } from "../../support/index.mjs";
+import { simulate } from "lakepath";
+import { needs, ROOT, tempFile } from "../../support/index.mjs";
 import {
+  assertAccessible,
   card,
   chooseExample,
   copied,
   field,
   paste,
+  press,
   row,
   sees,
   show,
@@ -19,7 +22,48 @@ import {
 
 const EDITOR = "Storage profile text";
 const PROFILE = '{"type": "gcs", "bucket": "shared"}';
-const textOf = (link) => inflateSync(Buffer.from(link.split("#v1.")[1], "base64url")).toString();
+const textOf = (link) => inflateSync(Buffer.from(link.split("#v2.")[1], "base64url")).toString();
+
+const S3 = { type: "s3", bucket: "lake", "key-prefix": "wh", region: "auto", "sts-enabled": false };
+const KEYS = {
+  type: "s3",
+  "credential-type": "access-key",
+  "access-key-id": "hunter2",
+  "secret-access-key": "hunter2",
+};
+const request = (more) => JSON.stringify({ "warehouse-name": "w", "storage-profile": S3, ...more });
+const R2 = request({
+  "storage-profile": { ...S3, "sts-enabled": true, endpoint: "https://a.r2.cloudflarestorage.com" },
+  "storage-credential": {
+    ...KEYS,
+    "credential-type": "cloudflare-r2",
+    token: "hunter2",
+    "account-id": "hunter2",
+  },
+});
+
+/** The link, whether or not the page asks first. */
+async function copiedAnyway(page) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await press(page, "Share");
+  for (;;) {
+    const link = await page.evaluate(() => navigator.clipboard.readText());
+    if (link) return link;
+    if (await page.getByRole("dialog").isVisible()) break;
+  }
+  const link = await copied(page, "Copy it anyway");
+  await press(page, "Cancel");
+  return link;
+}
+
+/** Opens the page's link in a tab that knows nothing else. */
+async function received(page) {
+  const link = await copied(page, "Share");
+  assert.doesNotMatch(textOf(link), /hunter2/);
+  const tab = await page.context().newPage();
+  await tab.goto(link);
+  return tab;
+}
 
 describe("links", await needs("chromium"), () => {
   const visit = usePlayground();
@@ -45,7 +89,7 @@ describe("links", await needs("chromium"), () => {
         ["Table names", "a.kept\nhunter2\nexport KEY=a.hunter2\nuser:hunter2@db.example.com"],
       ];
       const check = async (what) => {
-        const link = await copied(page, "Share");
+        const link = await copiedAnyway(page);
         await page.waitForURL(link);
         assert.doesNotMatch(
           textOf(link) + JSON.stringify(await page.evaluate("history.state")),
@@ -70,29 +114,122 @@ describe("links", await needs("chromium"), () => {
       }
     }));
 
-  test("a reload says that the credential is left out", () =>
+  test("a link and a reload show the sender's verdict", () =>
     visit(undefined, async (page) => {
-      await paste(
-        page,
-        EDITOR,
-        `{"storage-profile": ${PROFILE}, "storage-credential": {"type": "gcs", "key": "hunter2"}}`,
-      );
-      await sees(page, "gs://shared");
-      await page.reload();
-      await sees(page, "leaves out the credential");
-      await sees(tree(page, "Storage"), "gs://shared");
-      assert.doesNotMatch(await field(page, EDITOR).innerText(), /REDACTED/);
+      const { "secret-access-key": _, ...halfKeys } = KEYS;
+      for (const [text, verdict, finding] of [
+        [
+          `p = ${JSON.stringify(S3).replace('"lake"', 'os.environ["BUCKET"]').replace("false", "False")}`,
+          "accepts",
+          "unknown-variable",
+        ],
+        [
+          request({ "storage-credential": halfKeys }),
+          "refuses",
+          '"storage-credential.secret-access-key" is missing',
+        ],
+        [
+          request({
+            "storage-credential": { type: "az", "credential-type": "shared-access-key", key: "hunter2" },
+          }),
+          "refuses",
+          "not az",
+        ],
+        [
+          request({ "storage-credential": { ...KEYS, "credential-type": "acces-key" } }),
+          "refuses",
+          "must be one of",
+        ],
+        [request({ "allowed-format-versions": [1], "default-format-version": 2 }), "refuses", "is not among"],
+        [JSON.stringify({ ...S3, "path-style": true }), "accepts", 'ignores the key "path-style"'],
+      ]) {
+        await paste(page, EDITOR, text);
+        await sees(card(page, "Findings"), finding);
+        const tab = await received(page);
+        await page.reload();
+        for (const each of [tab, page]) {
+          await sees(card(each, "Findings"), finding);
+          await sees(each, `Lakekeeper ${verdict} this`);
+        }
+        await tab.close();
+      }
     }));
 
-  test("a reload with a typing mistake keeps the last profile that could be read", () =>
+  test("a scenario keeps the UUIDs that its name gives", () =>
+    visit("Simulate", async (page) => {
+      const steps = [
+        { op: "create-namespace", namespace: "a" },
+        { op: "create-table", namespace: "a", name: "t" },
+      ];
+      const scenario = { name: "mine", "storage-profile": S3, "delete-profile": { type: "soft" }, steps };
+      const uuid = simulate(scenario)[0].steps[1].location.slice(-36);
+      steps.push({ op: "drop-table", namespace: "a", name: "t" }, { op: "undrop", uuid });
+      await press(page, "Start from…");
+      await page
+        .getByRole("dialog")
+        .locator("[type=file]")
+        .setInputFiles(tempFile("mine.json", JSON.stringify(scenario)));
+      await sees(page, "Step 4 of 4");
+      await sees(card(await received(page), "Lakekeeper's answer"), `undrop ${uuid}: accepted`);
+    }));
+
+  test("Share asks first where the link would differ", () =>
     visit(undefined, async (page) => {
-      await paste(page, EDITOR, PROFILE);
-      await sees(page, "gs://shared");
       await paste(page, EDITOR, PROFILE.slice(0, -1));
-      await page.waitForFunction(() => history.state.shared.leftOut.includes("unreadable"));
+      await paste(page, "Table names", "a.b\na.c/d");
+      await page.evaluate(() => navigator.clipboard.writeText("before"));
+      await press(page, "Share");
+      await sees(page.getByRole("dialog"), "The link has no profile");
+      await sees(page.getByRole("dialog"), "a.c/d");
+      await assertAccessible(page);
+      assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "before");
+    }));
+
+  test("a reload keeps the text as it was typed, but no credential is stored", () =>
+    visit(undefined, async (page) => {
+      await paste(page, "Table names", "a.b/c\na.d#e");
+      await paste(page, EDITOR, `// mine\n${R2.slice(0, -1)}`);
+      await sees(page, "Cannot be read");
+      await page.addInitScript(() => {
+        window.found = JSON.stringify([sessionStorage, localStorage, history.state]);
+      });
       await page.reload();
-      await sees(page, "which could not be read");
-      await sees(tree(page, "Storage"), "gs://shared");
+      await sees(page, "leaves out the credential");
+      assert.equal(
+        await field(page, EDITOR).innerText(),
+        `// mine\n${R2.slice(0, -1).replaceAll("hunter2", "REDACTED")}`,
+      );
+      await sees(field(page, "Table names"), "a.d#e");
+      assert.match(await page.evaluate("found"), /mine/);
+      assert.doesNotMatch(await page.evaluate("found"), /hunter2/);
+      assert.equal(await page.evaluate("sessionStorage.length + localStorage.length"), 0);
+    }));
+
+  test("after a reload, Back and Undo bring back the earlier work", () =>
+    visit(undefined, async (page) => {
+      await chooseExample(page, "A year's table, archived");
+      await sees(page, "Step 7 of 7");
+      await chooseExample(page, "dbt, run twice");
+      await sees(page, "Step 4 of 4");
+      await page.reload();
+      for (const [go, text] of [
+        [() => sees(page, "Step 4 of 4").then(() => page.goBack()), "Step 7 of 7"],
+        [() => page.goForward(), "Step 4 of 4"],
+        [() => press(page, "Undo"), "Step 7 of 7"],
+      ]) {
+        await go();
+        await sees(page, text);
+      }
+    }));
+
+  test("the focus stays in sight after a fix and after “Show me”", () =>
+    visit(undefined, async (page) => {
+      await card(page, "Findings").getByRole("button", { name: "Show me" }).first().press("Enter");
+      await sees(page.locator(":focus"), "What happens if I change that?");
+      await show(page, "Layout");
+      await paste(page, EDITOR, '{"type": "gcs", "bucket": "shared", "key_prefix": "wh"}');
+      await page.getByRole("button", { name: "Rename to" }).press("Enter");
+      await sees(field(page, EDITOR).and(page.locator(":focus")), "key-prefix");
     }));
 
   test("a link opens on the sender's warehouse, step and table", async () => {

@@ -118,10 +118,11 @@ describe("the playground", await needs("chromium"), () => {
       await show(page, "Lance");
       await field(page, "Connection string").fill("s3://user:hunter2@lake/db");
       await paste(page, "Options as JSON", '{"apiKey": "hunter2"');
-      link = await copied(page, "Share");
+      await press(page, "Share");
+      link = await copied(page, "Copy it anyway");
       await page.waitForURL(link);
     });
-    const state = inflateSync(Buffer.from(link.split("#v1.")[1], "base64url")).toString();
+    const state = inflateSync(Buffer.from(link.split("#v2.")[1], "base64url")).toString();
     assert.match(state, /shared/);
     assert.doesNotMatch(state, /hunter2/);
 
@@ -138,7 +139,7 @@ describe("the playground", await needs("chromium"), () => {
 
         await page.goto(link.slice(0, -9));
         await sees(page.getByRole("alert"), "This link is damaged");
-        await page.goto(link.replace("#v1.", "#v2."));
+        await page.goto(link.replace("#v2.", "#v3."));
         await sees(page.getByRole("alert"), "newer playground");
       },
       { url: link },

@@ -7,9 +7,10 @@ import { useAnswer } from "../../ui/hooks.js";
 import { Icon } from "../../ui/icon.js";
 import { LayoutFields } from "../../ui/layout-fields.js";
 import { Path } from "../../ui/path.js";
+import type { Asked } from "../../worker/layout.js";
 
 /** The move table and the paths of the profile's layout, beside those of another. */
-export function Comparison({ profile, state: { other, names }, dispatch }: ViewProps & { profile: string }) {
+export function Comparison({ profile, state: { other, names }, dispatch }: ViewProps & { profile: Asked }) {
   const { value } = useAnswer(() => engine.compare(profile, other, names), [profile, other, names]);
   const sides = value?.sides;
   const refusal = sides?.[1].result;

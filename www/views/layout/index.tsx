@@ -1,4 +1,4 @@
-import { useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { engine } from "../../engine.js";
 import type { ViewProps } from "../../state/reducer.js";
 import { Card, Failed } from "../../ui/controls.js";
@@ -8,6 +8,7 @@ import { count } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
 import { useJob } from "../../ui/use-job.js";
 import { Location, TreePair, useSelection } from "../../ui/warehouse.js";
+import type { Asked } from "../../worker/layout.js";
 import { Comparison } from "./comparison.js";
 import { Profile, showMe } from "./profile.js";
 
@@ -15,7 +16,7 @@ import { Profile, showMe } from "./profile.js";
 const PAUSE_MS = 500;
 
 /** The names near the selection at once, and all of them when another worker has placed them. */
-function usePlaced(profile: string | undefined, names: string, selected: string | undefined) {
+function usePlaced(profile: Asked | undefined, names: string, selected: string | undefined) {
   const first = useAnswer(
     async () =>
       profile ? { profile, names, trees: await engine.placeFirst(profile, names, selected) } : undefined,
@@ -38,15 +39,21 @@ function usePlaced(profile: string | undefined, names: string, selected: string 
 
 export function LayoutView(props: ViewProps) {
   const { state, dispatch } = props;
-  const { value: checked, failure } = useAnswer(() => engine.check(state.profile), [state.profile]);
+  const { value: checked, failure } = useAnswer(
+    async () => ({ ...(await engine.check(state.profile, state.release)), release: state.release }),
+    [state.profile, state.release],
+  );
   const report = checked?.reports[state.warehouse ?? 0] ?? checked?.reports[0];
   const accepted = report?.["storage-profile"];
 
   // While the text is half typed, the paths of its last accepted form stay on screen.
-  const usable = useRef<string>(undefined);
+  const usable = useRef<Asked>(undefined);
   if (checked && accepted)
-    usable.current = checked.reports.length > 1 ? JSON.stringify(accepted) : checked.text;
-  const profile = usable.current;
+    usable.current = {
+      text: checked.reports.length > 1 ? JSON.stringify(report.start) : checked.text,
+      release: checked.release,
+    };
+  const profile = useMemo(() => usable.current, [usable.current?.text, usable.current?.release]);
 
   const placed = usePlaced(profile, state.names, state.selected?.layout);
   const { trees } = placed;

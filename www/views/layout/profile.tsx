@@ -9,6 +9,7 @@ import { Findings } from "../../ui/findings.js";
 import { json } from "../../ui/format.js";
 import { Icon } from "../../ui/icon.js";
 import { LayoutFields } from "../../ui/layout-fields.js";
+import { ReleaseField } from "../../ui/release-field.js";
 import type { Found } from "../../worker/profile.js";
 import { asCurl } from "./curl.js";
 import { STORAGE_TYPES } from "./form.js";
@@ -24,14 +25,17 @@ export function showMe(dispatch: ViewProps["dispatch"]) {
   return (witness: object): void => dispatch({ type: "showWitness", witness });
 }
 
-export function Profile({ state: { profile: text }, dispatch, checked, report }: ProfileProps) {
+export function Profile({ state: { profile: text, release }, dispatch, checked, report }: ProfileProps) {
   const [reveal, setReveal] = useState<Span>();
   const edit = (text: string): void => dispatch({ type: "editProfile", text });
   const { values, change, replacement, dismiss } = useForm(text, checked?.text, report, edit);
   const [accepted, curl] = [report?.["storage-profile"], report && asCurl(text, report)];
 
   function fix({ span, replacement }: Fix): void {
-    if (checked?.text === text) edit(text.slice(0, span.start) + replacement + text.slice(span.end));
+    if (checked?.text !== text) return;
+    edit(text.slice(0, span.start) + replacement + text.slice(span.end));
+    // The button goes with its finding, so the focus moves to what it changed.
+    setReveal({ ...span, end: span.start + replacement.length });
   }
 
   return (
@@ -74,6 +78,10 @@ export function Profile({ state: { profile: text }, dispatch, checked, report }:
             layout={values?.layout ?? { type: "" }}
             disabled={!values}
             onChange={(layout) => change({ layout })}
+          />
+          <ReleaseField
+            release={release}
+            onChange={(release) => dispatch({ type: "chooseRelease", release })}
           />
         </div>
         <Editor label="Storage profile text" text={text} onChange={edit} findings={checked} reveal={reveal} />

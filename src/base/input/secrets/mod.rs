@@ -4,6 +4,7 @@
 mod names;
 mod value;
 
+pub(crate) use names::is_credential_kind;
 pub use names::is_secret_key;
 
 use crate::base::diagnostic::Span;

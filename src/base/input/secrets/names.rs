@@ -20,7 +20,7 @@ pub fn is_secret_key(name: &str) -> bool {
 }
 
 /// Whether a value only says which kind of credential follows. Checks depend on it, so it is kept.
-pub(super) fn is_credential_kind(key: &str, value: &str) -> bool {
+pub(crate) fn is_credential_kind(key: &str, value: &str) -> bool {
     const KINDS: &str = "s3 az gcs stackit access-key aws-system-identity cloudflare-r2 aliyun-oss \
         client-credentials shared-access-key azure-system-identity service-account-key gcp-system-identity";
     key.ends_with("type") && KINDS.split(' ').any(|kind| kind == value)
