@@ -3,9 +3,9 @@
     lakepath snapshot http://localhost:8181 --warehouse demo --output /shared/snapshot.json
     spark-submit orphans.py 16 --catalog /shared/snapshot.json
 
-Each task lists and reads only its share of the tables, so 16 tasks together cost little more than one search.
-No task knows any orphans: only the merge does, which needs no storage. With `--listing`, such as an inventory,
-each task reads all of that listing, and the metadata is still divided.
+Each task lists and reads only its share of the tables. No task knows any orphans: only the merge
+does, which needs no storage. With `--listing`, such as an inventory, each task reads all of that
+listing, and the metadata is still divided.
 
 Every executor needs `lakepath` on its PATH, and must reach the catalog file and the storage.
 """

@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for format in ["2.0", "2.1", "2.2"] {
         batch.to_data_file(FileFormat::parse(format).unwrap(), Uuid::nil());
     }
-    let again =
-        Batch::decode(&batch.to_ipc_stream().unwrap(), Some(batch.schema())).expect("what lakepath writes, it reads");
+    let again = Batch::decode(&batch.to_ipc_stream().unwrap(), Some(batch.schema()))
+        .expect("what lakepath writes, it reads");
     assert_eq!(again.rows(), batch.rows());
 });
