@@ -4,6 +4,7 @@ import { inWords } from "./state/left-out.js";
 import type { State } from "./state/state.js";
 import { addressOf } from "./state/use-linked-state.js";
 import { Button, CopyButton, Dialog, Notice } from "./ui/controls.js";
+import { Form } from "./ui/fields.js";
 
 interface Link {
   /** What it was made of. */
@@ -35,18 +36,20 @@ export function AboutLink({ link, onClose }: { link: Link; onClose(): void }) {
     return link.leftOut ? <Notice severity="note">This link leaves out {link.leftOut}.</Notice> : null;
   return (
     <Dialog title="The link would show something else" onClose={onClose}>
-      <p class="hint">A link leaves out whatever may be a secret. Here that changes what it shows.</p>
-      {link.differences.map((difference) => (
-        <Notice key={difference} severity="warning">
-          {difference}
-        </Notice>
-      ))}
-      <div class="actions">
-        <Button onClick={onClose}>Cancel</Button>
-        <CopyButton icon="link" text={() => link.address}>
-          Copy it anyway
-        </CopyButton>
-      </div>
+      <Form onSubmit={onClose}>
+        <p class="hint wide">A link leaves out whatever may be a secret. Here that changes what it shows.</p>
+        {link.differences.map((difference) => (
+          <Notice key={difference} severity="warning">
+            {difference}
+          </Notice>
+        ))}
+        <div class="actions">
+          <Button onClick={onClose}>Cancel</Button>
+          <CopyButton icon="link" text={() => link.address}>
+            Copy it anyway
+          </CopyButton>
+        </div>
+      </Form>
     </Dialog>
   );
 }

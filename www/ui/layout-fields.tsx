@@ -2,7 +2,7 @@ import type { Json, Layout } from "../state/state.js";
 import { SelectField, TextField } from "./fields.js";
 
 const TYPES = {
-  default: "Default (flat)",
+  default: "Default",
   "tabular-only": "Tabular only",
   "full-hierarchy": "Full hierarchy",
 };
