@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (fragment, _) =
         Batch::decode(br#"{"id":1}"#, None).unwrap().to_data_file(format, stamp.uuid).unwrap();
     let successors = [
-        manifest.append(&fragment, stamp),
+        manifest.append([&fragment], stamp),
         manifest.overwrite(&manifest.schema, format, Some(&fragment), stamp),
         manifest.shallow_clone("s3://bucket/source", stamp),
     ];

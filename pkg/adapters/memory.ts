@@ -1,5 +1,6 @@
 import type { ObjectInfo, StorageAdapter } from "../base/adapter.js";
 import { isAsListed, madeCopy } from "../base/copy.js";
+import { directWrites } from "../base/direct-reads.js";
 import { listSorted, withInfo } from "./listing.js";
 import { SortedKeys } from "./sorted-keys.js";
 
@@ -18,7 +19,7 @@ export function memory(files: Record<string, Uint8Array | string> = {}): Storage
   for (const [key, content] of Object.entries(files)) store(key, content);
   const sorted = new SortedKeys([...objects.keys()]);
 
-  return {
+  const adapter: StorageAdapter = {
     get: (key, range) => objects.get(key)?.bytes.slice(range?.start, range?.end) ?? null,
     head,
     list(prefix, options = {}) {
@@ -44,4 +45,6 @@ export function memory(files: Record<string, Uint8Array | string> = {}): Storage
       for (const key of keys) if (objects.delete(key)) sorted.delete(key);
     },
   };
+  directWrites.add(adapter.put);
+  return adapter;
 }

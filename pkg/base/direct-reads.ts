@@ -11,3 +11,6 @@ export type DirectRead = (key: string, range: ByteRange, space: Space) => Uint8A
  * by the function, so that an adapter which wraps one is still called, and is never handed the core's memory.
  */
 export const directReads = new WeakMap<StorageAdapter["get"], DirectRead>();
+
+/** The built-in `put`s that are done with their bytes when they return, and so can be lent the core's memory. */
+export const directWrites = new WeakSet<StorageAdapter["put"]>();

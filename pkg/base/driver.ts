@@ -1,6 +1,6 @@
 import type { Operation } from "#bindings";
 import { isPromise, mapParallel } from "./async.js";
-import type { Space } from "./direct-reads.js";
+import { directWrites, type Space } from "./direct-reads.js";
 import { invalidInput } from "./error.js";
 import type { CoreRequest } from "./generated.js";
 import { type CoreReply, failureReply, type Host, perform } from "./host.js";
@@ -14,7 +14,7 @@ export interface Outcome<T> {
   bytes: Uint8Array;
 }
 
-type Batch = [request: CoreRequest, payload: Uint8Array, space: Space][];
+type Batch = [request: CoreRequest, payload: () => Uint8Array, space: Space][];
 
 const SEED_BYTES = 32;
 const seeds = new Uint8Array(SEED_BYTES * 128);
@@ -34,6 +34,10 @@ function nextSeed(): Uint8Array {
 function* steps<T>(start: Start, host: Host): Generator<Batch, Outcome<T>, CoreReply[]> {
   const operation = withCore((core) => start(core, nextSeed()));
   const payload = (index: number): Uint8Array => operation.payload(index) ?? new Uint8Array();
+  const payloadFor = (request: CoreRequest, index: number): Uint8Array => {
+    const put = request.type === "put" && host.stores?.get(request.store)?.put;
+    return (put && directWrites.has(put) && operation.lendPayload(index)) || payload(index);
+  };
   try {
     for (;;) {
       host.signal?.throwIfAborted();
@@ -41,7 +45,7 @@ function* steps<T>(start: Start, host: Host): Generator<Batch, Outcome<T>, CoreR
       if (operation.done) return { value, bytes: payload(0) };
       const replies = yield (value as CoreRequest[]).map((request, index) => [
         request,
-        payload(index),
+        () => payloadFor(request, index),
         (length) => withCore(() => operation.space(index, length)),
       ]);
       for (const [reply, bytes] of replies) {
@@ -59,7 +63,7 @@ function* steps<T>(start: Start, host: Host): Generator<Batch, Outcome<T>, CoreR
 
 async function answer(host: Host, [request, payload, space]: Batch[number]): Promise<CoreReply> {
   try {
-    return await perform(host, request, payload, space);
+    return await perform(host, request, payload(), space);
   } catch (thrown) {
     return failureReply(thrown);
   }
@@ -85,7 +89,7 @@ function block(ms: number): CoreReply {
 function answerSync(host: Host, [request, payload, space]: Batch[number]): CoreReply {
   if (request.type === "sleep") return block(request.ms);
   try {
-    const reply = request.type === "http" ? undefined : perform(host, request, payload, space);
+    const reply = request.type === "http" ? undefined : perform(host, request, payload(), space);
     if (reply && !isPromise(reply)) return reply;
     reply?.catch(() => {});
     throw invalidInput("a synchronous connection needs synchronous storage: memory or the file system");

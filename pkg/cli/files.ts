@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, createReadStream, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { decodeFile, readWhole } from "../audit/chunks.js";
+import { decodeFile, readWhole, unpacked, webGunzip } from "../audit/chunks.js";
+import { joined } from "../base/bytes.js";
 import { invalidInput, LakepathError, messageOf, storageFailure } from "../base/error.js";
 import { decodeAs, encodingNamed, markedEncoding } from "../base/text.js";
 import { isWebUrl } from "../base/uri.js";
@@ -109,8 +110,34 @@ export async function readUnicode(path: string): Promise<Uint8Array> {
 
 /** The same for rows or a schema, which may be Arrow instead. */
 export async function readRows(path: string): Promise<Uint8Array> {
-  const bytes = await readWhole(displayName(path), readChunks(path));
+  return asRows(path, await readWhole(displayName(path), readChunks(path)));
+}
+
+function asRows(path: string, bytes: Uint8Array): Uint8Array {
   return withCore((core) => core.isText(bytes.subarray(0, 64))) ? asUnicode(displayName(path), bytes) : bytes;
+}
+
+const STREAM_FROM_BYTES = 16 * 2 ** 20;
+
+/** As `readRows`, but a large file comes as a stream, unless `--encoding` has to be undone. */
+export async function streamRows(path: string): Promise<Uint8Array | AsyncIterable<Uint8Array>> {
+  if (encoding !== "utf-8") return readRows(path);
+  const rest = unpacked(displayName(path), readChunks(path), webGunzip)[Symbol.asyncIterator]();
+  const head: Uint8Array[] = [];
+  for (let size = 0; size <= STREAM_FROM_BYTES; ) {
+    const { done, value } = await rest.next();
+    if (done) return asRows(path, joined(head));
+    head.push(new Uint8Array(value));
+    size += value.length;
+  }
+  return (async function* () {
+    try {
+      yield* head.splice(0);
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } finally {
+      await rest.return?.();
+    }
+  })();
 }
 
 export async function readText(path: string): Promise<string> {

@@ -46,9 +46,14 @@ export class Handle<M extends Mode> {
   }
 
   /** A call that changes rows. Those of one connection and table take turns. */
-  *write<T>(call: TableCall, bytes?: Uint8Array[]): Work<T> {
+  *write<T>(call: TableCall, bytes?: Uint8Array[], more?: Partial<Call>): Work<T> {
     const beside = { table: JSON.stringify(this.#state), bytes, queue: this.#state.place.id.join("/") };
-    return (yield* this.exchange<T>(call, beside)).value;
+    return (yield* this.exchange<T>(call, { ...beside, ...more })).value;
+  }
+
+  /** The same for all handles that have seen the same version of a table, whenever they looked. */
+  get standpoint(): string {
+    return JSON.stringify({ ...this.#state, schema: undefined, checkedAt: undefined });
   }
 
   *exchange<T>(call: TableCall, beside?: Partial<Call>): Work<Outcome<T>> {

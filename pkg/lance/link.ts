@@ -1,7 +1,8 @@
+import { sizeOf } from "../base/bytes.js";
 import { drive, driveSync, type Outcome, type Start } from "../base/driver.js";
 import { invalidInput, messageOf } from "../base/error.js";
 import type { Callback, Host } from "../base/host.js";
-import { Turn } from "../base/turn.js";
+import { SHARED_ROW_BYTES, SharedCommits, valueOrThrow, type WriteOutcome } from "../base/shared-commits.js";
 import { withCore } from "../base/wasm.js";
 import type { LanceCall } from "./generated.js";
 
@@ -19,6 +20,8 @@ export interface Call {
   callbacks?: Record<string, Callback>;
   /** Calls that name the same queue take turns, where they would race each other for every version. */
   queue?: string;
+  /** Appends that wait in a queue share a commit if they have the same text here. */
+  sharesWith?: string;
 }
 
 /** A method's work: it yields calls and is resumed with their outcomes, in either mode. */
@@ -45,6 +48,14 @@ export function noMore(method: string, extra: unknown[]): void {
     throw invalidInput(`${method} got too many arguments`);
 }
 
+const MAX_SHARING = 1000;
+const bytesOf = (call: Call): number => sizeOf(call.bytes ?? []);
+
+function canShare(waiting: Call[], call: Call): boolean {
+  if (call.sharesWith === undefined || call.sharesWith !== waiting[0]?.sharesWith) return false;
+  return waiting.length < MAX_SHARING && waiting.reduce((sum, other) => sum + bytesOf(other), bytesOf(call)) <= SHARED_ROW_BYTES;
+}
+
 let links = 0;
 
 /** What a connection, its tables and its namespace client share: the way to the core's connection. */
@@ -53,8 +64,11 @@ export class Link<M extends Mode> {
   readonly mode: M;
   readonly #config: string;
   readonly #host: Host;
-  /** The last turn in each queue. */
-  readonly #queues = new Map<string, Turn>();
+  readonly #queues = new SharedCommits<Call, WriteOutcome<Outcome<never>>>({
+    pauses: false,
+    fits: canShare,
+    commit: (calls) => this.#commit(calls),
+  });
 
   constructor(mode: M, config: object, host: Host) {
     this.mode = mode;
@@ -83,19 +97,28 @@ export class Link<M extends Mode> {
   }
 
   #inTurn(call: Call): Promise<Outcome<never>> {
-    const start = (): Promise<Outcome<never>> => drive(this.#start(call), this.#hostFor(call));
     const { queue } = call;
-    if (queue === undefined) return start();
-    const previous = this.#queues.get(queue);
+    if (queue === undefined) return this.#drive(call);
     // The caller may refill its buffers while this call waits.
-    if (previous) call.bytes = call.bytes?.map((part) => new Uint8Array(part));
-    const turn = new Turn();
-    this.#queues.set(queue, turn);
-    return turn
-      .run(() => previous?.over().then(start) ?? start())
-      .finally(() => {
-        if (this.#queues.get(queue) === turn) this.#queues.delete(queue);
-      });
+    if (this.#queues.isBusy(queue)) call.bytes = call.bytes?.map((part) => new Uint8Array(part));
+    return this.#queues.submit(queue, call).then(valueOrThrow);
+  }
+
+  async #commit(calls: Call[]): Promise<WriteOutcome<Outcome<never>>[]> {
+    const first = calls[0] as Call;
+    if (calls.length === 1) return [{ Ok: await this.#drive(first) }];
+    const { value: answer, bytes } = await this.#drive<{ value: WriteOutcome<number>[] }>({
+      request: { table: { addEach: { sizes: calls.map(bytesOf) } } },
+      table: first.table,
+      bytes: calls.flatMap((call) => call.bytes ?? []),
+    });
+    return answer.value.map((version) =>
+      "Err" in version ? version : { Ok: { value: { ...answer, value: version.Ok } as never, bytes } },
+    );
+  }
+
+  #drive<T = never>(call: Call): Promise<Outcome<T>> {
+    return drive(this.#start(call), this.#hostFor(call));
   }
 
   #runSync<T>(work: Work<T>): T {

@@ -2,6 +2,7 @@
 
 import { isPromise } from "../base/async.js";
 import { invalidInput } from "../base/error.js";
+import { checkRowsSize } from "../base/limits.js";
 import { ByteWriter } from "./byte-writer.js";
 import { PreciseDate } from "./values.js";
 
@@ -60,11 +61,30 @@ function isOpaque(value: object): boolean {
   return Object.keys(value).length === 0 && (!isPlain(value) || Reflect.ownKeys(value).length > 0);
 }
 
-class RowWriter {
-  readonly out = new ByteWriter("\0rows");
+const MAGIC = "\0rows";
+const PART_BYTES = 2 ** 20;
+
+export class RowWriter {
+  readonly out = new ByteWriter(MAGIC);
   readonly #names = new Map<string, number>();
   readonly #inherited = new Map<object | null, string[]>();
   #rows = 0;
+
+  get isEmpty(): boolean {
+    return this.out.length === MAGIC.length;
+  }
+
+  get isFull(): boolean {
+    return this.out.length >= PART_BYTES;
+  }
+
+  /** The rows since the last part, valid until the next row. Parts can be read alone, or joined. */
+  takePart(): Uint8Array {
+    const part = this.out.finish();
+    this.out.length = MAGIC.length;
+    this.#names.clear();
+    return part;
+  }
 
   row(row: unknown): void {
     const number = ++this.#rows;
@@ -182,8 +202,17 @@ class RowWriter {
   }
 }
 
-export function encodeObjects(rows: Iterable<unknown>): Uint8Array {
+export function encodeObjects(rows: Iterable<unknown>): Uint8Array[] {
   const writer = new RowWriter();
-  for (const row of rows) writer.row(row);
-  return writer.out.finish();
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for (const row of rows) {
+    if (writer.isFull) {
+      size += writer.out.length;
+      checkRowsSize(size);
+      parts.push(writer.takePart().slice());
+    }
+    writer.row(row);
+  }
+  return [...parts, writer.takePart()];
 }

@@ -5,12 +5,13 @@ import { type FilterParameters, whereOf } from "./filter.js";
 import type { AddOptions, Cleaned, DeleteResult, ListVersionsOptions, Optimized } from "./generated.js";
 import { Handle, type TableState } from "./handle.js";
 import type { TableSchema } from "./json-schema.js";
-import { type Link, type Mode, noMore, type Result, type Work } from "./link.js";
+import { type Call, type Link, type Mode, noMore, type Result, toJson, type Work } from "./link.js";
 import { MergeInsertBuilder } from "./merge.js";
 import type { Properties } from "./options.js";
 import { type IntoVector, Query, type VectorQuery } from "./query.js";
 import { addRefusals, NO_TEXT_SEARCH, notSupported, TABLE, TABLE_AT_ONCE } from "./refusals.js";
-import { encodeRows, type Rows } from "./rows.js";
+import { type Cargo, cargoOf, isStream, type RowStream, type Rows } from "./rows.js";
+import { streaming } from "./rows-stream.js";
 import { type Tags, tagsOf } from "./tags.js";
 
 export interface Version {
@@ -139,8 +140,9 @@ export class Table<M extends Mode = "async"> {
     return this.#link.run(this.#handle.call<undefined>("checkoutLatest"));
   }
 
-  add(data: Rows, options?: AddOptions): Result<M, { version: number }>;
-  add(data: Rows, options: AddOptions = {}, ...extra: unknown[]): unknown {
+  /** One commit, however long a stream is. Appends that wait for their turn share one. */
+  add(data: Rows | (M extends "sync" ? never : RowStream), options?: AddOptions): Result<M, { version: number }>;
+  add(data: Rows | RowStream, options: AddOptions = {}, ...extra: unknown[]): unknown {
     return this.#link.run(this.#add(data, options, extra));
   }
 
@@ -230,9 +232,18 @@ export class Table<M extends Mode = "async"> {
     });
   }
 
-  *#add(data: Rows, options: AddOptions, extra: unknown[]): Work<{ version: number }> {
+  *#add(data: Rows | RowStream, options: AddOptions, extra: unknown[]): Work<{ version: number }> {
     noMore("add", extra);
-    return { version: yield* this.#handle.write<number>({ add: { options } }, encodeRows(data)) };
+    const write = ({ feed, bytes, callbacks }: Cargo, more?: Partial<Call>) =>
+      this.#handle.write<number>({ add: { options, feed } }, bytes, { callbacks, ...more });
+    if (isStream(data)) {
+      if (this.#link.mode === "sync") throw invalidInput("a synchronous connection takes no stream of rows");
+      // It takes no turn, since its source may itself be waiting for a write to this table.
+      return { version: yield* streaming(data, (cargo) => write(cargo, { queue: undefined })) };
+    }
+    const cargo = cargoOf(data);
+    const canShare = !cargo.feed && ["{}", '{"mode":"append"}'].includes(toJson(options));
+    return { version: yield* write(cargo, { sharesWith: canShare ? this.#handle.standpoint : undefined }) };
   }
 
   *#query({ vector, ...rest }: QueryRequest): Work<Uint8Array> {

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { checkKey } from "../adapters/keys.js";
 import { isHollow, walkTree, withInfo } from "../adapters/listing.js";
 import type { ByteRange, ListOptions, ListPage, StorageAdapter } from "../base/adapter.js";
-import { directReads, type Space } from "../base/direct-reads.js";
+import { directReads, directWrites, type Space } from "../base/direct-reads.js";
 import { invalidInput, storageFailure } from "../base/error.js";
 import { copyFile } from "./copying.js";
 import { guarded, orAbsent } from "./errors.js";
@@ -111,7 +111,7 @@ function adapterAt(top: string, durable: boolean): StorageAdapter {
     get,
     guarded((key, range, space) => readFile(pathOf(key), range, space)),
   );
-  return {
+  const adapter: StorageAdapter = {
     get,
     head: guarded((key) => describeFile(pathOf(key))),
     list: guarded((prefix, options = {}) => listFiles(pathOf, prefix, options)),
@@ -121,6 +121,8 @@ function adapterAt(top: string, durable: boolean): StorageAdapter {
     copy: guarded((from, to, options) => copyFile(pathOf(from), pathOf(to), options, durable)),
     delete: guarded((keys) => deleteFiles(pathOf, keys, durable)),
   };
+  directWrites.add(adapter.put);
+  return adapter;
 }
 
 const wholeFileSystem = adapterAt("", true);

@@ -10,6 +10,10 @@ options! {
         body_bytes: Option<u64>,
         /// For the rows of a create, an insert or a merge. Default 16 MiB.
         row_bytes: Option<u64>,
+        /// For those rows as columns, rounded up to whole MiB. Default 40 MiB, or 2.5 times a larger `rowBytes`.
+        decoded_bytes: Option<u64>,
+        /// For the large bodies of all requests together. Default 16 MiB.
+        bytes_in_flight: Option<u64>,
         /// For the rows that answer a query. Default 16 MiB.
         reply_bytes: Option<u64>,
         /// Names in an id. Default 32.
@@ -28,7 +32,11 @@ pub struct Limits {
     pub body_bytes: usize,
     /// For the body of a create, an insert or a merge, which is in memory several times over.
     pub row_bytes: usize,
-    /// For the answer to a query, of which the same is true.
+    /// For that body as columns. Absent values, compression and dictionaries make them larger than it.
+    pub decoded_mib: u64,
+    /// For the bodies that are being read or worked on. A request waits for room, and a larger one goes alone.
+    pub bytes_in_flight: usize,
+    /// For the answer to a query, which is in memory several times over too.
     pub reply_bytes: usize,
     /// Names in an id, the table's included.
     pub depth: usize,
@@ -47,9 +55,13 @@ impl Limits {
     }
 
     pub(super) fn new(given: &LimitOptions) -> Result<Self> {
+        let row_bytes = limit(given.row_bytes, "rowBytes", 16 << 20)?;
+        let decoded_bytes = limit(given.decoded_bytes, "decodedBytes", row_bytes.max(16 << 20) / 2 * 5)?;
         Ok(Self {
             body_bytes: limit(given.body_bytes, "bodyBytes", 1 << 20)?,
-            row_bytes: limit(given.row_bytes, "rowBytes", 16 << 20)?,
+            row_bytes,
+            decoded_mib: decoded_bytes.div_ceil(1 << 20) as u64,
+            bytes_in_flight: limit(given.bytes_in_flight, "bytesInFlight", 16 << 20)?,
             reply_bytes: limit(given.reply_bytes, "replyBytes", 16 << 20)?,
             depth: limit(given.depth, "depth", 32)?,
             // Trino's client ignores `page_token`, and would take the first page for the whole.

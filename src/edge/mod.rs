@@ -81,12 +81,10 @@ impl Service {
     /// Takes the options of `createHandler`, as JSON.
     pub fn new(options: &Value) -> Result<Self> {
         let options: Options = read_options(options)?;
-        Ok(Self {
-            site: Site::new(&options)?,
-            auth: Auth::new(&options)?,
-            limits: Limits::new(&options.limits)?,
-            catalog: Catalog::new(options)?,
-        })
+        let site = Site::new(&options)?;
+        let auth = Auth::new(&options)?;
+        let limits = Limits::new(&options.limits)?;
+        Ok(Self { site, auth, limits, catalog: Catalog::new(options, limits.decoded_mib)? })
     }
 
     /// Hands catalog writes to the driver's `commit` function, which gathers concurrent ones.
@@ -123,6 +121,16 @@ impl Service {
     /// Makes one commit of the writes that `commit` calls handed over. Each succeeds or fails alone.
     pub async fn commit(&self, io: &Io, writes: &[(Action, &Value)]) -> Result<Vec<Result<Value>>> {
         self.catalog()?.commit(io, writes).await
+    }
+
+    /// The same for the rows that `insert` calls handed over for one table.
+    pub(crate) async fn insert(
+        &self,
+        io: &Io,
+        id: &[String],
+        inserts: &[&[u8]],
+    ) -> Result<Vec<Result<Value>>> {
+        self.catalog()?.insert(io, id, inserts).await
     }
 
     async fn answer(&self, io: &Io, request: &HttpRequest) -> Answer<HttpResponse> {

@@ -5,7 +5,8 @@ use crate::base::io::Io;
 use crate::base::json;
 use crate::lance::connection::options::*;
 use crate::lance::connection::{
-    Cleaned, Connection, Deleted, Merge, Merged, OptimizeOptions, Optimized, Revision, Table, Tag, cutoff,
+    Cleaned, Connection, Deleted, Feed, Merge, Merged, OptimizeOptions, Optimized, Revision, Table, Tag,
+    cutoff,
 };
 use crate::lance::format::{Batch, Schema, Where};
 use crate::lance::namespace::Action;
@@ -48,12 +49,13 @@ pub(crate) enum Call {
     DropAllTables {
         namespace_path: Vec<String>,
     },
-    /// The bytes start with `schemaBytes` bytes of schema, if that is given.
+    /// The bytes start with `schemaBytes` bytes of schema, if that is given. With a feed they hold nothing else.
     CreateTable {
         name: String,
         namespace_path: Vec<String>,
         options: CreateTableOptions,
         schema_bytes: Option<u64>,
+        feed: Option<Feed>,
     },
     CreateTableWithWriter {
         name: String,
@@ -135,6 +137,11 @@ pub(crate) enum TableCall {
     Restore,
     Add {
         options: AddOptions,
+        feed: Option<Feed>,
+    },
+    /// Appends that share a commit. The bytes are their rows, of these sizes.
+    AddEach {
+        sizes: Vec<u32>,
     },
     CountRows {
         filter: Option<Where>,
@@ -199,6 +206,7 @@ struct TableAnswer {
 enum TableValue {
     Nothing(()),
     Number(u64),
+    Outcomes(Vec<Result<u64>>),
     Versions(Vec<Value>),
     Tags(BTreeMap<String, Tag>),
     Cleaned(Cleaned),
@@ -240,7 +248,13 @@ impl Call {
             Self::DropAllTables { namespace_path } => {
                 Box::pin(db.drop_all_tables(io, &namespace_path)).await.map(Answer::of)
             }
-            Self::CreateTable { name, namespace_path, options, schema_bytes } => {
+            Self::CreateTable { name, namespace_path, options, schema_bytes, feed: Some(_) } => {
+                let schema = schema_bytes.map(|_| Schema::decode(bytes)).transpose()?;
+                Box::pin(db.create_table_of_parts(io, &id(namespace_path, name), schema, options))
+                    .await
+                    .map(Answer::of)
+            }
+            Self::CreateTable { name, namespace_path, options, schema_bytes, feed: None } => {
                 let batch = batch(bytes, schema_bytes)?;
                 Box::pin(db.create_table(io, &id(namespace_path, name), &batch, options))
                     .await
@@ -293,7 +307,9 @@ impl TableCall {
             Self::CheckoutTag { tag } => Nothing(db.checkout(io, table, Revision::Tag(&tag)).await?),
             Self::CheckoutLatest => Nothing(db.checkout(io, table, Revision::Latest).await?),
             Self::Restore => Nothing(db.restore(io, table).await?),
-            Self::Add { options } => Number(db.add(io, table, given, options).await?),
+            Self::Add { options, feed: None } => Number(db.add(io, table, given, options).await?),
+            Self::Add { options, feed: Some(feed) } => Number(db.add_fed(io, table, feed, options).await?),
+            Self::AddEach { sizes } => Outcomes(db.add_each(io, table, &cut(given, &sizes)).await?),
             Self::CountRows { filter } => Number(db.count_rows(io, table, filter.as_ref()).await?),
             Self::Read(mut read) => {
                 let cursor = read.prepare(given)?;
@@ -321,6 +337,10 @@ impl TableCall {
 fn id(mut namespace_path: Vec<String>, name: String) -> Vec<String> {
     namespace_path.push(name);
     namespace_path
+}
+
+fn cut<'a>(mut bytes: &'a [u8], sizes: &[u32]) -> Vec<&'a [u8]> {
+    sizes.iter().map(|&size| bytes.split_off(..size as usize).unwrap_or_default()).collect()
 }
 
 fn batch(bytes: &[u8], schema_bytes: Option<u64>) -> Result<Batch> {

@@ -1,11 +1,13 @@
 //! The edge function, as `createHandler` drives it.
 
+use super::lance::joined;
 use super::operation::{Operation, Output};
 use super::values::{from_json, to_json};
 use crate::Result;
 use crate::base::io::{HttpRequest, Properties};
 use crate::edge::Service;
 use crate::lance::namespace::Action;
+use js_sys::Uint8Array;
 use serde::Deserialize;
 use serde_json::Value;
 use std::rc::Rc;
@@ -32,7 +34,8 @@ impl EdgeService {
     }
 
     /// Ends with the response's status and headers, and its body as bytes.
-    pub fn handle(&self, seed: &[u8], request: &web_sys::Request, body: Vec<u8>) -> Operation {
+    pub fn handle(&self, seed: &[u8], request: &web_sys::Request, body: Vec<Uint8Array>) -> Operation {
+        let body = joined(&body);
         let mut headers = Properties::new();
         for pair in request.headers().entries().into_iter().flatten() {
             let [name, value] = [0, 1].map(|at| pair.unchecked_ref::<js_sys::Array>().get(at).as_string());
@@ -43,6 +46,21 @@ impl EdgeService {
         Operation::start(seed, async move |io| {
             let response = service.handle(&io, &request).await;
             Ok(Output { json: to_json(&response), bytes: response.body })
+        })
+    }
+
+    #[wasm_bindgen(getter = bytesInFlight)]
+    pub fn bytes_in_flight(&self) -> usize {
+        self.0.limits().bytes_in_flight
+    }
+
+    /// Takes a table's id and the rows of each insert, and ends as [`Self::commit`] does.
+    pub fn insert(&self, seed: &[u8], id: Vec<String>, inserts: Vec<Uint8Array>) -> Operation {
+        let inserts: Vec<_> = inserts.iter().map(Uint8Array::to_vec).collect();
+        let service = self.0.clone();
+        Operation::start(seed, async move |io| {
+            let inserts: Vec<_> = inserts.iter().map(Vec::as_slice).collect();
+            Ok(Output::json(&service.insert(&io, &id, &inserts).await?))
         })
     }
 

@@ -1,7 +1,7 @@
 //! A resumable operation, as the TypeScript driver sees it.
 
 use super::values::{from_json, to_json};
-use crate::base::io::{self, Io, Reply, Step};
+use crate::base::io::{self, Io, Reply, Request, Step};
 use crate::{Result, error};
 use js_sys::{Uint8Array, WebAssembly};
 use wasm_bindgen::prelude::*;
@@ -22,7 +22,7 @@ impl Output {
 pub struct Operation {
     inner: io::Operation<'static, Output>,
     replies: Vec<Reply>,
-    payloads: Vec<Option<Uint8Array>>,
+    payloads: Vec<Vec<u8>>,
     /// By request, the memory that an adapter reads into.
     spaces: Vec<Vec<u8>>,
     done: bool,
@@ -39,8 +39,11 @@ impl Operation {
     }
 }
 
-fn export(bytes: &[u8]) -> Option<Uint8Array> {
-    (!bytes.is_empty()).then(|| bytes.into())
+/// Any call may move the memory, which empties the view.
+fn view(bytes: &mut [u8]) -> Uint8Array {
+    let start = bytes.as_mut_ptr().expose_provenance();
+    let memory: WebAssembly::Memory = wasm_bindgen::memory().unchecked_into();
+    Uint8Array::new_with_byte_offset_and_length(&memory.buffer(), start as u32, bytes.len() as u32)
 }
 
 fn seed_words(seed: &[u8]) -> [u64; 4] {
@@ -66,9 +69,7 @@ impl Operation {
             self.spaces.resize(index + 1, Vec::new());
         }
         self.spaces[index] = vec![0; length];
-        let start = self.spaces[index].as_mut_ptr().expose_provenance();
-        let memory: WebAssembly::Memory = wasm_bindgen::memory().unchecked_into();
-        Uint8Array::new_with_byte_offset_and_length(&memory.buffer(), start as u32, length as u32)
+        view(&mut self.spaces[index])
     }
 
     /// [`Self::reply`] with the first `length` bytes of the request's space.
@@ -81,15 +82,17 @@ impl Operation {
 
     /// The next batch of requests or, once `done`, the result.
     pub fn step(&mut self, now: f64) -> Result<String> {
+        self.payloads.clear();
         match self.inner.step(std::mem::take(&mut self.replies), now as i64) {
             Step::Requests(requests) => {
-                self.payloads = requests.iter().map(|request| export(request.payload())).collect();
-                Ok(to_json(&requests))
+                let json = to_json(&requests);
+                self.payloads = requests.into_iter().map(Request::into_payload).collect();
+                Ok(json)
             }
             Step::Done(result) => {
                 self.done = true;
                 let output = result?;
-                self.payloads = vec![export(&output.bytes)];
+                self.payloads = vec![output.bytes];
                 Ok(output.json)
             }
         }
@@ -97,7 +100,14 @@ impl Operation {
 
     /// Hands over the bytes, if any, of the last batch's request at `index`, or at 0 those of the result.
     pub fn payload(&mut self, index: usize) -> Option<Uint8Array> {
-        self.payloads.get_mut(index)?.take()
+        let bytes = std::mem::take(self.payloads.get_mut(index)?);
+        (!bytes.is_empty()).then(|| bytes[..].into())
+    }
+
+    /// The same bytes where they lie, until the next call.
+    #[wasm_bindgen(js_name = lendPayload)]
+    pub fn lend_payload(&mut self, index: usize) -> Option<Uint8Array> {
+        self.payloads.get_mut(index).map(|bytes| view(bytes))
     }
 
     #[wasm_bindgen(getter)]

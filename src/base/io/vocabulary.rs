@@ -61,11 +61,11 @@ pub enum Request {
 
 impl Request {
     /// The bytes that travel with the request.
-    pub fn payload(&self) -> &[u8] {
+    pub fn into_payload(self) -> Vec<u8> {
         match self {
             Self::Put { bytes, .. } | Self::Call { bytes, .. } => bytes,
-            Self::Http(request) => &request.body,
-            _ => &[],
+            Self::Http(request) => request.body,
+            _ => Vec::new(),
         }
     }
 }

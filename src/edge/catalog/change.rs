@@ -57,5 +57,6 @@ pub(super) fn parse_merge(json: &Value) -> Result<Merge> {
         insert_unmatched: request.when_not_matched_insert_all == Some(true),
         delete_missing,
         delete_missing_where,
+        decoded_mib: None,
     })
 }

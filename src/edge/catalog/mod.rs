@@ -38,13 +38,14 @@ pub(super) struct Catalog {
     storage_options: Properties,
     properties: Properties,
     vends: bool,
+    decoded_mib: u64,
     pub shares_commits: bool,
     /// Made by the first request, since finding the root's adapter takes the driver.
     database: OnceCell<Connection>,
 }
 
 impl Catalog {
-    pub(super) fn new(options: Options) -> Result<Option<Self>> {
+    pub(super) fn new(options: Options, decoded_mib: u64) -> Result<Option<Self>> {
         let Some(root) = &options.root else {
             let need_a_root = [
                 ("storage", options.storage.is_some()),
@@ -64,6 +65,7 @@ impl Catalog {
             properties: properties(&options),
             storage_options: options.storage_options.unwrap_or_default().0,
             vends: options.vend == Some(true),
+            decoded_mib,
             shares_commits: false,
             database: OnceCell::new(),
         };
@@ -74,7 +76,7 @@ impl Catalog {
 
     fn connect(&self, store: Store) -> Result<Connection> {
         let directory = DirectoryNamespace::new(store, &self.root.url(), &self.properties)?;
-        Connection::serving(directory.discreet(), self.storage_options.clone())
+        Connection::serving(directory.discreet(), self.storage_options.clone(), self.decoded_mib)
     }
 
     async fn database(&self, io: &Io) -> Result<&Connection> {
@@ -93,6 +95,16 @@ impl Catalog {
 
     pub(super) async fn commit(&self, io: &Io, writes: &[(Action, &Value)]) -> Result<Vec<Result<Value>>> {
         self.namespace(io).await?.commit_each(io, writes).await
+    }
+
+    pub(super) async fn insert(
+        &self,
+        io: &Io,
+        id: &[String],
+        inserts: &[&[u8]],
+    ) -> Result<Vec<Result<Value>>> {
+        let outcomes = self.database(io).await?.insert_each(io, id, inserts).await?;
+        Ok(outcomes.into_iter().map(|outcome| outcome.map(tables::inserted)).collect())
     }
 
     /// `path` is what follows `/v1/`.
@@ -131,6 +143,10 @@ impl Catalog {
     async fn on_table(&self, io: &Io, request: TableRequest<'_>, grant: &Grant) -> Answer<HttpResponse> {
         permission::check_table(grant, &request.id, request.route.is_write)?;
         request.check_rows()?;
+        if self.shares_commits && request.can_share_commit() {
+            let answer = io.call("insert", request.id.as_slice().into(), request.rows.to_vec()).await?;
+            return Ok(reply::json(200, &answer.value));
+        }
         let database = self.database(io).await?;
         let TableAction::Create(create) = &request.action else {
             let mut table = database.located(io, &request.id).await?;
@@ -153,7 +169,7 @@ impl Catalog {
         rows: &[u8],
     ) -> Result<Value> {
         let mode = choice("mode", &request.mode, &["create", "exist_ok", "overwrite"])?;
-        let batch = Batch::decode(rows, None)?;
+        let batch = Batch::decode_within(rows, None, self.decoded_mib)?;
         let options = request.storage_options.clone().unwrap_or_default();
         database.check_new_table(&batch, &options)?;
         if mode == "overwrite" {

@@ -160,6 +160,13 @@ impl<'a> TableRequest<'a> {
         }
     }
 
+    /// A large insert gains little by it, and would be in memory twice more.
+    pub(super) fn can_share_commit(&self) -> bool {
+        const MAX_BYTES: usize = 1 << 20;
+        let TableAction::Insert(Insert { mode, .. }) = &self.action else { return false };
+        self.rows.len() <= MAX_BYTES && choice("mode", mode, &["append"]).is_ok()
+    }
+
     /// For a table that is at least declared, and any action but a create.
     pub(super) async fn answer(
         &self,
@@ -180,7 +187,8 @@ impl<'a> TableRequest<'a> {
                 Ok(json!({"version": deleted.version}))
             }
             TableAction::MergeInsert(merge) => {
-                let merged = database.merge_insert(io, table, self.rows, merge.clone()).await?;
+                let merge = Merge { decoded_mib: Some(self.call.limits.decoded_mib), ..merge.clone() };
+                let merged = database.merge_insert(io, table, self.rows, merge).await?;
                 Ok(json!({
                     "num_updated_rows": merged.num_updated_rows,
                     "num_inserted_rows": merged.num_inserted_rows,
@@ -191,7 +199,7 @@ impl<'a> TableRequest<'a> {
             TableAction::Create(CreateTable { mode, .. }) | TableAction::Insert(Insert { mode, .. }) => {
                 let overwrites = choice("mode", mode, &["append", "overwrite"])? == "overwrite";
                 let rows = database.insert(io, table, self.rows, overwrites).await?;
-                Ok(json!({"num_inserted_rows": rows, "version": table.version}))
+                Ok(inserted((rows, table.version)))
             }
             TableAction::CountRows(request) => {
                 database.show_version(io, table, request.version).await?;
@@ -227,6 +235,10 @@ impl<'a> TableRequest<'a> {
         };
         Ok(reply::json(200, &answer?))
     }
+}
+
+pub(super) fn inserted((rows, version): (u64, u64)) -> Value {
+    json!({"num_inserted_rows": rows, "version": version})
 }
 
 async fn page_of_tags(

@@ -173,6 +173,7 @@ impl Setup {
                 .unwrap_or_default()
                 .contains(&Pushdown::QueryTable),
             is_served: false,
+            decoded_mib: crate::lance::format::MAX_DECODED_MIB,
         })
     }
 }

@@ -1,13 +1,14 @@
 //! Creating a table: declare, write, commit.
 
+use super::feed::{check_parts, gather, infer_parts};
 use super::history::History;
 use super::mode::Mode;
 use super::options::{CreateMode, CreateTableOptions};
 use super::place::Place;
-use super::write::{Settings, Write};
+use super::write::{Rows, Settings, Write};
 use super::{Connection, Table, split, unless};
 use crate::base::io::Io;
-use crate::lance::format::Batch;
+use crate::lance::format::{Batch, Schema};
 use crate::lance::namespace::{Action, json};
 use crate::lance::routing::{NewTable, names};
 use crate::{Code, Result, error};
@@ -20,6 +21,35 @@ impl Connection {
         batch: &Batch,
         options: CreateTableOptions,
     ) -> Result<Table> {
+        self.create(io, id, batch, false, options).await
+    }
+
+    /// The same, of objects that come in parts. They are read once for each step, so that only one is in memory.
+    pub(crate) async fn create_table_of_parts(
+        &self,
+        io: &Io,
+        id: &[String],
+        schema: Option<Schema>,
+        options: CreateTableOptions,
+    ) -> Result<Table> {
+        let is_remote = self.remote().is_some();
+        let batch = match schema {
+            _ if is_remote => Batch::decode(&gather(io).await?, schema.as_ref())?,
+            Some(schema) => Batch::empty(&schema)?,
+            None => Batch::empty(&infer_parts(io).await?)?,
+        };
+        self.create(io, id, &batch, !is_remote, options).await
+    }
+
+    /// If the rows `come_in_parts`, the batch has only their schema.
+    async fn create(
+        &self,
+        io: &Io,
+        id: &[String],
+        batch: &Batch,
+        come_in_parts: bool,
+        options: CreateTableOptions,
+    ) -> Result<Table> {
         let (mut table, mode, new_table) = self.check_creation(id, options)?;
         if mode == Mode::Overwrite {
             batch.check_overwrite()?;
@@ -30,7 +60,11 @@ impl Connection {
         }
         let settings = Settings::new(&new_table)?.suited_to(batch);
         batch.check_format(settings.format.unwrap_or_default())?;
-        let mut write = Write::of_new_table(mode, settings, batch);
+        if come_in_parts {
+            check_parts(io, batch.schema(), settings.format.unwrap_or_default()).await?;
+        }
+        let rows = if come_in_parts { Rows::Typed(batch.schema()) } else { Rows::Decoded(batch) };
+        let mut write = Write::new(mode, settings, rows);
         // As in LanceDB, only the listing route compares an existing table's schema.
         write.compares_schema = self.listed(split(id).1).is_some();
         let was_found = self.declare(io, &mut table.place, mode).await?;

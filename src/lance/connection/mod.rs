@@ -22,6 +22,7 @@ mod cleanup;
 mod clone;
 mod connect;
 mod create;
+mod feed;
 mod history;
 mod identity;
 mod mode;
@@ -38,6 +39,7 @@ mod served;
 mod state;
 mod table;
 mod tags;
+mod upload;
 mod write;
 
 pub use crate::lance::format::Merge;
@@ -45,6 +47,7 @@ pub(crate) use crate::lance::format::tags::Tag;
 pub use change::{Deleted, Merged};
 pub(crate) use cleanup::{Cleaned, cutoff};
 pub use connect::Context;
+pub(crate) use feed::Feed;
 pub use optimize::{OptimizeOptions, Optimized};
 pub(crate) use place::Place;
 pub(crate) use query::{Cursor, Found};
@@ -76,6 +79,8 @@ pub struct Connection {
     pushes_down_queries: bool,
     /// Whether it works for a server's clients, who must not lead it outside its directory.
     is_served: bool,
+    /// What the rows of one input may take as columns.
+    decoded_mib: u64,
     row_cache: RowCache,
 }
 

@@ -147,8 +147,9 @@ fn found_by_server(reply: &[u8]) -> Result<Found> {
     if !Batch::is_arrow_ipc(reply) {
         return Err(error!(Storage, "the server's answer to a query is not Arrow"));
     }
-    match Schema::decode(reply).and_then(|schema| Batch::decode(reply, Some(&schema))) {
-        Ok(batch) => Ok(Found { schema: batch.schema().clone(), rows: batch.columns().clone(), next: None }),
+    let batch = Schema::decode(reply).and_then(|schema| Batch::decode(reply, Some(&schema)));
+    match batch.and_then(|batch| Ok((batch.schema().clone(), batch.padded()?.into_owned()))) {
+        Ok((schema, rows)) => Ok(Found { schema, rows, next: None }),
         Err(cause) => Err(error!(
             Unsupported,
             "lakepath cannot decode the server's rows ({}); queryTable gives them as Arrow bytes",

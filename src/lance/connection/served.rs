@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::mode::Mode;
-use super::write::{Settings, Write};
+use super::write::{Rows, Settings, Write};
 use super::{Backend, Connection, Context, Table};
 use crate::Result;
 use crate::base::io::{Io, Properties};
@@ -14,7 +14,11 @@ use crate::lance::routing::NewTable;
 use serde_json::Value;
 
 impl Connection {
-    pub(crate) fn serving(directory: DirectoryNamespace, mut storage_options: Properties) -> Result<Self> {
+    pub(crate) fn serving(
+        directory: DirectoryNamespace,
+        mut storage_options: Properties,
+        decoded_mib: u64,
+    ) -> Result<Self> {
         Ok(Self {
             backend: Backend::Directory(directory),
             context: Context::default(),
@@ -24,6 +28,7 @@ impl Connection {
             read_only: None,
             pushes_down_queries: false,
             is_served: true,
+            decoded_mib,
             row_cache: Default::default(),
         })
     }
@@ -71,15 +76,47 @@ impl Connection {
         rows: &[u8],
         overwrites: bool,
     ) -> Result<u64> {
-        if History::open(self, io, &mut table.place).await?.files(1).await?.is_empty() {
-            let batch = Batch::decode(rows, None)?;
+        if self.is_only_declared(io, table).await? {
+            let batch = Batch::decode_within(rows, None, self.decoded_mib)?;
             let created = self.fill(io, table, &batch, Mode::Create.name(), &Properties::new()).await;
             if super::unless(crate::Code::TableAlreadyExists, created)?.is_some() {
                 return Ok(batch.rows());
             }
         }
-        let mut write = Write::to_existing_table(if overwrites { Mode::Replace } else { Mode::Append }, rows);
-        self.write(io, table, &mut write).await.map(|()| write.count)
+        let mode = if overwrites { Mode::Replace } else { Mode::Append };
+        let mut write = Write::to_existing_table(mode, Rows::Raw(rows));
+        self.write(io, table, &mut write).await?;
+        write.counts.pop().unwrap_or(Ok(0))
+    }
+
+    /// Appends the rows of several requests. Gives the number of each one's rows and the version that has them.
+    pub(crate) async fn insert_each(
+        &self,
+        io: &Io,
+        id: &[String],
+        inserts: &[&[u8]],
+    ) -> Result<Vec<Result<(u64, u64)>>> {
+        let table = &mut self.located(io, id).await?;
+        let mut outcomes = Vec::new();
+        // The first rows that can be written give a table that is only declared its columns.
+        let mut is_only_declared = self.is_only_declared(io, table).await?;
+        while let Some(rows) = inserts.get(outcomes.len()).filter(|_| is_only_declared) {
+            let count = self.insert(io, table, rows, false).await;
+            is_only_declared = count.is_err();
+            outcomes.push(count.map(|count| (count, table.version)));
+        }
+        if outcomes.len() < inserts.len() {
+            let mut write = Write::to_existing_table(Mode::Append, Rows::Each(&inserts[outcomes.len()..]));
+            match self.write(io, table, &mut write).await {
+                Ok(()) => outcomes.extend(write.counts.into_iter().map(|count| Ok((count?, table.version)))),
+                Err(error) => outcomes.resize(inserts.len(), Err(error)),
+            }
+        }
+        Ok(outcomes)
+    }
+
+    async fn is_only_declared(&self, io: &Io, table: &mut Table) -> Result<bool> {
+        Ok(History::open(self, io, &mut table.place).await?.files(1).await?.is_empty())
     }
 
     /// Has the table show this version, or else the latest.

@@ -1,10 +1,12 @@
 //! What is done with an open table.
 
+use super::feed::{Feed, gather};
 use super::history::History;
 use super::identity::Identity;
+use super::mode::Mode;
 use super::options::{AddOptions, ListVersionsOptions, OpenTableOptions, at_most};
 use super::place::{Place, overlay};
-use super::write::Write;
+use super::write::{Rows, Write};
 use super::{Connection, Table, object};
 use crate::base::io::{Io, Properties};
 use crate::base::order::sort_by;
@@ -147,13 +149,50 @@ impl Connection {
 
     /// Gives the new version. `rows` is JSON Lines or Arrow IPC.
     pub async fn add(&self, io: &Io, table: &mut Table, rows: &[u8], options: AddOptions) -> Result<u64> {
+        self.add_rows(io, table, Rows::Raw(rows), options).await
+    }
+
+    /// The same, for rows that the driver hands over in pieces.
+    pub(crate) async fn add_fed(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        feed: Feed,
+        options: AddOptions,
+    ) -> Result<u64> {
+        self.add_rows(io, table, Rows::Fed(feed), options).await
+    }
+
+    async fn add_rows(&self, io: &Io, table: &mut Table, rows: Rows<'_>, options: AddOptions) -> Result<u64> {
         self.check_writable()?;
         let mode = table.add_mode(options)?;
         if let Some(remote) = self.remote() {
+            let rows = if let Rows::Raw(rows) = rows { rows } else { &gather(io).await? };
             return remote.insert(io, table, mode, rows).await;
         }
         self.write(io, table, &mut Write::to_existing_table(mode, rows)).await?;
         Ok(table.version)
+    }
+
+    /// Appends the rows of several calls in one commit. Gives the version that has each one's, or why none does.
+    pub(crate) async fn add_each(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        adds: &[&[u8]],
+    ) -> Result<Vec<Result<u64>>> {
+        self.check_writable()?;
+        table.check_unpinned()?;
+        let mut versions = Vec::new();
+        if let Some(remote) = self.remote() {
+            for rows in adds {
+                versions.push(remote.insert(io, table, Mode::Append, rows).await);
+            }
+            return Ok(versions);
+        }
+        let mut write = Write::to_existing_table(Mode::Append, Rows::Each(adds));
+        self.write(io, table, &mut write).await?;
+        Ok(write.counts.into_iter().map(|count| count.map(|_| table.version)).collect())
     }
 
     /// Has the server run the spec's `QueryTableRequest`, in which `vector` and `columns` may be plain arrays.

@@ -1,13 +1,15 @@
 //! Writing rows and committing them as the next version, whoever else is writing.
 
+use super::feed::Feed;
 use super::history::History;
 use super::identity::{Identity, Seen};
 use super::mode::{Mode, check_same_columns};
+use super::upload::Upload;
 use super::{Connection, Place, Table};
 use crate::base::io::{Io, Retry};
 use crate::lance::format::publish::Outcome;
 use crate::lance::format::{
-    Batch, FileFormat, Manifest, Naming, NewFragment, Schema, Stamp, Version, removal,
+    Batch, FileFormat, Manifest, Naming, Schema, Stamp, Version, blank_overwrite, removal,
 };
 use crate::lance::routing::NewTable;
 use crate::{Code, Error, Result, error};
@@ -46,19 +48,26 @@ impl Settings {
     }
 }
 
-enum Rows<'a> {
+pub(super) enum Rows<'a> {
     /// They bring their own schema.
     Decoded(&'a Batch),
-    /// They must fit the table's, and are decoded once that is known.
+    /// They bring this schema, and come as [`Feed::Parts`].
+    Typed(&'a Schema),
+    /// These and the following must fit the table's, and are decoded once that is known.
     Raw(&'a [u8]),
+    Fed(Feed),
+    /// Of adds that share the commit. One that does not fit is left out.
+    Each(&'a [&'a [u8]]),
 }
 
-/// The rows as a data file, which suits any version that has this schema and format.
-struct DataFile {
-    schema: Schema,
-    format: FileFormat,
-    /// `None` if there are no rows.
-    fragment: Option<NewFragment>,
+impl Rows<'_> {
+    fn own_schema(&self) -> Option<&Schema> {
+        match self {
+            Self::Decoded(batch) => Some(batch.schema()),
+            Self::Typed(schema) => Some(schema),
+            _ => None,
+        }
+    }
 }
 
 pub(super) struct Write<'a> {
@@ -69,10 +78,10 @@ pub(super) struct Write<'a> {
     pub compares_schema: bool,
     /// Whether a first version waits for the catalog to confirm that the folder is still the table's.
     pub confirms_place: bool,
-    /// How many rows it brings, once they are decoded.
-    pub count: u64,
+    /// How many rows each add brings, once they are decoded.
+    pub counts: Vec<Result<u64>>,
     /// In storage, and named by no version yet.
-    uploaded: Option<DataFile>,
+    uploaded: Option<Upload>,
     /// Whose table it last built on.
     identity: Identity,
 }
@@ -105,14 +114,14 @@ impl Connection {
 }
 
 impl<'a> Write<'a> {
-    fn new(mode: Mode, settings: Settings, rows: Rows<'a>) -> Self {
+    pub(super) fn new(mode: Mode, settings: Settings, rows: Rows<'a>) -> Self {
         Self {
             mode,
             settings,
             rows,
             compares_schema: false,
             confirms_place: false,
-            count: 0,
+            counts: Vec::new(),
             uploaded: None,
             identity: Identity::Same,
         }
@@ -122,8 +131,8 @@ impl<'a> Write<'a> {
         Self::new(mode, settings.suited_to(batch), Rows::Decoded(batch))
     }
 
-    pub(super) fn to_existing_table(mode: Mode, rows: &'a [u8]) -> Self {
-        Self::new(mode, Settings::default(), Rows::Raw(rows))
+    pub(super) fn to_existing_table(mode: Mode, rows: Rows<'a>) -> Self {
+        Self::new(mode, Settings::default(), rows)
     }
 
     async fn commit(&mut self, io: &Io, history: &History<'_>, seen: Option<&Seen>) -> Result<Box<Version>> {
@@ -148,11 +157,9 @@ impl<'a> Write<'a> {
                 return base.ok_or_else(|| history.place.not_found());
             };
             let schema = base.as_ref().map(|base| &base.manifest.schema);
-            if !self.is_uploaded(io, history, schema, format).await? {
+            if !self.is_uploaded(history, schema, format).await? {
                 self.discard(io, history, false).await;
-                if let Some((key, bytes)) = self.encode(io, schema, format)? {
-                    history.store.put_with_retries(io, &key, &bytes).await?;
-                }
+                Box::pin(self.upload(history, schema, format)).await?;
             }
             let Some(next) = self.next_version(io, base.as_deref())? else {
                 return base.ok_or_else(|| history.place.not_found());
@@ -160,14 +167,21 @@ impl<'a> Write<'a> {
             if base.is_none() && self.confirms_place {
                 history.confirm_place().await?;
             }
-            if history.prepare(base.as_deref(), &next).await? {
-                // Unless the commit is known to have failed, a version may name the file, which must then stay.
-                let uploaded = self.uploaded.take();
+            if base.is_some()
+                && let Some(upload) = self.unguarded()
+                && !Box::pin(upload.guard(history, &next)).await?
+            {
+                self.discard(io, history, false).await;
+            } else if history.prepare(base.as_deref(), &next).await? {
+                // Unless the commit is known to have failed, a version may name the files, which must then stay.
+                let fragments = self.uploaded.as_mut().map(|upload| std::mem::take(&mut upload.fragments));
                 let outcome = history.publish(base.as_deref(), &next).await?;
                 if outcome == Outcome::Committed {
                     return Ok(next);
                 }
-                self.uploaded = uploaded;
+                if let Some((upload, fragments)) = self.uploaded.as_mut().zip(fragments) {
+                    upload.fragments = fragments;
+                }
                 match outcome {
                     Outcome::Dropped => return Err(history.place.dropped()),
                     Outcome::Withdrawn => self.discard(io, history, false).await,
@@ -182,12 +196,12 @@ impl<'a> Write<'a> {
 
     /// The format to write in, or `None` if the table stays as it is.
     fn format(&self, history: &History, base: Option<&Version>) -> Result<Option<FileFormat>> {
-        match (base.map(|base| &base.manifest), self.mode, &self.rows) {
-            (None, _, Rows::Raw(_)) => Err(history.place.not_found()),
+        match (base.map(|base| &base.manifest), self.mode, self.rows.own_schema()) {
+            (None, _, None) => Err(history.place.not_found()),
             (None, ..) => Ok(Some(self.settings.format.unwrap_or_default())),
             (Some(_), Mode::Create, _) => Err(history.place.already_exists()),
-            (Some(base), Mode::ExistOk, Rows::Decoded(batch)) if self.compares_schema => {
-                check_same_columns(history.place, batch.schema(), &base.schema).map(|()| None)
+            (Some(base), Mode::ExistOk, Some(schema)) if self.compares_schema => {
+                check_same_columns(history.place, schema, &base.schema).map(|()| None)
             }
             (Some(_), Mode::ExistOk, _) => Ok(None),
             (Some(base), Mode::Append, _) => {
@@ -199,65 +213,82 @@ impl<'a> Write<'a> {
         }
     }
 
-    /// False at first, and again if a rival has changed the table's schema or format, or dropped it with the file.
+    /// False at first, and again if a rival has changed the table's schema or format, or deleted the files.
     async fn is_uploaded(
         &self,
-        io: &Io,
         history: &History<'_>,
-        table_schema: Option<&Schema>,
+        table: Option<&Schema>,
         format: FileFormat,
     ) -> Result<bool> {
-        let fits = |file: &&DataFile| {
-            file.format == format
-                && (matches!(self.rows, Rows::Decoded(_)) || Some(&file.schema) == table_schema)
+        let fits = |upload: &&Upload| {
+            upload.format == format && Some(&upload.schema) == self.rows.own_schema().or(table)
         };
         match self.uploaded.as_ref().filter(fits) {
-            Some(DataFile { fragment: Some(fragment), .. }) => {
-                Ok(history.store.head(io, &fragment.key()).await?.is_some())
-            }
-            file => Ok(file.is_some()),
+            Some(upload) => upload.is_whole(history).await,
+            None => Ok(false),
         }
     }
 
-    /// The key and bytes of the data file to store, if there are rows.
-    fn encode(
+    async fn upload(
         &mut self,
-        io: &Io,
-        table_schema: Option<&Schema>,
+        history: &History<'_>,
+        table: Option<&Schema>,
         format: FileFormat,
-    ) -> Result<Option<(String, Vec<u8>)>> {
-        let (batch, schema) = match (&self.rows, table_schema) {
-            (&Rows::Decoded(batch), _) => batch.check_format(format).map(|()| (batch, batch.schema()))?,
-            (Rows::Raw(rows), Some(schema)) => (&Batch::decode_for_table(rows, schema, format)?, schema),
-            (Rows::Raw(_), None) => return Ok(None),
-        };
-        self.count = batch.rows();
-        let (fragment, bytes) = batch.to_data_file(format, io.uuid()).unzip();
-        let file = self.uploaded.insert(DataFile { schema: schema.clone(), format, fragment });
-        Ok(file.fragment.as_ref().map(NewFragment::key).zip(bytes))
+    ) -> Result<()> {
+        if matches!(self.rows, Rows::Fed(Feed::Stream)) && !self.counts.is_empty() {
+            return Err(error!(
+                ConcurrentModification,
+                "{} was given other columns, or cleaned up, while the stream was read; nothing was added",
+                history.place.name()
+            ));
+        }
+        let Some(schema) = self.rows.own_schema().or(table) else { return Ok(()) };
+        let upload = self.uploaded.insert(Upload::new(schema, format));
+        match self.rows {
+            Rows::Each(adds) => {
+                return upload.put_each(history, adds).await.map(|counts| self.counts = counts);
+            }
+            Rows::Decoded(batch) => upload.put_decoded(history, batch).await?,
+            _ => {
+                let whole = if let Rows::Raw(rows) = self.rows { Some(rows) } else { None };
+                if !upload.put_raw(history, whole).await? && self.mode == Mode::Replace {
+                    return Err(blank_overwrite());
+                }
+            }
+        }
+        self.counts = vec![Ok(upload.fragments.iter().map(|fragment| fragment.rows).sum())];
+        Ok(())
+    }
+
+    /// The files, if some have waited for others or for a stream, and no cleanup knows of them yet.
+    fn unguarded(&mut self) -> Option<&mut Upload> {
+        let is_stream = matches!(self.rows, Rows::Fed(Feed::Stream));
+        let has_waited = |upload: &Upload| upload.fragments.len() > usize::from(!is_stream);
+        self.uploaded.as_mut().filter(|upload| upload.guard.is_none() && has_waited(upload))
     }
 
     /// `None` if there is nothing to append.
     fn next_version(&self, io: &Io, base: Option<&Version>) -> Result<Option<Box<Version>>> {
-        let Some(DataFile { schema, format, fragment }) = &self.uploaded else { return Ok(None) };
-        let (fragment, stamp) = (fragment.as_ref(), Stamp::new(io));
-        let manifest = match (base, self.mode, fragment) {
-            (None, ..) => Manifest::create(schema, *format, self.settings.stable_row_ids, fragment, stamp),
-            (Some(_), Mode::Append, None) => return Ok(None),
-            (Some(base), Mode::Append, Some(fragment)) => base.manifest.append(fragment, stamp),
-            (Some(base), ..) => base.manifest.overwrite(schema, *format, fragment, stamp),
+        let Some(Upload { schema, format, fragments, .. }) = &self.uploaded else { return Ok(None) };
+        let stamp = Stamp::new(io);
+        let manifest = match (base, self.mode) {
+            (None, _) => Manifest::create(schema, *format, self.settings.stable_row_ids, fragments, stamp),
+            (Some(_), Mode::Append) if fragments.is_empty() => return Ok(None),
+            (Some(base), Mode::Append) => base.manifest.append(fragments, stamp),
+            (Some(base), _) => base.manifest.overwrite(schema, *format, fragments, stamp),
         };
         let first_naming = if self.settings.v1_names { Naming::V1 } else { Naming::V2 };
         Ok(Some(Box::new(Version::unwritten(manifest?, base.map_or(first_naming, |base| base.file.naming)))))
     }
 
-    /// Deletes the file that no version names. If that fails it only takes up space.
+    /// Deletes the files that no version names. If that fails they only take up space.
     async fn discard(&mut self, io: &Io, history: &History<'_>, is_dropped: bool) {
-        let Some(file) = self.uploaded.take() else { return };
-        let key = file.fragment.map(|fragment| fragment.key());
+        let Some(upload) = self.uploaded.take() else { return };
+        let mut keys = upload.keys();
+        keys.extend(upload.guard);
         match is_dropped {
-            true => removal::tidy(io, &history.store, key).await.ok(),
-            false => history.store.delete(io, key.as_slice()).await.ok(),
+            true => removal::tidy(io, &history.store, keys).await.ok(),
+            false => history.store.delete(io, &keys).await.ok(),
         };
     }
 }

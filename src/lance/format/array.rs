@@ -1,6 +1,6 @@
 //! A column of any type that lakepath reads and writes, as a tree of values.
 
-use super::column::{Column, View};
+use super::column::{Budget, Column, View};
 use super::data_type::{MAX_DIMENSION, Shape};
 use super::schema::{MAX_DEPTH, Tree};
 use super::schema_json::type_name;
@@ -105,7 +105,7 @@ pub(crate) struct Array {
     pub is_embedding: bool,
     /// Whether some row of the input that it was built from names it, if only with a null.
     pub is_given: bool,
-    /// The bytes that each value takes, null or not.
+    /// The bytes that each value takes, null or not. See [`Self::has_bare_nulls`] for the exception.
     pub stride: usize,
     /// A list's `ends` count its child's values. A null struct has a null in each child, even a required one.
     pub values: Column,
@@ -265,13 +265,44 @@ impl Array {
     }
 
     pub(crate) fn append_nulls(&mut self, count: usize) {
+        self.append_absent(count, false);
+    }
+
+    /// `is_for_file` is for rows that will only be written.
+    pub(crate) fn append_absent(&mut self, count: usize, is_for_file: bool) {
         let first = self.len();
         if self.kind == Kind::Struct {
-            self.children.iter_mut().for_each(|child| child.append_nulls(count));
+            self.children.iter_mut().for_each(|child| child.append_absent(count, is_for_file));
         }
-        self.values.bytes.append(&mut vec![0; count * self.stride]);
-        self.values.end_rows(count, self.stride);
+        let stride = if is_for_file && self.has_bare_nulls() { 0 } else { self.stride };
+        self.values.bytes.append(&mut vec![0; count * stride]);
+        self.values.end_rows(count, stride);
         self.values.nulls[first..].fill(true);
+    }
+
+    /// Whether its nulls have no bytes in rows that are yet to be written. Inside a list, a file stores them all.
+    pub(crate) fn has_bare_nulls(&self) -> bool {
+        matches!(self.kind, Kind::Vector { .. }) && !self.path.contains("[]")
+    }
+
+    /// Gives bare nulls their width, here and below.
+    pub(crate) fn pad_nulls(&mut self, budget: &mut Budget) -> Result<()> {
+        let count = self.len();
+        if self.has_bare_nulls() && self.view().has_nulls() {
+            let mut bytes = Vec::with_capacity(budget.spend(count as u64, self.stride as u64)?);
+            self.view().pad_into(&mut bytes, 0..count, self.stride);
+            self.values.bytes = bytes;
+            self.values.ends = (1..=count).map(|row| (row * self.stride) as u32).collect();
+        }
+        self.children.iter_mut().try_for_each(|child| child.pad_nulls(budget))
+    }
+
+    /// Removes the values, and keeps their memory for the next.
+    pub(crate) fn clear(&mut self) {
+        self.values.bytes.clear();
+        self.values.ends.clear();
+        self.values.nulls.clear();
+        self.children.iter_mut().for_each(Self::clear);
     }
 
     /// The values at these positions, in their order.

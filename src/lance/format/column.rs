@@ -2,8 +2,12 @@
 
 use super::bytes::pack_bits;
 use crate::{Result, error};
+use std::ops::Range;
 
-/// Rows back to back. A null of a fixed-width type still takes its width.
+/// A run of nulls that would take this much gets a page of its own in a file, which holds no bytes for them.
+pub(crate) const NULL_PAGE_BYTES: usize = 16 << 10;
+
+/// Rows back to back. A null of a fixed-width type still takes its width, but for a vector that is yet to be written.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Column {
     pub bytes: Vec<u8>,
@@ -82,6 +86,16 @@ impl<'a> View<'a> {
         &self.bytes[self.start(row)..self.ends[row] as usize]
     }
 
+    /// Adds rows that are each `stride` long to `out`, with zeros for the nulls that have no bytes.
+    pub(crate) fn pad_into(&self, out: &mut Vec<u8>, rows: Range<usize>, stride: usize) {
+        let bytes = &self.bytes[self.start(rows.start)..self.start(rows.end)];
+        if bytes.len() == rows.len() * stride {
+            return out.extend_from_slice(bytes);
+        }
+        let zeros = vec![0; stride];
+        rows.for_each(|row| out.extend_from_slice(if self.nulls[row] { &zeros } else { self.value(row) }));
+    }
+
     pub(crate) fn has_nulls(&self) -> bool {
         self.nulls.contains(&true)
     }
@@ -105,6 +119,10 @@ pub(crate) struct Budget {
 impl Budget {
     pub(crate) fn new(mebibytes: u64) -> Self {
         Self { left: mebibytes << 20, mebibytes }
+    }
+
+    pub(crate) fn spent(&self) -> u64 {
+        (self.mebibytes << 20) - self.left
     }
 
     /// Claims `count` times `size` bytes, and returns that product.

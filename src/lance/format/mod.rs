@@ -33,7 +33,9 @@ pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
 pub(crate) use filter::{Filter, Parameters, Where, field_path};
 pub use rows::Batch;
-pub(crate) use rows::is_text;
+pub(crate) use rows::{
+    Filler, Input, MAX_DECODED_MIB, PartsSchema, Splitter, blank_overwrite, check_input_size, is_text,
+};
 pub(crate) use scan::{DistanceType, Key, Nearest, Progress, Query, Reader, RowCache};
 pub use schema::{Field, Schema};
 pub(crate) use schema::{Metadata, Tree};

@@ -33,7 +33,7 @@ pub fn is_text(head: &[u8]) -> bool {
     crate::lance::format::is_text(head)
 }
 
-fn joined(parts: &[Uint8Array]) -> Vec<u8> {
+pub(super) fn joined(parts: &[Uint8Array]) -> Vec<u8> {
     let mut bytes = vec![0; parts.iter().map(Uint8Array::length).sum::<u32>() as usize];
     let mut rest = &mut bytes[..];
     for part in parts {

@@ -67,7 +67,7 @@ fn an_append_adds_one_fragment_and_keeps_the_rest() {
     let mut first = created(FileFormat::V2_1);
     first.table_metadata.insert("owner".into(), "me".into());
     let second =
-        Manifest::decode(&first.append(&fragment(ROW, FileFormat::V2_1), STAMP).unwrap().encode()).unwrap();
+        Manifest::decode(&first.append([&fragment(ROW, FileFormat::V2_1)], STAMP).unwrap().encode()).unwrap();
     assert_eq!((second.version, second.rows(), second.timestamp), (2, 2, STAMP.now));
     assert_eq!((&second.fragments[0], second.fragments[1].id), (&first.fragments[0], 1));
     assert_eq!(second.table_metadata, first.table_metadata);
@@ -79,7 +79,7 @@ fn fragment_ids_are_never_reused() {
     let first = created(FileFormat::V2_2);
     let empty = first.overwrite(&first.schema, FileFormat::V2_2, None, STAMP).unwrap();
     let third =
-        Manifest::decode(&empty.encode()).unwrap().append(&fragment(ROW, FileFormat::V2_2), STAMP).unwrap();
+        Manifest::decode(&empty.encode()).unwrap().append([&fragment(ROW, FileFormat::V2_2)], STAMP).unwrap();
     assert_eq!((empty.rows(), third.fragments[0].id), (0, 1));
 }
 
@@ -87,7 +87,7 @@ fn fragment_ids_are_never_reused() {
 fn rows_written_for_another_schema_or_format_are_not_committed() {
     for other in [fragment(ROW, FileFormat::V2_0), fragment(br#"{"n": 1}"#, FileFormat::V2_2)] {
         assert_refused(
-            created(FileFormat::V2_2).append(&other, STAMP),
+            created(FileFormat::V2_2).append([&other], STAMP),
             Code::ConcurrentModification,
             "changed",
         );
@@ -98,7 +98,7 @@ fn rows_written_for_another_schema_or_format_are_not_committed() {
 fn fields_from_a_newer_lance_reach_the_next_version() {
     let field_900 = b"\xa2\x38\x06future";
     let manifest = Manifest::decode(&with_fields(&created(FileFormat::V2_2), field_900)).unwrap();
-    let next = manifest.append(&fragment(ROW, FileFormat::V2_2), STAMP).unwrap().encode();
+    let next = manifest.append([&fragment(ROW, FileFormat::V2_2)], STAMP).unwrap().encode();
     assert!(next.windows(field_900.len()).any(|window| window == field_900));
 }
 
@@ -140,7 +140,7 @@ fn a_clone_of_a_clone_points_each_file_at_the_table_that_holds_it() {
 
     let first = created(FileFormat::V2_2).shallow_clone("/first", STAMP).unwrap();
     let second = first
-        .append(&fragment(ROW, FileFormat::V2_2), STAMP)
+        .append([&fragment(ROW, FileFormat::V2_2)], STAMP)
         .unwrap()
         .shallow_clone("/second", STAMP)
         .unwrap();

@@ -1,7 +1,7 @@
 import { invalidInput } from "../../../base/error.js";
 import type { CreateTableOptions } from "../../../lance/index.js";
 import { type Command, command } from "../../command.js";
-import { readRows } from "../../files.js";
+import { readRows, streamRows } from "../../files.js";
 import { single } from "../../options.js";
 import { CONNECT_OPTIONS, openDatabase } from "./open.js";
 import { openTable, report, tableId } from "./table-command.js";
@@ -48,7 +48,7 @@ const add = command({
   name: "lance add",
   operands: "ROOT ID",
   summary: "Append rows to a Lance table",
-  details: "The rows must fit the table's columns. The count that is printed is the table's total.",
+  details: "The rows must fit the table's columns. A file of any size makes one version, or none. The count that is printed is the table's total.",
   options: {
     rows: ROWS,
     mode: single("MODE", "append (the default), or overwrite to replace the rows"),
@@ -59,7 +59,7 @@ const add = command({
     const rows = invocation.options.rows;
     if (rows === undefined) throw invalidInput("give --rows FILE");
     const table = await openTable(invocation);
-    await table.add(await readRows(rows), {
+    await table.add(await streamRows(rows), {
       mode: invocation.options.mode as "append" | undefined,
     });
     return report(invocation, table);

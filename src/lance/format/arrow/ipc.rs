@@ -44,6 +44,36 @@ fn next_message<'a>(cursor: &mut Cursor<'a>) -> Result<Option<(u64, Table<'a>, &
     Ok(Some((message.uint(1, 1)?, message.table(2)?, cursor.take(message.uint(3, 8)?)?)))
 }
 
+/// What a message of a stream is.
+pub(crate) enum Framed {
+    Schema,
+    End,
+    Dictionary { id: u64, is_delta: bool },
+    Other,
+}
+
+/// The length of the message that `bytes` start with, once they hold all of it.
+pub(crate) fn frame(bytes: &[u8]) -> Result<Option<(usize, Framed)>> {
+    let mut cursor = Cursor(bytes.strip_prefix(&CONTINUATION).unwrap_or(bytes));
+    let Ok(metadata) = cursor.sized(4) else { return Ok(None) };
+    let mut framed = Framed::End;
+    if !metadata.is_empty() {
+        let message = Table::root(metadata)?;
+        if cursor.take(message.uint(3, 8)?).is_err() {
+            return Ok(None);
+        }
+        let header = message.table(2)?;
+        framed = match message.uint(1, 1)? {
+            SCHEMA => Framed::Schema,
+            DICTIONARY_BATCH => {
+                Framed::Dictionary { id: header.uint(0, 8)?, is_delta: header.uint(2, 1)? != 0 }
+            }
+            _ => Framed::Other,
+        };
+    }
+    Ok(Some((bytes.len() - cursor.0.len(), framed)))
+}
+
 fn next_batch<'a>(cursor: &mut Cursor<'a>) -> Result<Option<IpcBatch<'a>>> {
     match next_message(cursor)? {
         None => Ok(None),

@@ -6,7 +6,7 @@ use super::scalar::{Misfit, encode, first_nan};
 use super::{find_name, refusal};
 use crate::lance::format::DataType;
 use crate::lance::format::array::{Array, Kind, field_path};
-use crate::lance::format::column::{Budget, ROW_OVERHEAD};
+use crate::lance::format::column::{Budget, NULL_PAGE_BYTES, ROW_OVERHEAD};
 use crate::lance::format::jsonb::Part;
 use crate::{Code, Error};
 
@@ -93,6 +93,13 @@ impl Array {
         if self.path.is_empty() { 0 } else { ROW_OVERHEAD }
     }
 
+    /// What a file may spend on one more bare null: nothing, once its run is long enough for a page of its own.
+    fn padding_of_next_null(&self) -> usize {
+        let first = self.len().checked_sub(NULL_PAGE_BYTES.div_ceil(self.stride));
+        let is_long = first.is_some_and(|first| self.view().start(first) == self.values.bytes.len());
+        if is_long { 0 } else { self.stride }
+    }
+
     /// Ends a list with the items added so far, or a struct.
     fn end_nested(&mut self, null: bool) {
         self.values.ends.push(self.children.first().map_or(0, Self::len) as u32);
@@ -101,7 +108,7 @@ impl Array {
 
     /// Makes a vector of each `stride` bytes added since the last one.
     pub(super) fn end_vectors(&mut self, item: &DataType) -> Pushed {
-        let start = self.len() * self.stride;
+        let start = self.view().start(self.len());
         let nan = first_nan(item, &self.values.bytes[start..]);
         let size = nan.map_or(self.values.bytes.len() - start, |at| at * item.shape().stride());
         self.values.end_rows(size / self.stride, self.stride);
@@ -288,6 +295,11 @@ impl Builder<'_> {
     }
 
     fn push_null(&mut self, array: &mut Array) -> Pushed {
+        if array.has_bare_nulls() {
+            self.budget.spend(1, array.padding_of_next_null() as u64 + ROW_OVERHEAD)?;
+            array.values.end_row(true);
+            return Ok(());
+        }
         self.budget.spend(1, array.stride as u64 + ROW_OVERHEAD)?;
         match array.kind {
             Kind::List { .. } | Kind::Map => array.end_nested(true),

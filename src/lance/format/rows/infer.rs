@@ -1,7 +1,7 @@
 //! Choosing column types from values, by LanceDB's rules.
 
 use super::cell::{Cell, DOUBLE, Key, Values};
-use super::{batch_budget, find_name, refusal};
+use super::{as_input_error, batch_budget, find_name, refusal, wire};
 use crate::lance::format::array::{field_path, too_deep};
 use crate::lance::format::column::ROW_OVERHEAD;
 use crate::lance::format::data_type::MAX_DIMENSION;
@@ -207,16 +207,42 @@ impl Inference<'_> {
     }
 }
 
-pub(super) fn schema(values: &mut dyn Values) -> Result<Schema> {
-    let mut inference = Inference { values, row: 0, fields: 0 };
-    let mut rows = InferredField::default();
-    while inference.values.has_row()? {
-        inference.entries(&mut rows, 0)?;
-        inference.row += 1;
-        // Sparse rows are small as input, but every column has a place for each.
-        batch_budget().spend(inference.row as u64, rows.children.len() as u64 * ROW_OVERHEAD)?;
+/// What the rows so far have shown.
+#[derive(Default)]
+pub(crate) struct PartsSchema {
+    columns: InferredField,
+    rows: usize,
+    fields: usize,
+}
+
+impl PartsSchema {
+    /// Takes in a part of the package's encoded objects.
+    pub(crate) fn read(&mut self, part: &[u8]) -> Result<()> {
+        self.see(&mut wire::Rows::new(part)).map_err(as_input_error)
     }
-    let mut schema = Schema::default();
-    rows.children.iter().try_for_each(|column| column.add_to(&mut schema, NO_PARENT))?;
-    Ok(schema)
+
+    fn see(&mut self, values: &mut dyn Values) -> Result<()> {
+        let mut inference = Inference { values, row: self.rows, fields: self.fields };
+        while inference.values.has_row()? {
+            inference.entries(&mut self.columns, 0)?;
+            inference.row += 1;
+            // Sparse rows are small as input, but every column has a place for each.
+            batch_budget().spend(inference.row as u64, self.columns.children.len() as u64 * ROW_OVERHEAD)?;
+        }
+        self.rows = inference.row;
+        self.fields = inference.fields;
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> Result<Schema> {
+        let mut schema = Schema::default();
+        self.columns.children.iter().try_for_each(|column| column.add_to(&mut schema, NO_PARENT))?;
+        Ok(schema)
+    }
+}
+
+pub(super) fn schema(values: &mut dyn Values) -> Result<Schema> {
+    let mut schema = PartsSchema::default();
+    schema.see(values)?;
+    schema.finish()
 }

@@ -22,8 +22,9 @@ impl<'a> Rows<'a> {
         }))
     }
 
-    pub(super) fn values(&self) -> impl Values {
-        let mut parser = RowParser::new(&self.0);
+    /// `lines_before` are those of a stream's earlier parts.
+    pub(super) fn values(&self, lines_before: usize) -> impl Values {
+        let mut parser = RowParser { lines_before, ..RowParser::new(&self.0) };
         parser.is_array = parser.skip('[');
         parser
     }
@@ -32,6 +33,7 @@ impl<'a> Rows<'a> {
 pub(super) struct RowParser<'a> {
     text: &'a str,
     rest: &'a str,
+    lines_before: usize,
     /// Whether the rows are the items of one array.
     is_array: bool,
     /// Whether a bracket has just opened, so that no comma is due.
@@ -90,7 +92,7 @@ impl Values for RowParser<'_> {
 
 impl<'a> RowParser<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, rest: text, is_array: false, is_first: true, string: "".into() }
+        Self { text, rest: text, lines_before: 0, is_array: false, is_first: true, string: "".into() }
     }
 
     /// Refuses text after the value that was read.
@@ -100,7 +102,7 @@ impl<'a> RowParser<'a> {
 
     fn expected(&self, what: &str) -> Error {
         let before = &self.text[..self.text.len() - self.rest.len()];
-        let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;
+        let line = before.bytes().filter(|&byte| byte == b'\n').count() + self.lines_before + 1;
         let column = before.chars().rev().take_while(|&letter| letter != '\n').count() + 1;
         error!(InvalidInput, "line {line}, column {column}: expected {what}")
     }

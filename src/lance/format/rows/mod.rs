@@ -9,11 +9,14 @@ mod cell;
 mod decimal;
 mod document;
 mod embeddings;
+mod filler;
 mod infer;
+mod input;
 mod json;
 mod maps;
 mod readable;
 mod scalar;
+mod splitter;
 mod wire;
 
 use super::array::{Array, Kind, special_type};
@@ -22,17 +25,24 @@ use super::column::Budget;
 use super::file::{FileWriter, check_storable};
 use super::schema::{MAX_COLUMNS, Tree, too_many_columns};
 use super::{FileFormat, NewFragment, Schema};
-use crate::{Code, Error, Result, error};
+use crate::{Error, Result, error};
 use arrow::ArrowRows;
-use builder::Builder;
-use cell::Values;
+use input::as_input_error;
+use std::borrow::Cow;
 use uuid::Uuid;
 
-/// The input, its columns and their file must fit WebAssembly's 4 GiB together.
-const MAX_INPUT: usize = 1 << 30;
+pub(crate) use filler::Filler;
+pub(crate) use infer::PartsSchema;
+pub(crate) use input::{Input, check_input_size};
+pub(crate) use splitter::Splitter;
+
+/// What the rows of one input may take as columns, unless a server allows less.
+pub(crate) const MAX_DECODED_MIB: u64 = 512;
+/// About how much of a write's rows goes into one data file.
+const FILE_BYTES: u64 = 8 << 20;
 
 pub(super) fn batch_budget() -> Budget {
-    Budget::new(512)
+    Budget::new(MAX_DECODED_MIB)
 }
 
 /// Whether every fragment that lakepath writes must hold the column. Lance reads an absent one as null.
@@ -54,7 +64,7 @@ fn refusal(column: &str, row: usize, problem: &str) -> Error {
     error!(Schema, "column \"{column}\", row {}: {problem}", row + 1)
 }
 
-fn blank_overwrite() -> Error {
+pub(crate) fn blank_overwrite() -> Error {
     error!(
         InvalidInput,
         "there are no rows, so this overwrite would empty the table; to do that, give Arrow data that has columns and no rows, or overwrite it with a schema alone"
@@ -79,75 +89,13 @@ pub(crate) fn is_text(head: &[u8]) -> bool {
     !Ipc::recognises(head) && !head.starts_with(b"PAR1")
 }
 
-enum Input<'a> {
-    Arrow(ArrowRows<'a>),
-    Wire(&'a [u8]),
-    Json(json::Rows<'a>),
-}
-
-impl<'a> Input<'a> {
-    fn sniff(bytes: &'a [u8]) -> Result<Self> {
-        if bytes.len() > MAX_INPUT {
-            Err(error!(InvalidInput, "the rows are larger than the limit of 1 GiB; add them in parts"))
-        } else if ArrowRows::recognises(bytes) {
-            ArrowRows::parse(bytes).map(Self::Arrow)
-        } else if let Some(rest) = bytes.strip_prefix(wire::MAGIC) {
-            Ok(Self::Wire(rest))
-        } else {
-            json::Rows::new(bytes).map(Self::Json)
-        }
-    }
-
-    fn schema(&self) -> Result<Schema> {
-        match self {
-            Self::Arrow(rows) => rows.inferred(),
-            Self::Wire(bytes) => infer::schema(&mut wire::Rows::new(bytes)),
-            Self::Json(rows) => infer::schema(&mut rows.values()),
-        }
-    }
-
-    fn may_be_cut_short(&self) -> bool {
-        matches!(self, Self::Arrow(rows) if !rows.is_closed())
-    }
-
-    fn is_blank(&self) -> Result<bool> {
-        Ok(!match self {
-            Self::Arrow(rows) => rows.has_columns(),
-            Self::Wire(bytes) => wire::Rows::new(bytes).has_row()?,
-            Self::Json(rows) => rows.values().has_row()?,
-        })
-    }
-
-    fn fill(&self, batch: &mut Batch, left_out: &[String]) -> Result<()> {
-        let mut builder = Builder { budget: &mut batch_budget(), left_out };
-        let rows = &mut batch.rows;
-        let values: &mut dyn Values = match self {
-            Self::Arrow(arrow) => return arrow.copy_to(rows, &mut builder),
-            Self::Wire(bytes) => &mut wire::Rows::new(bytes),
-            Self::Json(json) => &mut json.values(),
-        };
-        while values.has_row()? {
-            builder.read_entries(rows, values)?;
-        }
-        Ok(())
-    }
-}
-
-/// The shared decoders blame storage, but these bytes came from the caller.
-fn as_input_error(error: Error) -> Error {
-    match error.code() {
-        Code::Corrupt | Code::Unsupported => {
-            error!(InvalidInput, "cannot read the input: {}", error.message())
-        }
-        _ => error,
-    }
-}
-
 impl Schema {
     /// Reads a writable schema from Arrow IPC bytes, or from JSON.
     pub fn decode(input: &[u8]) -> Result<Self> {
         let schema = match ArrowRows::recognises(input) {
-            true => ArrowRows::parse(input).and_then(|rows| rows.declared()).map_err(as_input_error)?,
+            true => ArrowRows::parse(input, batch_budget())
+                .and_then(|rows| rows.declared())
+                .map_err(as_input_error)?,
             false => Self::from_json(input)?,
         };
         Ok(Batch::empty(&schema)?.schema)
@@ -167,6 +115,8 @@ impl Schema {
 pub struct Batch {
     schema: Schema,
     rows: Array,
+    /// How many rows went to earlier files of the same write.
+    rows_before: usize,
     is_from_text: bool,
     may_be_cut_short: bool,
 }
@@ -189,17 +139,12 @@ impl Batch {
                 "a table needs at least one column; give rows with values, or a schema"
             ));
         }
-        Ok(Self {
-            schema: schema.clone(),
-            rows: Array::rows(columns)?,
-            is_from_text: false,
-            may_be_cut_short: false,
-        })
+        Ok(Self::from_rows(schema.clone(), Array::rows(columns)?))
     }
 
     /// `rows` is a struct with a child for each of the schema's columns.
     pub(crate) fn from_rows(schema: Schema, rows: Array) -> Self {
-        Self { schema, rows, is_from_text: false, may_be_cut_short: false }
+        Self { schema, rows, rows_before: 0, is_from_text: false, may_be_cut_short: false }
     }
 
     /// The struct of its columns.
@@ -215,14 +160,19 @@ impl Batch {
     /// Reads JSON Lines, a JSON array, an Arrow IPC stream or file, or the package's encoded rows.
     /// The rows must fit `schema`; without one, they give their own.
     pub fn decode(input: &[u8], schema: Option<&Schema>) -> Result<Self> {
+        Self::decode_within(input, schema, MAX_DECODED_MIB)
+    }
+
+    /// The same, for rows that may take so many mebibytes as columns.
+    pub(crate) fn decode_within(input: &[u8], schema: Option<&Schema>, mebibytes: u64) -> Result<Self> {
         let decode = || {
-            let input = Input::sniff(input)?;
+            let input = Input::sniff(input, mebibytes)?;
             let mut batch = match schema {
                 Some(schema) => Self::empty(schema)?,
                 None => Self::empty(&input.schema()?)?,
             };
-            input.fill(&mut batch, &[])?;
-            batch.is_from_text = matches!(input, Input::Json(_));
+            input.unread(0).read(&mut batch.rows, &[], u64::MAX)?;
+            batch.is_from_text = input.is_text();
             batch.may_be_cut_short = input.may_be_cut_short();
             Ok(batch)
         };
@@ -231,9 +181,15 @@ impl Batch {
 
     /// Reads rows for a table that exists. Its nullable columns of types that lakepath cannot write are
     /// left out of the batch, as long as the rows have no value for them.
-    pub fn decode_for_table(input: &[u8], table: &Schema, format: FileFormat) -> Result<Self> {
+    pub(crate) fn decode_for_table(
+        input: &[u8],
+        table: &Schema,
+        format: FileFormat,
+        mebibytes: u64,
+    ) -> Result<Self> {
         let (mut batch, left_out) = Self::empty_for_table(table, format)?;
-        Input::sniff(input).and_then(|input| input.fill(&mut batch, &left_out)).map_err(as_input_error)?;
+        let read = Input::sniff(input, mebibytes)?.unread(0).read(&mut batch.rows, &left_out, u64::MAX);
+        read.map_err(|fault| as_input_error(fault.into()))?;
         batch.check_format(format).map(|()| batch)
     }
 
@@ -268,13 +224,13 @@ impl Batch {
         if let Some((path, row)) = self.rows.first_null(Array::is_struct_without_fields) {
             let problem = "the value is null or missing, which Lance cannot store in a struct without fields; \
                 give {} in every row, or declare the struct's fields in a schema";
-            return Err(refusal(path, row, problem));
+            return Err(refusal(path, self.rows_before + row, problem));
         }
         let is_struct = |array: &Array| array.kind == Kind::Struct;
         match (format == FileFormat::V2_0).then(|| self.rows.first_null(is_struct)).flatten() {
             Some((path, row)) => Err(refusal(
                 path,
-                row,
+                self.rows_before + row,
                 "the struct is null or missing, which file format 2.0 cannot store; give an object of nulls, or use format 2.1 or later",
             )),
             None => Ok(()),
@@ -284,7 +240,7 @@ impl Batch {
     /// Refuses to replace a table's rows with input that has neither rows nor columns, or no end, which is what a
     /// failed command or an empty query leaves.
     pub(crate) fn check_replacement(input: &[u8]) -> Result<()> {
-        let input = Input::sniff(input).map_err(as_input_error)?;
+        let input = Input::sniff(input, MAX_DECODED_MIB)?;
         match input.is_blank().map_err(as_input_error)? {
             true => Err(blank_overwrite()),
             false if input.may_be_cut_short() => Err(unclosed_overwrite()),
@@ -319,6 +275,21 @@ impl Batch {
     }
 
     pub fn to_ipc_stream(&self) -> Result<Vec<u8>> {
-        write_stream(&self.schema, &self.rows)
+        write_stream(&self.schema, &*self.padded()?)
+    }
+
+    /// The struct of its columns, as a file's reader gives it: each null has the width of a value.
+    pub(crate) fn padded(&self) -> Result<Cow<'_, Array>> {
+        let mut rows = Cow::Borrowed(&self.rows);
+        if self.rows.first_null(Array::has_bare_nulls).is_some() {
+            rows.to_mut().pad_nulls(&mut batch_budget()).map_err(as_input_error)?;
+        }
+        Ok(rows)
+    }
+
+    /// How many of the rows go into each data file.
+    pub(crate) fn rows_per_file(&self) -> usize {
+        let files = (self.rows.size() as u64 / FILE_BYTES).max(1);
+        self.rows.len().div_ceil(files as usize)
     }
 }

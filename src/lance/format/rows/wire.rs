@@ -1,6 +1,7 @@
 //! Objects as `pkg/lance/rows-wire.ts` encodes them, since JSON has no bigint, date, bytes or NaN.
 //!
-//! After the magic, each row is an object's entries. Text and bytes follow a 32-bit length.
+//! After the magic, each row is an object's entries. Text and bytes follow a 32-bit length. The magic may come
+//! again between rows, and the names are then numbered anew.
 
 use super::cell::{Cell, Key, Values};
 use crate::Result;
@@ -65,6 +66,10 @@ impl<'a> Rows<'a> {
 
 impl Values for Rows<'_> {
     fn has_row(&mut self) -> Result<bool> {
+        while let Some(rest) = self.cursor.0.strip_prefix(MAGIC) {
+            self.cursor.0 = rest;
+            self.names.clear();
+        }
         Ok(!self.cursor.0.is_empty())
     }
 

@@ -39,26 +39,26 @@ fn based(entry: Message, number: u64, base: u64) -> Builder {
 
 impl Manifest {
     /// Version 1 of a new table.
-    pub fn create(
+    pub fn create<'a>(
         schema: &Schema,
         format: FileFormat,
         stable_row_ids: bool,
-        fragment: Option<&NewFragment>,
+        fragments: impl IntoIterator<Item = &'a NewFragment>,
         stamp: Stamp,
     ) -> Result<Self> {
         let mut nothing = Self::default();
         if stable_row_ids {
             nothing.set_flag(features::STABLE_ROW_IDS);
         }
-        nothing.overwrite(schema, format, fragment, stamp)
+        nothing.overwrite(schema, format, fragments, stamp)
     }
 
-    /// The next version, with only the rows of `fragment` and no indices. Metadata and config stay.
-    pub fn overwrite(
+    /// The next version, with only the rows of `fragments` and no indices. Metadata and config stay.
+    pub fn overwrite<'a>(
         &self,
         schema: &Schema,
         format: FileFormat,
-        fragment: Option<&NewFragment>,
+        fragments: impl IntoIterator<Item = &'a NewFragment>,
         stamp: Stamp,
     ) -> Result<Self> {
         let mut next = self.next()?;
@@ -76,10 +76,7 @@ impl Manifest {
             next.max_field_id = Some(successor(highest, schema.fields.len() as u64, i32::MAX as u64)?);
             next.schema = schema.numbered_from((highest as i32).saturating_add(1));
         }
-        let operation = match fragment {
-            Some(fragment) => next.add(fragment)?,
-            None => message(),
-        };
+        let operation = next.add(&mut fragments.into_iter())?;
         let operation = next.schema.encode_into(operation, overwrite::FIELDS, overwrite::SCHEMA_METADATA);
         Ok(next.stamped(self.version, transaction::OVERWRITE, operation, stamp))
     }
@@ -90,10 +87,14 @@ impl Manifest {
         self.file_format().map(drop)
     }
 
-    /// The next version, with `fragment` after the existing rows and all else as it was.
-    pub fn append(&self, fragment: &NewFragment, stamp: Stamp) -> Result<Self> {
+    /// The next version, with `fragments` after the existing rows and all else as it was.
+    pub fn append<'a>(
+        &self,
+        fragments: impl IntoIterator<Item = &'a NewFragment>,
+        stamp: Stamp,
+    ) -> Result<Self> {
         let mut next = self.next()?;
-        let operation = next.add(fragment)?;
+        let operation = next.add(&mut fragments.into_iter())?;
         Ok(next.stamped(self.version, transaction::APPEND, operation, stamp))
     }
 
@@ -179,9 +180,13 @@ impl Manifest {
         self.writer_flags |= flag;
     }
 
-    /// Adds the fragment, and returns the start of the operation that says so.
-    fn add(&mut self, new: &NewFragment) -> Result<Builder> {
-        Ok(message().child(append::FRAGMENTS, self.add_fragment(new, Lineage::default())?))
+    /// Adds the fragments, and returns the start of the operation that says so.
+    fn add(&mut self, fragments: &mut dyn Iterator<Item = &NewFragment>) -> Result<Builder> {
+        let mut operation = message();
+        for new in fragments {
+            operation = operation.child(append::FRAGMENTS, self.add_fragment(new, Lineage::default())?);
+        }
+        Ok(operation)
     }
 
     /// Adds the fragment last, under the next id, and returns it as it is without one. With stable row ids, its

@@ -2,7 +2,7 @@
 
 use super::NewFragment;
 use crate::base::order::sorted;
-use crate::lance::format::{Array, Batch, DataType, FileFormat, Schema, Where};
+use crate::lance::format::{Array, Batch, DataType, FileFormat, MAX_DECODED_MIB, Schema, Where};
 use crate::{Result, error};
 use serde::Deserialize;
 use std::cmp::Ordering;
@@ -25,6 +25,9 @@ pub struct Merge {
     /// Narrows `delete_missing` to the rows that match.
     #[cfg_attr(test, ts(optional))]
     pub delete_missing_where: Option<Where>,
+    /// A server's limit on what the source's rows take as columns.
+    #[serde(skip)]
+    pub decoded_mib: Option<u64>,
 }
 
 impl Merge {
@@ -58,17 +61,18 @@ impl Merge {
     }
 }
 
-/// The rows with only the `keys` and the columns that they name. Rows that `are_stored` must also bring what an
+/// The rows with only the `keys` and the columns that they name. Rows that are stored must also bring what an
 /// embedding function would, since the old vector may not fit the new text.
 fn decode_named(
     rows: &[u8],
     table: &Schema,
     format: FileFormat,
     keys: &[String],
-    are_stored: bool,
+    merge: &Merge,
 ) -> Result<Batch> {
+    let mebibytes = merge.decoded_mib.unwrap_or(MAX_DECODED_MIB);
     let mut table = table.clone();
-    if !are_stored {
+    if !merge.stores_rows() {
         table.metadata.clear();
     }
     let mut optional = table.clone();
@@ -79,10 +83,15 @@ fn decode_named(
     }
     let try_without = |name: Option<&String>| {
         let columns = optional.select(&|tree| Some(&tree.field.name) != name);
-        Batch::decode_for_table(rows, &columns, FileFormat::default())
+        Batch::decode_for_table(rows, &columns, FileFormat::default(), mebibytes)
     };
     let decode = |names: &[String]| {
-        Batch::decode_for_table(rows, &table.select(&|tree| names.contains(&tree.field.name)), format)
+        Batch::decode_for_table(
+            rows,
+            &table.select(&|tree| names.contains(&tree.field.name)),
+            format,
+            mebibytes,
+        )
     };
 
     let mut names = keys.to_vec();
@@ -158,7 +167,7 @@ impl Source {
             ));
         }
         let key_names = merge.key_names(table)?;
-        let batch = decode_named(rows, table, format, &key_names, merge.stores_rows())?;
+        let batch = decode_named(rows, table, format, &key_names, merge)?;
         if merge.delete_missing && Batch::is_arrow_ipc(rows) && Batch::check_replacement(rows).is_err() {
             return Err(error!(
                 InvalidInput,
@@ -230,7 +239,7 @@ impl Source {
         if is_in_order && self.kept_columns.fields.is_empty() {
             return Ok(self.batch.to_data_file(self.format, name));
         }
-        let empty = Batch::decode_for_table(b"", &self.table, self.format)?;
+        let empty = Batch::empty_for_table(&self.table, self.format)?.0;
         let mut kept = kept.map_or(Vec::new(), |kept| kept.children);
         let mut rows = empty.columns().empty();
         for column in &mut rows.children {
@@ -247,7 +256,7 @@ impl Source {
                     row + 1
                 ));
             }
-            column.append_nulls(positions.len() - column.len());
+            column.append_absent(positions.len() - column.len(), true);
         }
         if let Some(column) = kept.first() {
             let name = &column.name;

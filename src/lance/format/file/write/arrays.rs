@@ -8,6 +8,7 @@ use crate::lance::format::data_type::Shape;
 use crate::lance::format::dictionary::{Nulls, number};
 use crate::lance::format::proto::array::*;
 use crate::lance::format::protobuf::{Builder, message};
+use std::ops::Range;
 
 fn flat(bits: usize, buffer: u64) -> Builder {
     let buffer = message().int(buffer::INDEX, buffer);
@@ -127,19 +128,30 @@ pub(super) fn dictionary_page(file: &mut FileWriter, key: &DataType, shape: Shap
 }
 
 pub(super) fn page(file: &mut FileWriter, shape: Shape, values: View) -> Builder {
-    let has_validity = values.has_nulls() && !matches!(shape, Shape::Variable { .. });
-    let validity = has_validity.then(|| flat(1, file.copy_buffer(&values.validity())));
+    match shape {
+        Shape::Variable { .. } => binary(file, values),
+        _ => fixed(file, shape, values, 0..values.rows()),
+    }
+}
+
+/// Some rows of a type whose values all have one width.
+pub(super) fn fixed(file: &mut FileWriter, shape: Shape, values: View, rows: Range<usize>) -> Builder {
+    let nulls = &values.nulls[rows.clone()];
+    let validity =
+        nulls.contains(&true).then(|| flat(1, file.copy_buffer(&View { nulls, ..values }.validity())));
+    let buffer = file.buffer(&mut |out| match shape {
+        Shape::Bit => out.extend(pack_bits(&mut values.bytes[rows.clone()].iter().map(|&byte| byte != 0))),
+        _ => values.pad_into(out, rows.clone(), shape.stride()),
+    });
     let encoding = match shape {
-        Shape::Variable { .. } => return binary(file, values),
-        Shape::Bit => flat(1, file.copy_buffer(&pack_bits(&mut values.bytes.iter().map(|&byte| byte != 0)))),
-        Shape::Scalar { width } => flat(width * 8, file.copy_buffer(values.bytes)),
+        Shape::Bit => flat(1, buffer),
         Shape::Vector { width, dimension } => {
-            let items = no_nulls(flat(width * 8, file.copy_buffer(values.bytes)));
             let list = message()
                 .int(fixed_size_list::DIMENSION, dimension as u64)
-                .child(fixed_size_list::ITEMS, items);
+                .child(fixed_size_list::ITEMS, no_nulls(flat(width * 8, buffer)));
             message().child(FIXED_SIZE_LIST, list)
         }
+        _ => flat(shape.stride() * 8, buffer),
     };
     match validity {
         Some(validity) => nullable(

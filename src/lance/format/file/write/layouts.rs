@@ -1,7 +1,7 @@
 //! Format 2.1 and 2.2 pages: mini-blocks for narrow values, full-zip for wide ones.
 
-use super::FileWriter;
 use super::levels::{LevelPair, Levels, Part};
+use super::{FileWriter, runs};
 use crate::lance::format::bytes::{pack_bits, pad, put};
 use crate::lance::format::column::View;
 use crate::lance::format::data_type::Shape;
@@ -41,8 +41,18 @@ fn value_encoding(shape: Shape) -> Builder {
 }
 
 pub(super) fn pages(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels) {
-    let is_narrow = (0..values.rows()).all(|row| values.value(row).len() < NARROW);
-    for part in levels.parts(if is_narrow { CHUNK_GAPS / 2 } else { usize::MAX }) {
+    let is_narrow = shape.stride() < NARROW && (0..values.rows()).all(|row| values.value(row).len() < NARROW);
+    let parts = match levels.lists {
+        0 => (runs::pages(values.nulls, shape.stride()).into_iter())
+            .map(|(rows, is_null)| Part {
+                entries: &levels.entries[rows.clone()],
+                values: if is_null { 0..0 } else { rows.clone() },
+                rows,
+            })
+            .collect(),
+        _ => levels.parts(if is_narrow { CHUNK_GAPS / 2 } else { usize::MAX }),
+    };
+    for part in parts {
         let (case, layout) = match part.entries.len() - part.values.len() {
             _ if part.values.is_empty() => (CONSTANT, only_gaps(file, levels, part.entries)),
             ..=CHUNK_GAPS if is_narrow => (MINI_BLOCK, mini_block(file, shape, values, levels, &part, None)),
@@ -107,14 +117,14 @@ pub(super) fn no_values() -> Builder {
 /// The page of a field whose type is null. Only the lists and structs around it need levels.
 pub(super) fn nulls(file: &mut FileWriter, levels: &Levels) {
     let rows = 0..file.rows;
-    let layout = match levels.layers[..] {
-        [NULLABLE_ITEM] => message().ints(constant::LAYERS, &levels.layers),
-        _ => only_gaps(file, levels, &levels.entries),
-    };
+    let layout = only_gaps(file, levels, &levels.entries);
     file.end_page(message().child(CONSTANT, layout), rows);
 }
 
 fn only_gaps(file: &mut FileWriter, levels: &Levels, entries: &[LevelPair]) -> Builder {
+    if levels.layers == [NULLABLE_ITEM] {
+        return message().ints(constant::LAYERS, &levels.layers);
+    }
     let repeated = if levels.lists > 0 { entries } else { &[] };
     file.buffer(&mut |out| repeated.iter().for_each(|entry| put(out, entry.repetition.into(), 2)));
     file.buffer(&mut |out| entries.iter().for_each(|entry| put(out, entry.definition.into(), 2)));
@@ -122,11 +132,11 @@ fn only_gaps(file: &mut FileWriter, levels: &Levels, entries: &[LevelPair]) -> B
 }
 
 /// The rows of the chunk that starts at `first`: a power of two, unless they are the last.
-fn chunk_rows(values: View, first: usize, last_end: usize) -> Range<usize> {
+fn chunk_rows(values: View, stride: usize, first: usize, last_end: usize) -> Range<usize> {
     let mut count = CHUNK_ROWS;
     loop {
         let end = last_end.min(first + count);
-        if values.start(end) - values.start(first) <= CHUNK_BYTES {
+        if (values.start(end) - values.start(first)).max((end - first) * stride) <= CHUNK_BYTES {
             return first..end;
         }
         count /= 2;
@@ -138,7 +148,11 @@ fn chunk_values(shape: Shape, values: View, rows: Range<usize>) -> Vec<u8> {
     let bytes = &values.bytes[start..values.start(rows.end)];
     match shape {
         Shape::Bit => pack_bits(&mut bytes.iter().map(|&byte| byte != 0)),
-        Shape::Scalar { .. } | Shape::Vector { .. } => bytes.to_vec(),
+        Shape::Scalar { .. } | Shape::Vector { .. } => {
+            let mut out = Vec::new();
+            values.pad_into(&mut out, rows, shape.stride());
+            out
+        }
         Shape::Variable { offset_width } => {
             let mut out = Vec::new();
             let offsets_size = (rows.len() + 1) * offset_width;
@@ -172,7 +186,7 @@ fn mini_block(
     let mut first = part.values.start;
     let mut rest = part.entries;
     while first < part.values.end {
-        let rows = chunk_rows(values, first, part.values.end);
+        let rows = chunk_rows(values, shape.stride(), first, part.values.end);
         let start = chunks.len();
         let is_last = rows.end == part.values.end;
         let entries;
@@ -242,7 +256,10 @@ fn full_zip(file: &mut FileWriter, shape: Shape, values: View, levels: &Levels, 
                 if let (Some(width), 0) = (length_width, definition) {
                     put(out, values.value(next).len(), width);
                 }
-                out.extend_from_slice(values.value(next));
+                match length_width {
+                    Some(_) => out.extend_from_slice(values.value(next)),
+                    None => values.pad_into(out, next..next + 1, shape.stride()),
+                }
                 next += 1;
             }
         }

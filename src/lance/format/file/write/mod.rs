@@ -1,8 +1,9 @@
-//! Writing a data file: uncompressed pages, nearly always one for each column.
+//! Writing a data file: uncompressed pages, most often one for each column.
 
 mod arrays;
 mod layouts;
 mod levels;
+mod runs;
 mod storable;
 
 pub(crate) use storable::check_storable;
@@ -57,13 +58,28 @@ impl FileWriter {
 
     pub(crate) fn column(&mut self, array: &Array) {
         match self.format {
-            FileFormat::V2_0 => self.each_level(array),
+            FileFormat::V2_0 => self.each_level(array, false),
             _ => self.each_leaf(&mut vec![array]),
         }
     }
 
     /// Format 2.0 has a column for every field.
-    fn each_level(&mut self, array: &Array) {
+    fn each_level(&mut self, array: &Array, is_in_list: bool) {
+        if array.stride > 0
+            && !is_in_list
+            && matches!(array.kind, Kind::Scalar(_) | Kind::Vector { .. })
+            && let Some(shape) = array.kind.shape()
+        {
+            for (rows, is_null) in runs::pages(&array.values.nulls, array.stride) {
+                let encoding = if is_null {
+                    arrays::nulls()
+                } else {
+                    arrays::fixed(self, shape, array.view(), rows.clone())
+                };
+                self.end_page(encoding, rows);
+            }
+            return self.end_column();
+        }
         let encoding = match (array.kind.shape(), &array.kind) {
             (Some(shape), Kind::Dictionary { key, .. }) => {
                 arrays::dictionary_page(self, key, shape, array.view())
@@ -75,7 +91,7 @@ impl FileWriter {
         };
         self.end_page(encoding, 0..array.len());
         self.end_column();
-        array.children.iter().for_each(|child| self.each_level(child));
+        array.children.iter().for_each(|child| self.each_level(child, is_in_list || array.kind.has_items()));
     }
 
     /// Later formats have one for every field without children. `path` leads from a column down to a field.

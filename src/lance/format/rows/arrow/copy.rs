@@ -21,7 +21,8 @@ fn is_packed(source: &Source, data_type: &DataType) -> bool {
 impl Builder<'_> {
     pub(crate) fn copy(&mut self, array: &mut Array, source: &Source, rows: Range<u64>) -> Pushed {
         // A few bytes can claim billions of values.
-        self.budget.clone().spend(rows.end - rows.start, array.stride as u64 + ROW_OVERHEAD)?;
+        let least = if array.has_bare_nulls() { 0 } else { array.stride };
+        self.budget.clone().spend(rows.end - rows.start, least as u64 + ROW_OVERHEAD)?;
         if rows.end > source.length {
             return Err(truncated().into());
         }

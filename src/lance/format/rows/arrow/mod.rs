@@ -4,13 +4,12 @@ mod copy;
 mod schema;
 mod source;
 
-use super::batch_budget;
-use super::builder::Builder;
+use super::builder::{Builder, Pushed};
 use super::infer::{SINGLE, is_vector_name, vector_type};
 use crate::lance::format::array::Array;
 use crate::lance::format::arrow::ipc::{Ipc, IpcBatch};
 use crate::lance::format::bytes::{Cursor, corrupt};
-use crate::lance::format::column::Budget;
+use crate::lance::format::column::{Budget, ROW_OVERHEAD};
 use crate::lance::format::schema::NO_PARENT;
 use crate::lance::format::{DataType, Schema};
 use crate::{Result, error};
@@ -18,17 +17,45 @@ use schema::{ArrowField, Layout};
 use source::{Dictionaries, Source, SourceReader};
 use std::rc::Rc;
 
-/// Then the schema as JSON, after a 32-bit length, and the batches.
-const TABLE_MAGIC: &[u8] = b"\0cols";
+/// Then the schema as JSON, after a 32-bit length, and the batches. Another table may follow.
+pub(super) const TABLE_MAGIC: &[u8] = b"\0cols";
 
 /// One or more parts with the same columns.
-pub(super) struct ArrowRows<'a>(Vec<Part<'a>>);
+pub(super) struct ArrowRows<'a> {
+    parts: Vec<Part<'a>>,
+    /// For unpacking compressed buffers.
+    budget: Budget,
+}
 
 /// A stream, a file or a table. Each numbers its dictionaries in its own way.
 struct Part<'a> {
     schema: ArrowField,
     batches: Vec<IpcBatch<'a>>,
     is_closed: bool,
+}
+
+/// How far the rows have been copied.
+#[derive(Default)]
+pub(super) struct Position {
+    batch: usize,
+    row: u64,
+}
+
+impl<'a> Part<'a> {
+    fn take(rest: &mut Cursor<'a>, budget: &mut Budget) -> Result<Self> {
+        let Some(table) = rest.0.strip_prefix(TABLE_MAGIC) else {
+            let Ipc { schema, batches, is_closed } = Ipc::take(rest)?;
+            return Ok(Self { schema: ArrowField::of_schema(schema, budget)?, batches, is_closed });
+        };
+        rest.0 = table;
+        let schema =
+            serde_json::from_slice(rest.sized(4)?).map_err(|_| corrupt("its schema is not Arrow's"))?;
+        let mut batches = Vec::new();
+        while !rest.0.is_empty() && !rest.0.starts_with(TABLE_MAGIC) {
+            batches.push(IpcBatch::unframed(rest)?);
+        }
+        Ok(Self { schema, batches, is_closed: true })
+    }
 }
 
 fn with_dictionary(field: &ArrowField, id: u64) -> Option<&ArrowField> {
@@ -41,52 +68,42 @@ impl<'a> ArrowRows<'a> {
         Ipc::recognises(bytes) || bytes.starts_with(TABLE_MAGIC)
     }
 
-    pub(super) fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let Some(mut rest) = bytes.strip_prefix(TABLE_MAGIC).map(Cursor) else {
-            return Self::of_ipc(Cursor(bytes));
-        };
-        let schema =
-            serde_json::from_slice(rest.sized(4)?).map_err(|_| corrupt("its schema is not Arrow's"))?;
-        let batches = std::iter::from_fn(|| (!rest.0.is_empty()).then(|| IpcBatch::unframed(&mut rest)));
-        Ok(Self(vec![Part { schema, batches: batches.collect::<Result<_>>()?, is_closed: true }]))
-    }
-
     /// Streams and files may follow one another, as `cat` leaves them.
-    fn of_ipc(mut rest: Cursor<'a>) -> Result<Self> {
+    pub(super) fn parse(bytes: &'a [u8], budget: Budget) -> Result<Self> {
         const SCHEMA_MEBIBYTES: u64 = 64;
-        let mut budget = Budget::new(SCHEMA_MEBIBYTES);
+        let mut schemas = Budget::new(SCHEMA_MEBIBYTES);
+        let mut rest = Cursor(bytes);
         let mut parts: Vec<Part> = Vec::new();
         while !rest.0.is_empty() {
-            let Ipc { schema, batches, is_closed } = Ipc::take(&mut rest)?;
-            let schema = ArrowField::of_schema(schema, &mut budget)?;
-            if parts.first().is_some_and(|first| !first.schema.is_like(&schema)) {
+            let part = Part::take(&mut rest, &mut schemas)?;
+            if parts.first().is_some_and(|first| !first.schema.is_like(&part.schema)) {
                 return Err(error!(
                     Schema,
                     "Arrow stream or file {} of the input has other columns than the first; add each by itself",
                     parts.len() + 1
                 ));
             }
-            parts.push(Part { schema, batches, is_closed });
+            parts.push(part);
         }
-        Ok(Self(parts))
+        Ok(Self { parts, budget })
     }
 
     fn schema(&self) -> &ArrowField {
-        &self.0[0].schema
+        &self.parts[0].schema
     }
 
     pub(super) fn is_closed(&self) -> bool {
-        self.0.iter().all(|part| part.is_closed)
+        self.parts.iter().all(|part| part.is_closed)
     }
 
     pub(super) fn has_columns(&self) -> bool {
         !self.schema().children.is_empty()
     }
 
-    /// Shows each batch to `visit`, until that returns false.
-    fn each_batch(&self, visit: &mut dyn FnMut(&Source) -> Result<bool>) -> Result<()> {
-        let mut budget = batch_budget();
-        for Part { schema, batches, .. } in &self.0 {
+    /// Shows each batch after the first `skipped` to `visit`, until that returns false.
+    fn each_batch(&self, mut skipped: usize, visit: &mut dyn FnMut(&Source) -> Result<bool>) -> Result<()> {
+        let mut budget = self.budget.clone();
+        for Part { schema, batches, .. } in &self.parts {
             let mut dictionaries = Dictionaries::new();
             for batch in batches {
                 let mut reader = SourceReader {
@@ -95,6 +112,10 @@ impl<'a> ArrowRows<'a> {
                     budget: &mut budget,
                 };
                 let Some((id, is_delta)) = batch.dictionary else {
+                    if skipped > 0 {
+                        skipped -= 1;
+                        continue;
+                    }
                     if visit(&reader.rows(schema, batch.rows)?)? { continue } else { return Ok(()) }
                 };
                 let Some(field) = with_dictionary(schema, id) else { continue };
@@ -107,8 +128,37 @@ impl<'a> ArrowRows<'a> {
         Ok(())
     }
 
-    pub(super) fn copy_to(&self, rows: &mut Array, builder: &mut Builder) -> Result<()> {
-        self.each_batch(&mut |batch| Ok(builder.copy(rows, batch, 0..batch.length).map(|()| true)?))
+    /// Copies rows until the budget has spent `enough`. True if some are left.
+    pub(super) fn copy_to(
+        &self,
+        rows: &mut Array,
+        builder: &mut Builder,
+        at: &mut Position,
+        enough: u64,
+    ) -> Pushed<bool> {
+        const ROWS_AT_ONCE: u64 = 256;
+        let mut outcome = Ok(false);
+        self.each_batch(at.batch, &mut |batch| {
+            // A few bytes can claim billions of rows.
+            builder.budget.clone().spend(batch.length - at.row, rows.children.len() as u64 * ROW_OVERHEAD)?;
+            // To go on later in a compressed batch would be to unpack it again.
+            let step = if enough == u64::MAX || batch.was_compressed() { u64::MAX } else { ROWS_AT_ONCE };
+            while at.row < batch.length && matches!(outcome, Ok(false)) {
+                if builder.budget.spent() >= enough {
+                    outcome = Ok(true);
+                    break;
+                }
+                let end = batch.length.min(at.row.saturating_add(step));
+                outcome = builder.copy(rows, batch, at.row..end).map(|()| false);
+                at.row = end;
+            }
+            let goes_on = matches!(outcome, Ok(false));
+            if goes_on {
+                *at = Position { batch: at.batch + 1, row: 0 };
+            }
+            Ok(goes_on)
+        })?;
+        outcome
     }
 
     pub(super) fn declared(&self) -> Result<Schema> {
@@ -131,7 +181,7 @@ impl<'a> ArrowRows<'a> {
         let mut vectors = vec![None; columns.len()];
         let mut rows = 0;
         if !open.is_empty() {
-            self.each_batch(&mut |batch| {
+            self.each_batch(0, &mut |batch| {
                 for index in std::mem::take(&mut open) {
                     let column = &batch.children[index];
                     match (0..batch.length).find(|&row| column.is_valid(row) != Ok(false)) {

@@ -77,6 +77,12 @@ impl<'a> SourceReader<'a, '_> {
 }
 
 impl Source<'_> {
+    /// Whether any buffer had to be unpacked.
+    pub(super) fn was_compressed(&self) -> bool {
+        self.buffers.iter().any(|buffer| matches!(buffer, Cow::Owned(_)))
+            || self.children.iter().any(Self::was_compressed)
+    }
+
     pub(crate) fn is_valid(&self, row: u64) -> Result<bool> {
         match (&self.layout, &self.validity) {
             (Layout::Null, _) => Ok(false),
