@@ -6,7 +6,7 @@ import assert from "node:assert/strict";
 import { connect } from "lakepath";
 import { fileSystem } from "lakepath/node";
 import { importTestPackage, seeded, tempDir } from "../tests/support/index.mjs";
-import { report, time } from "./measure.mjs";
+import { median, report } from "./measure.mjs";
 
 const lancedb = await importTestPackage("@lancedb/lancedb");
 const random = seeded(4);
@@ -23,13 +23,24 @@ async function sample(database, name) {
   return Array.from(rows, ({ id, text, vector }) => [id, text, [...vector]]);
 }
 
+/** The median of seven runs after a first, in milliseconds. @param {(run: number) => unknown} work */
+async function cpuTime(work) {
+  const times = [];
+  for (let run = 0; run < 8; run++) {
+    const start = process.cpuUsage();
+    await work(run);
+    const { user, system } = process.cpuUsage(start);
+    times.push((user + system) / 1000);
+  }
+  return median(times.slice(1));
+}
+
 for (const [form, rows] of Object.entries(inputs)) {
   const root = tempDir();
   const ours = await connect(root, { storage: fileSystem("/", { durable: false }) });
   const theirs = await lancedb.connect(root);
-  const runs = { runs: 7 };
-  const lakepath = await time((run) => ours.createTable(`ours${run}`, rows), runs);
-  const peer = await time((run) => theirs.createTable(`theirs${run}`, rows), runs);
+  const lakepath = await cpuTime((run) => ours.createTable(`ours${run}`, rows));
+  const peer = await cpuTime((run) => theirs.createTable(`theirs${run}`, rows));
   assert.deepEqual(await sample(theirs, "ours0"), await sample(theirs, "theirs0"));
   report({
     work: `Create a table of 50,000 vectors from ${form}`,

@@ -1,4 +1,6 @@
 // Bytes as a stream of chunks, whatever they came as.
+import { drain } from "../base/async.js";
+import { joined } from "../base/bytes.js";
 import { invalidInput, LakepathError, messageOf } from "../base/error.js";
 import { checkFileSize } from "../base/limits.js";
 import { knownOptions } from "../base/options.js";
@@ -19,16 +21,6 @@ export function isContent(value: unknown): value is Content {
   if (typeof value !== "object" || value === null) return typeof value === "string";
   const isBytes = ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
   return isBytes || "stream" in value || "getReader" in value || Symbol.asyncIterator in value;
-}
-
-/** Not every browser can iterate over a stream. */
-async function* drain(stream: ReadableStream<Uint8Array>): Chunks {
-  const reader = stream.getReader();
-  try {
-    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
-  } finally {
-    await reader.cancel().catch(() => {});
-  }
 }
 
 export async function* chunksOf(content: Content): Chunks {
@@ -107,16 +99,6 @@ export async function* transcoded(source: Chunks, encoding: string): Chunks {
   const decoder = new TextDecoder(encoding);
   for await (const chunk of source) yield* chunksOf(decoder.decode(chunk, STREAM));
   yield* chunksOf(decoder.decode());
-}
-
-function joined(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }
 
 /** All of a file that may be gzipped. */

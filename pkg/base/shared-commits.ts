@@ -58,7 +58,9 @@ export class SharedCommits<Write, Outcome> {
       if (group.result) return group.result.outcomes[position] as Outcome;
       // Repeating a write that may have landed could apply it twice.
       if (group.started)
-        throw storageFailure("the request that led a shared commit was cancelled; this write may or may not be in it");
+        throw storageFailure(
+          "the request that led a shared commit was cancelled; this write may or may not be in it",
+        );
     }
   }
 

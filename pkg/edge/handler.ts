@@ -29,7 +29,10 @@ const SMALL_BODY_BYTES = 16 * 1024;
 /** How long a large body may keep its room without sending a byte. */
 const BODY_PATIENCE_MS = 10_000;
 
-const BUSY = { code: 17, error: "the server is busy with other large requests; nothing was done, so try again" };
+const BUSY = {
+  code: 17,
+  error: "the server is busy with other large requests; nothing was done, so try again",
+};
 const INTERNAL_ERROR = { code: 18, error: "the server failed; its log has the cause" };
 
 /** JSON would drop the `namespace` of a tenant that was not found, and the token would pass for one without. */

@@ -157,6 +157,14 @@ bodyBytes?: number,
  */
 rowBytes?: number,
 /**
+ * For those rows as columns, rounded up to whole MiB. Default 40 MiB, or 2.5 times a larger `rowBytes`.
+ */
+decodedBytes?: number,
+/**
+ * For the large bodies of all requests together. Default 16 MiB.
+ */
+bytesInFlight?: number,
+/**
  * For the rows that answer a query. Default 16 MiB.
  */
 replyBytes?: number,
@@ -180,7 +188,7 @@ writesPerCommit?: number, };
 /**
  * Rows travel beside a call, as bytes.
  */
-export type LanceCall = "connect" | { "tableNames": { namespacePath: Array<string>, options: TableNamesOptions, } } | { "listTables": { namespacePath: Array<string>, options: PageOptions, } } | { "listNamespaces": { namespacePath: Array<string>, options: PageOptions, } } | { "createNamespace": { namespacePath: Array<string>, options: CreateNamespaceOptions, } } | { "describeNamespace": { namespacePath: Array<string>, } } | { "dropNamespace": { namespacePath: Array<string>, options: DropNamespaceOptions, } } | { "dropAllTables": { namespacePath: Array<string>, } } | { "createTable": { name: string, namespacePath: Array<string>, options: NewTableOptions, schemaBytes: number | null, } } | { "createTableWithWriter": { name: string, namespacePath: Array<string>, options: NewTableOptions, } } | { "openTable": { name: string, namespacePath: Array<string>, options: OpenTableOptions, } } | { "cloneTable": { name: string, sourceUri: string, options: CloneTableOptions, } } | { "renameTable": { name: string, newName: string, options: RenameTableOptions, } } | { "dropTable": { name: string, namespacePath: Array<string>, options: DropTableOptions, } } | { "client": NamedRequest } | { "table": TableCall };
+export type LanceCall = "connect" | { "tableNames": { namespacePath: Array<string>, options: TableNamesOptions, } } | { "listTables": { namespacePath: Array<string>, options: PageOptions, } } | { "listNamespaces": { namespacePath: Array<string>, options: PageOptions, } } | { "createNamespace": { namespacePath: Array<string>, options: CreateNamespaceOptions, } } | { "describeNamespace": { namespacePath: Array<string>, } } | { "dropNamespace": { namespacePath: Array<string>, options: DropNamespaceOptions, } } | { "dropAllTables": { namespacePath: Array<string>, } } | { "createTable": { name: string, namespacePath: Array<string>, options: NewTableOptions, schemaBytes: number | null, feed: RowFeed | null, } } | { "createTableWithWriter": { name: string, namespacePath: Array<string>, options: NewTableOptions, } } | { "openTable": { name: string, namespacePath: Array<string>, options: OpenTableOptions, } } | { "cloneTable": { name: string, sourceUri: string, options: CloneTableOptions, } } | { "renameTable": { name: string, newName: string, options: RenameTableOptions, } } | { "dropTable": { name: string, namespacePath: Array<string>, options: DropTableOptions, } } | { "client": NamedRequest } | { "table": TableCall };
 
 export type LeftFragments = { reason: LeftFragmentsReason, fragments: number,
 /**
@@ -419,6 +427,8 @@ location: string | null,
  */
 "read-only": string | null, };
 
+export type RowFeed = "parts" | "stream";
+
 export type RowQuery = {
 /**
  * A row must pass all of them.
@@ -441,7 +451,7 @@ export type StoredLayout = { layout: object | null, };
 /**
  * A call on an open table, whose state travels beside it.
  */
-export type TableCall = "refresh" | { "checkout": { version: number, } } | { "checkoutTag": { tag: string, } } | "checkoutLatest" | "restore" | { "add": { options: AddOptions, } } | { "countRows": { filter: Where | null, } } | { "read": Read } | { "delete": Where } | { "mergeInsert": Merge } | { "optimize": OptimizeCall } | { "listVersions": { options: ListVersionsOptions, } } | "listTags" | { "getTag": { tag: string, } } | { "createTag": { tag: string, version: number, } } | { "updateTag": { tag: string, version: number, } } | { "deleteTag": { tag: string, } } | { "cleanup": { olderThanTime: number | null, olderThanAge: string | null, dryRun: boolean, force: boolean, } } | { "query": object };
+export type TableCall = "refresh" | { "checkout": { version: number, } } | { "checkoutTag": { tag: string, } } | "checkoutLatest" | "restore" | { "add": { options: AddOptions, feed: RowFeed | null, } } | { "addEach": { sizes: Array<number>, } } | { "countRows": { filter: Where | null, } } | { "read": Read } | { "delete": Where } | { "mergeInsert": Merge } | { "optimize": OptimizeCall } | { "listVersions": { options: ListVersionsOptions, } } | "listTags" | { "getTag": { tag: string, } } | { "createTag": { tag: string, version: number, } } | { "updateTag": { tag: string, version: number, } } | { "deleteTag": { tag: string, } } | { "cleanup": { olderThanTime: number | null, olderThanAge: string | null, dryRun: boolean, force: boolean, } } | { "query": object };
 
 /**
  * A table that was declared, registered or described.

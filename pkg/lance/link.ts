@@ -53,7 +53,10 @@ const bytesOf = (call: Call): number => sizeOf(call.bytes ?? []);
 
 function canShare(waiting: Call[], call: Call): boolean {
   if (call.sharesWith === undefined || call.sharesWith !== waiting[0]?.sharesWith) return false;
-  return waiting.length < MAX_SHARING && waiting.reduce((sum, other) => sum + bytesOf(other), bytesOf(call)) <= SHARED_ROW_BYTES;
+  return (
+    waiting.length < MAX_SHARING &&
+    waiting.reduce((sum, other) => sum + bytesOf(other), bytesOf(call)) <= SHARED_ROW_BYTES
+  );
 }
 
 let links = 0;

@@ -141,7 +141,10 @@ export class Table<M extends Mode = "async"> {
   }
 
   /** One commit, however long a stream is. Appends that wait for their turn share one. */
-  add(data: Rows | (M extends "sync" ? never : RowStream), options?: AddOptions): Result<M, { version: number }>;
+  add(
+    data: Rows | (M extends "sync" ? never : RowStream),
+    options?: AddOptions,
+  ): Result<M, { version: number }>;
   add(data: Rows | RowStream, options: AddOptions = {}, ...extra: unknown[]): unknown {
     return this.#link.run(this.#add(data, options, extra));
   }

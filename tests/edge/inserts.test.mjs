@@ -81,10 +81,16 @@ test("large bodies wait for room, small ones do not, and a broken one frees its 
     ...[100_000, 100_000, 400_000, 100_000].map((size) => upload(handler, size, () => gate)),
   ];
   await ok(post("table/t/insert", [{ id: 2 }]));
-  assert.deepEqual(uploads.map(({ bytes }) => bytes), [80_000, 80_000, 20_000, 20_000, 20_000]);
+  assert.deepEqual(
+    uploads.map(({ bytes }) => bytes),
+    [80_000, 80_000, 20_000, 20_000, 20_000],
+  );
   go();
   const replies = await Promise.all(uploads.map(({ reply }) => reply));
-  assert.deepEqual(replies.map(({ status }) => status), [400, 200, 200, 200, 200]);
+  assert.deepEqual(
+    replies.map(({ status }) => status),
+    [400, 200, 200, 200, 200],
+  );
   assert.equal(await ok(post("table/t/count_rows", {})), 6);
 });
 
@@ -95,6 +101,12 @@ test("a body that stalls loses its room, and a line that is too long is told to 
   const replies = await Promise.all(range(130).map(() => upload(handler, 40_000).reply));
   assert.equal((await stalled.reply).status, 400);
   const busy = replies.filter(({ status }) => status !== 200);
-  assert.deepEqual(busy.map((reply) => [reply.status, reply.headers.get("retry-after")]), [[503, "1"], [503, "1"]]);
+  assert.deepEqual(
+    busy.map((reply) => [reply.status, reply.headers.get("retry-after")]),
+    [
+      [503, "1"],
+      [503, "1"],
+    ],
+  );
   assert.equal(await ok(post("table/t/count_rows", {})), 129);
 });

@@ -44,7 +44,10 @@ for (const dataStorageVersion of ["2.0", "2.1", "2.2"]) {
     const bare = range(10_000).map((id) => ({ id }));
     await table.add(bare);
     await table.add([...wide(1, -1), ...bare, ...wide(1, -2)]);
-    await table.mergeInsert("id").whenNotMatchedInsertAll().execute(range(10_000, 10_000).map((id) => ({ id })));
+    await table
+      .mergeInsert("id")
+      .whenNotMatchedInsertAll()
+      .execute(range(10_000, 10_000).map((id) => ({ id })));
     const sizes = (await dataFiles()).map(({ size }) => size);
     assert.equal(sizes.length, 3);
     assert.ok(Math.max(...sizes) < 140_000, String(sizes));
@@ -119,7 +122,9 @@ for (const [name, whole] of Object.entries(FORMS)) {
       assert.deepEqual(rows, ROWS);
     }
     for (const lost of [4, 8, 11])
-      await assert.rejects(table.add(pieces(whole.subarray(0, -lost), random, 500)), { code: "InvalidInput" });
+      await assert.rejects(table.add(pieces(whole.subarray(0, -lost), random, 500)), {
+        code: "InvalidInput",
+      });
     assert.equal(await table.version(), 6);
   });
 }
@@ -150,16 +155,28 @@ test("a stream that fails leaves nothing behind, and one that is refused is clos
 
 test("other writes go on during a stream", async () => {
   const { table } = await made();
-  await table.add(from(wide(1500), () => table.add([{ id: -1 }]), () => table.optimize(), wide(1, 1500)));
+  await table.add(
+    from(
+      wide(1500),
+      () => table.add([{ id: -1 }]),
+      () => table.optimize(),
+      wide(1, 1500),
+    ),
+  );
   assert.deepEqual(await ids(table), range(1502, -1));
 });
 
 const sweep = async (db) =>
-  (await db.openTable("t")).optimize({ cleanupOlderThan: new Date(Date.now() + 1000), deleteUnverified: true });
+  (await db.openTable("t")).optimize({
+    cleanupOlderThan: new Date(Date.now() + 1000),
+    deleteUnverified: true,
+  });
 
 test("a cleanup or a drop during a stream fails it", async () => {
   const { db, table, storage, dataFiles } = await made();
-  await assert.rejects(table.add(from(wide(1600), () => sweep(db), wide(1))), { code: "ConcurrentModification" });
+  await assert.rejects(table.add(from(wide(1600), () => sweep(db), wide(1))), {
+    code: "ConcurrentModification",
+  });
   assert.deepEqual([await dataFiles(), await table.countRows()], [[], 0]);
 
   const anew = async () => {
@@ -184,7 +201,9 @@ test("a cleanup at any step of a stream's commit never takes a file that the ver
           ++calls === step &&
           new Promise((stopped) => {
             const pause = (method, key) => stop.test(`${method} ${key}`) && Promise.all([stopped(), resumed]);
-            cleaning = connect("s3://lake/db", { storage: watched(storage, pause) }).then(sweep).finally(stopped);
+            cleaning = connect("s3://lake/db", { storage: watched(storage, pause) })
+              .then(sweep)
+              .finally(stopped);
           }),
       });
       const added = await table.add(from({ id: 1 }, () => (calls = 0))).then(
@@ -218,7 +237,10 @@ test("waiting adds share a commit, in their order, and a bad one fails alone", a
   const settled = await Promise.allSettled(range(100).map(add));
   assert.ok(calls <= 30, `${calls} calls`);
   assert.match(settled.splice(50, 1)[0].reason.message, /"id", row 2/);
-  assert.deepEqual(settled.map(({ value }) => value), [2, ...Array(98).fill(3)]);
+  assert.deepEqual(
+    settled.map(({ value }) => value),
+    [2, ...Array(98).fill(3)],
+  );
   assert.deepEqual(await ids(table), range(100).toSpliced(50, 1));
 
   await Promise.all([
@@ -235,7 +257,9 @@ test("waiting adds share a commit, in their order, and a bad one fails alone", a
 test("lance add streams a large file", async () => {
   const root = tempDir();
   const table = await (await connect(root)).createEmptyTable("t", SCHEMA);
-  const lines = range(1100).map((id) => `{"id":${id},"text":"${"x".repeat(16_000)}"}\n`).join("");
+  const lines = range(1100)
+    .map((id) => `{"id":${id},"text":"${"x".repeat(16_000)}"}\n`)
+    .join("");
   const add = (content) => lakepath(["lance", "add", root, "t", "--rows", tempFile("rows.gz", content)]);
   const packed = gzipSync(lines, { level: 1 });
   assert.match((await add(packed.subarray(0, -9))).stderr, /truncated/);

@@ -60,3 +60,51 @@ describe("in workerd, when the leader of a shared commit is cancelled", {
     assert.deepEqual(namespaces, ["first", "follower", "later", "leader"]);
   });
 });
+
+/** A table `t`, of which the next commit is held. */
+async function withTable(t) {
+  const worker = await startWorker({ entry });
+  t.after(worker.stop);
+  const { request, post } = client(fetch, { base: worker.url });
+  const state = (change = {}) => ok(request("POST", "/state", change));
+  await state({ commitsAllowed: 100 });
+  await ok(post("table/t/create", [{ id: 0 }]));
+  await state({ admitted: 0, commitsBegun: 0, commitsAllowed: 0 });
+  const until = async (name, count) => {
+    while ((await state())[name] < count) await sleep(10);
+  };
+  const leave = async (leaving) => {
+    await state({ leave: true });
+    await leaving;
+    await sleep(200);
+    await state({ commitsAllowed: 100 });
+  };
+  const count = (predicate) => ok(post("table/t/count_rows", { predicate }));
+  return { post, until, leave, count };
+}
+
+describe("in workerd, when an insert is cancelled", { concurrency: true, timeout: 120_000 }, () => {
+  test("those that waited with it are committed once, without it", async (t) => {
+    const { post, until, leave, count } = await withTable(t);
+    const first = post("table/t/insert", [{ id: 1 }]);
+    await until("commitsBegun", 1);
+    const leader = post("table/t/insert?leaves", [{ id: 2 }]);
+    await until("admitted", 2);
+    const follower = post("table/t/insert", [{ id: 3 }]);
+    await until("admitted", 3);
+    await leave(leader);
+    await Promise.all([ok(first), ok(follower)]);
+    assert.deepEqual([await count("id in (1, 3)"), await count("true")], [2, 3]);
+  });
+
+  test("the room that its body took goes to the next", async (t) => {
+    const { post, until, leave, count } = await withTable(t);
+    const large = (id) => `[{"id":${id}}]`.padEnd(9 * 2 ** 20);
+    const holder = post("table/t/insert?leaves", large(1));
+    await until("commitsBegun", 1);
+    const next = post("table/t/insert", large(2));
+    await leave(holder);
+    await ok(next);
+    assert.deepEqual([await count("id = 2"), await count("true")], [1, 2]);
+  });
+});

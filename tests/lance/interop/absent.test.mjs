@@ -34,7 +34,8 @@ const whole = (id) => ({
 function writes() {
   const random = seeded(26);
   let id = 0;
-  const run = (length, isWhole) => Array.from({ length }, () => (isWhole ? whole(id++) : { id: id++, meta: {} }));
+  const run = (length, isWhole) =>
+    Array.from({ length }, () => (isWhole ? whole(id++) : { id: id++, meta: {} }));
   const first = run(300, false);
   const mixed = [1, 7, 8, 9, 40, 2500, 1, 2].flatMap((gap) => [
     ...run(gap, false),
@@ -51,7 +52,11 @@ for (const release of LANCEDBS) {
       const root = tempDir();
       const table = await (await connect(root)).createEmptyTable("t", { id: "int32", text: "string" });
       const expected = Array.from({ length: 20 }, (_, id) => ({ id, text: `word ${id}` }));
-      for (const [kind, compression] of [["stream", null], ["file", null], ["file", "zstd"]]) {
+      for (const [kind, compression] of [
+        ["stream", null],
+        ["file", null],
+        ["file", "zstd"],
+      ]) {
         const path = join(root, "rows.arrow");
         await lancedb("write_ipc", path, kind, compression);
         async function* twice() {
@@ -73,7 +78,10 @@ for (const release of LANCEDBS) {
         const rows = [first, ...later].flat();
         const ids = rows.filter((row) => row.vector).map(({ id }) => id);
         const names = ["vector", "small", "price", "done", "text", "tags", "meta.page", "meta.look"];
-        const expected = { id: rows.map(({ id }) => id), ...Object.fromEntries(names.map((name) => [name, ids])) };
+        const expected = {
+          id: rows.map(({ id }) => id),
+          ...Object.fromEntries(names.map((name) => [name, ids])),
+        };
         const numbers = rows.map((row) => row.vector?.[0] ?? null);
         const wanted = ids.at(-5);
         const check = async () => {
@@ -81,15 +89,32 @@ for (const release of LANCEDBS) {
           assert.equal(await lancedb("closest", root, [...vector(wanted)]), wanted);
           await table.checkoutLatest();
           const read = (await table.query().toArray()).sort((one, other) => one.id - other.id);
-          assert.deepEqual(read.map((row) => row.vector?.get(0) ?? null), numbers);
-          assert.deepEqual(read.map((row) => row.meta.look?.get(127) ?? null), numbers);
-          assert.deepEqual(read.map((row) => row.small?.get(3) ?? null), numbers);
-          const [found] = await table.search(vector(wanted)).column("vector").distanceType("l2").limit(1).toArray();
+          assert.deepEqual(
+            read.map((row) => row.vector?.get(0) ?? null),
+            numbers,
+          );
+          assert.deepEqual(
+            read.map((row) => row.meta.look?.get(127) ?? null),
+            numbers,
+          );
+          assert.deepEqual(
+            read.map((row) => row.small?.get(3) ?? null),
+            numbers,
+          );
+          const [found] = await table
+            .search(vector(wanted))
+            .column("vector")
+            .distanceType("l2")
+            .limit(1)
+            .toArray();
           assert.equal(found.id, wanted);
         };
         await check();
         const some = expected.id.filter((id) => id % 7 === 0);
-        assert.deepEqual(await lancedb("first_numbers", root, some), some.map((id) => numbers[id]));
+        assert.deepEqual(
+          await lancedb("first_numbers", root, some),
+          some.map((id) => numbers[id]),
+        );
         await lancedb("index_vectors", root);
         await check();
         await lancedb("optimise", root);

@@ -48,7 +48,8 @@ const add = command({
   name: "lance add",
   operands: "ROOT ID",
   summary: "Append rows to a Lance table",
-  details: "The rows must fit the table's columns. A file of any size makes one version, or none. The count that is printed is the table's total.",
+  details:
+    "The rows must fit the table's columns. A file of any size makes one version, or none. The count that is printed is the table's total.",
   options: {
     rows: ROWS,
     mode: single("MODE", "append (the default), or overwrite to replace the rows"),

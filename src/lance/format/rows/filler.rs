@@ -1,8 +1,8 @@
 //! Gathering rows for one data file after another, so that memory holds only a file's worth.
 
 use super::builder::Fault;
-use super::input::{Unread, as_input_error};
-use super::{Batch, FILE_BYTES};
+use super::input::Unread;
+use super::{Batch, FILE_BYTES, as_input_error};
 use crate::Result;
 use crate::lance::format::{FileFormat, Schema};
 

@@ -3,11 +3,11 @@
 use super::arrow::{ArrowRows, Position};
 use super::builder::{Builder, Pushed};
 use super::cell::Values;
-use super::{infer, json, wire};
+use super::{as_input_error, infer, json, wire};
 use crate::lance::format::Schema;
 use crate::lance::format::array::Array;
 use crate::lance::format::column::Budget;
-use crate::{Code, Error, Result, error};
+use crate::{Result, error};
 
 /// The input, its columns and their file must fit WebAssembly's 4 GiB together.
 const MAX_INPUT: usize = 1 << 30;
@@ -16,16 +16,6 @@ pub(crate) fn check_input_size(bytes: usize) -> Result<()> {
     match bytes > MAX_INPUT {
         true => Err(error!(InvalidInput, "the rows are larger than the limit of 1 GiB; add them in parts")),
         false => Ok(()),
-    }
-}
-
-/// The shared decoders blame storage, but these bytes came from the caller.
-pub(super) fn as_input_error(error: Error) -> Error {
-    match error.code() {
-        Code::Corrupt | Code::Unsupported => {
-            error!(InvalidInput, "cannot read the input: {}", error.message())
-        }
-        _ => error,
     }
 }
 

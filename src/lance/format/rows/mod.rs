@@ -25,9 +25,8 @@ use super::column::Budget;
 use super::file::{FileWriter, check_storable};
 use super::schema::{MAX_COLUMNS, Tree, too_many_columns};
 use super::{FileFormat, NewFragment, Schema};
-use crate::{Error, Result, error};
+use crate::{Code, Error, Result, error};
 use arrow::ArrowRows;
-use input::as_input_error;
 use std::borrow::Cow;
 use uuid::Uuid;
 
@@ -87,6 +86,16 @@ fn find_name<T>(fields: &[T], name_of: fn(&T) -> &str, last: &mut usize, name: &
 /// Whether a file of rows or a schema that starts so is to be read as text.
 pub(crate) fn is_text(head: &[u8]) -> bool {
     !Ipc::recognises(head) && !head.starts_with(b"PAR1")
+}
+
+/// The shared decoders blame storage, but these bytes came from the caller.
+fn as_input_error(error: Error) -> Error {
+    match error.code() {
+        Code::Corrupt | Code::Unsupported => {
+            error!(InvalidInput, "cannot read the input: {}", error.message())
+        }
+        _ => error,
+    }
 }
 
 impl Schema {

@@ -1,8 +1,8 @@
 //! Cutting a stream of bytes into parts that each hold whole rows, and can be read alone.
 
 use super::arrow::TABLE_MAGIC;
-use super::input::{as_input_error, check_input_size};
-use super::wire;
+use super::input::check_input_size;
+use super::{as_input_error, wire};
 use crate::lance::format::arrow::END_OF_STREAM;
 use crate::lance::format::arrow::ipc::{CONTINUATION, FILE_MAGIC, Framed, Ipc, frame};
 use crate::lance::format::bytes::uint;
