@@ -55,6 +55,7 @@ pub(crate) enum Call {
         namespace_path: Vec<String>,
         options: CreateTableOptions,
         schema_bytes: Option<u64>,
+        #[cfg_attr(test, ts(optional))]
         feed: Option<Feed>,
     },
     CreateTableWithWriter {

@@ -20,7 +20,7 @@ test("a hundred inserts share a few commits, and a bad one fails alone", async (
   const insert = (id) => sleep(id).then(() => post("table/t/insert", [{ id: id === 7 ? "x" : id }]));
   const replies = await Promise.all(range(100).map(insert));
   assert.ok(calls <= 300, `${calls} calls`);
-  assert.match(await refused(replies[7], 400, 20), /"id", row 1/);
+  assert.match(await refused(replies[7], 400, 13), /"id", row 1/);
   for (const [id, { body }] of replies.entries()) {
     if (id === 7) continue;
     assert.equal(body.num_inserted_rows, 1);

@@ -106,10 +106,8 @@ for (const [route, options] of Object.entries(ROUTES)) {
       await (await open(storage)).createTable("t", ROWS);
       const tables = await Promise.all([1, 2, 3, 4].map(async () => (await open(storage)).openTable("t")));
       const adds = await Promise.all(Array.from({ length: 40 }, (_, id) => tables[id % 4].add([{ id }])));
-      assert.deepEqual(
-        new Set(adds.map(({ version }) => version)),
-        new Set(adds.map((_, index) => index + 2)),
-      );
+      // Each connection's first add goes at once, and its other nine share a commit.
+      assert.deepEqual(new Set(adds.map(({ version }) => version)), new Set([2, 3, 4, 5, 6, 7, 8, 9]));
       await tables[0].checkoutLatest();
       assert.equal(await tables[0].countRows(), 42);
     });

@@ -25,6 +25,12 @@ capped("the forged streams are sound while they do not lie", async () => {
   for (const table of await Promise.all(tables)) assert.equal(await table.countRows(), 8);
 });
 
+capped("empty rows take no memory for null vectors that would make 4 GiB", async () => {
+  const table = await createEmpty({ vector: `float32[${MIB}]` });
+  await table.add(Array(1024).fill({}));
+  assert.equal(await table.countRows(), 1024);
+});
+
 boundaries([
   ["columns of a row", 10_000, (count) => create([columns(count, 1)]), TOO_WIDE],
   ["columns of a schema", 10_000, (count) => createEmpty(columns(count, "int8")), TOO_WIDE],
@@ -53,12 +59,6 @@ refusals([
     },
     /limit of 1 GiB/,
     { host: 2304 },
-  ],
-  [
-    "empty rows whose null vectors would take 4 GiB",
-    async () => (await createEmpty({ vector: `float32[${MIB}]` })).add(Array(1024).fill({})),
-    TOO_LARGE,
-    { module: 1280 },
   ],
   [
     "JSON rows nested a million deep",

@@ -31,7 +31,10 @@ describe("in workerd, a kept connection goes on after a request ended", {
   test("with one add under way and one waiting", async (t) => {
     const step = await started(t);
     await step("leaveAdding");
-    assert.deepEqual((await Promise.all([step("add"), step("add")])).flat().sort(), [2, 3, 4, 5]);
+    // They wait together for the lost turn, so they share commits.
+    const versions = (await Promise.all([step("add"), step("add")])).flat();
+    assert.deepEqual([versions.length, Math.min(...versions)], [4, 2]);
+    assert.equal((await step("add"))[0], Math.max(...versions) + 1);
   });
 
   test("in a commit of the catalog", async (t) => {
