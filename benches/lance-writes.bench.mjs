@@ -3,14 +3,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import * as arrow from "apache-arrow";
 import { connect } from "lakepath";
 import { memory } from "lakepath/adapters";
 import { createHandler } from "lakepath/edge";
 import { fileSystem } from "lakepath/node";
-import { tempDir } from "../tests/support/files.mjs";
+import { importTestPackage, tempDir } from "../tests/support/index.mjs";
 import { report } from "./measure.mjs";
 
+const arrow = await importTestPackage("apache-arrow");
 const MIB = 2 ** 20;
 const DIMENSION = 1536;
 const ROWS = 5000;
