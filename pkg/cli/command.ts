@@ -1,8 +1,11 @@
+import type { ErrorKind } from "../base/generated.js";
 import type { Options, Values } from "./options.js";
 import type { Terminal } from "./terminal.js";
 
 /** 0 fine; 1 a refusal, a failed `expect` or a finding to fail on; 2 unusable input; 3 storage or network. */
 export type ExitStatus = 0 | 1 | 2 | 3;
+
+export const EXIT_STATUS: Record<ErrorKind, ExitStatus> = { refused: 1, input: 2, storage: 3 };
 
 export interface Invocation<Declared extends Options = Record<never, never>> {
   operands: string[];

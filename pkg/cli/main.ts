@@ -3,16 +3,13 @@ import "../entries/load-node.js";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { invalidInput, LakepathError } from "../base/error.js";
-import type { ErrorKind } from "../base/generated.js";
 import { machine } from "../base/machine.js";
-import type { Command, ExitStatus } from "./command.js";
+import { type Command, EXIT_STATUS, type ExitStatus } from "./command.js";
 import { GROUPS } from "./commands/index.js";
 import { printDiagnostic, printRemark } from "./diagnostics.js";
 import { readText, setEncoding } from "./files.js";
 import { optionsOf, printHelp, printOverview, usage } from "./help.js";
 import { plain, Terminal } from "./terminal.js";
-
-const EXIT_STATUS: Record<ErrorKind, ExitStatus> = { refused: 1, input: 2, storage: 3 };
 
 type Given = Record<string, string[] | undefined>;
 

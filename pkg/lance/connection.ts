@@ -1,8 +1,11 @@
 import { then } from "../base/async.js";
 import { invalidInput } from "../base/error.js";
 import { optionsObject } from "../base/options.js";
+import { type CleanupTablesOptions, cleanupCall, type OptimizeTablesOptions, optimizeCall } from "./care.js";
 import { type NamespaceClient, namespaceClient } from "./client.js";
 import type {
+  CareCall,
+  CareReport,
   CloneTableOptions,
   CreateNamespaceOptions,
   DropNamespaceOptions,
@@ -177,6 +180,23 @@ export class Connection<M extends Mode = "async"> {
   dropAllTables(namespacePath?: Path): Result<M, void>;
   dropAllTables(namespacePath?: Path, ...extra: unknown[]): unknown {
     return this.#link.run(this.#call("dropAllTables", { namespacePath }, extra));
+  }
+
+  /** `cleanupOldVersions` for every table in a namespace and below it. A table's error is in the report. */
+  cleanupTables(namespacePath: Path, options?: CleanupTablesOptions): Result<M, CareReport>;
+  cleanupTables(namespacePath: Path, options?: CleanupTablesOptions, ...extra: unknown[]): unknown {
+    return this.#link.run(this.#care("cleanupTables", () => cleanupCall(namespacePath, options), extra));
+  }
+
+  /** `optimize` for every table in a namespace and below it. A table's error is in the report. */
+  optimizeTables(namespacePath: Path, options?: OptimizeTablesOptions): Result<M, CareReport>;
+  optimizeTables(namespacePath: Path, options?: OptimizeTablesOptions, ...extra: unknown[]): unknown {
+    return this.#link.run(this.#care("optimizeTables", () => optimizeCall(namespacePath, options), extra));
+  }
+
+  *#care(method: string, call: () => CareCall, extra: unknown[]): Work<unknown> {
+    noMore(method, extra);
+    return yield* this.#call("care", call(), []);
   }
 
   #inNamespace(

@@ -1,3 +1,4 @@
+export type { CareOptions, CleanupTablesOptions, OptimizeTablesOptions } from "./care.js";
 export type { NamespaceClient, Operations, QueryRequest } from "./client.js";
 export {
   connect,
@@ -10,6 +11,7 @@ export type { Connection, NamespaceResponse, TableWriter } from "./connection.js
 export type { FilterParameters, FilterValue } from "./filter.js";
 export { type NamespaceFactory, type NamespaceImplementation, registerNamespace } from "./foreign.js";
 export type {
+  CareReport,
   Cleaned,
   ClientConfig,
   CloneTableOptions,
@@ -26,6 +28,7 @@ export type {
   Reason,
   RenameTableOptions,
   RetryConfig,
+  TableCare,
   TableNamesOptions,
   TablePlace as Place,
   TableVersion,

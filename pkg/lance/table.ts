@@ -1,6 +1,7 @@
 import { invalidInput } from "../base/error.js";
 import { knownOptions } from "../base/options.js";
 import type { QueryRequest } from "./client.js";
+import { cutoff } from "./cutoff.js";
 import { type FilterParameters, whereOf } from "./filter.js";
 import type { AddOptions, Cleaned, DeleteResult, ListVersionsOptions, Optimized } from "./generated.js";
 import { Handle, type TableState } from "./handle.js";
@@ -36,14 +37,6 @@ export interface OptimizeOptions {
   deleteUnverified?: boolean;
   /** As for `cleanupOldVersions`. */
   force?: boolean;
-}
-
-/** A time or an age, as the core takes them. A number could be meant as either. */
-function cutoff(name: string, given: unknown): { olderThanTime: number | null; olderThanAge: string | null } {
-  if (given instanceof Date) return { olderThanTime: given.getTime(), olderThanAge: null };
-  if (typeof given === "string" || given === undefined || given === null)
-    return { olderThanTime: null, olderThanAge: given ?? null };
-  throw invalidInput(`${name} must be a Date, or an age such as "7d"`);
 }
 
 /** A Lance table. Methods have the names and signatures of `@lancedb/lancedb`. */

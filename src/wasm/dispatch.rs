@@ -5,8 +5,8 @@ use crate::base::io::Io;
 use crate::base::json;
 use crate::lance::connection::options::*;
 use crate::lance::connection::{
-    Cleaned, Connection, Deleted, Feed, Merge, Merged, OptimizeOptions, Optimized, Revision, Table, Tag,
-    cutoff,
+    Care, Cleaned, Connection, Deleted, Feed, Merge, Merged, OptimizeOptions, Optimized, Revision, Table,
+    Tag, cutoff,
 };
 use crate::lance::format::{Batch, Schema, Where};
 use crate::lance::namespace::Action;
@@ -83,6 +83,7 @@ pub(crate) enum Call {
         namespace_path: Vec<String>,
         options: DropTableOptions,
     },
+    Care(Care),
     Client(#[cfg_attr(test, ts(as = "NamedRequest"))] ClientCall),
     Table(TableCall),
 }
@@ -279,6 +280,7 @@ impl Call {
                 let force = options.force == Some(true);
                 Box::pin(db.drop_table(io, &id(namespace_path, name), force)).await.map(Answer::of)
             }
+            Self::Care(care) => Box::pin(db.care(io, care)).await.map(Answer::of),
             Self::Client(ClientCall::Catalog(envelope)) => db.deliver(io, &envelope).await.map(Answer::of),
             Self::Client(ClientCall::Query(query)) => db.send_query(io, &query).await.map(Answer::of_bytes),
             Self::Client(ClientCall::RemoveFolder(location)) => {

@@ -141,6 +141,7 @@ fn the_packages_types_are_current() {
             reply::Migrated,
             reply::Diagnosis,
             reply::Vacuumed,
+            crate::lance::connection::CareReport,
             crate::lance::connection::Cleaned,
             crate::lance::connection::Deleted,
             crate::lance::connection::Merged,

@@ -26,8 +26,14 @@ impl<'a, T> Operation<'a, T> {
         // Small seeds are spread over the whole state, so that their first numbers differ in every bit.
         let words = seed.map(|word| SplitMix64::seed_from_u64(word).next_u64().to_le_bytes());
         let random = Xoshiro256PlusPlus::from_seed(std::array::from_fn(|at| words[at / 8][at % 8]));
-        let exchange =
-            Exchange { requests: Vec::new(), replies: Vec::new(), batches_answered: 0, now: 0, random };
+        let exchange = Exchange {
+            requests: Vec::new(),
+            replies: Vec::new(),
+            batches_answered: 0,
+            storage_calls: 0,
+            now: 0,
+            random,
+        };
         let io = Io(Rc::new(RefCell::new(exchange)));
         Self { task: Some(Box::pin(work(io.clone()))), io }
     }

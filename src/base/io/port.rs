@@ -19,6 +19,7 @@ pub(super) struct Exchange {
     /// The answers to the last batch, until each asker takes its own.
     pub replies: Vec<Option<Reply>>,
     pub batches_answered: u64,
+    pub storage_calls: u64,
     pub now: i64,
     pub random: Xoshiro256PlusPlus,
 }
@@ -30,6 +31,11 @@ impl Io {
     /// Milliseconds since 1970, as of the driver's latest step.
     pub fn now(&self) -> i64 {
         self.0.borrow().now
+    }
+
+    /// How many calls of storage adapters the operation has asked for.
+    pub(crate) fn storage_calls(&self) -> u64 {
+        self.0.borrow().storage_calls
     }
 
     /// Seeded by the driver. Good for unique names, not for secrets.
@@ -47,6 +53,11 @@ impl Io {
     pub async fn ask(&self, request: Request) -> Result<Reply> {
         let (batch, position) = {
             let mut exchange = self.0.borrow_mut();
+            let is_other = matches!(
+                request,
+                Request::Open { .. } | Request::Sleep { .. } | Request::Http(_) | Request::Call { .. }
+            );
+            exchange.storage_calls += u64::from(!is_other);
             exchange.requests.push(request);
             (exchange.batches_answered, exchange.requests.len() - 1)
         };

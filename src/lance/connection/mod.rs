@@ -16,6 +16,7 @@
 //! # Ok::<(), lakepath::Error>(())
 //! ```
 
+mod care;
 mod catalog;
 mod change;
 mod cleanup;
@@ -44,6 +45,9 @@ mod write;
 
 pub use crate::lance::format::Merge;
 pub(crate) use crate::lance::format::tags::Tag;
+pub(crate) use care::Care;
+#[cfg(test)]
+pub(crate) use care::CareReport;
 pub use change::{Deleted, Merged};
 pub(crate) use cleanup::{Cleaned, cutoff};
 pub use connect::Context;

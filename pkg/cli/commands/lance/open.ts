@@ -37,6 +37,12 @@ export function warnUnlessDatabase({ operands: [root = ""] }: Invocation): boole
   return doubt !== undefined;
 }
 
+/** For work on all tables, where an empty or mistyped ROOT must not pass for a database. */
+export function requireDatabase({ operands: [root = ""] }: Invocation): void {
+  const doubt = root.trim() === "" ? "ROOT is empty" : doubtAbout(root);
+  if (doubt) throw invalidInput(doubt);
+}
+
 /** Connects, in manifest mode, to the database that the first operand names. */
 export async function openDatabase(invocation: Invocation<typeof CONNECT_OPTIONS>): Promise<Connection> {
   const [root = ""] = invocation.operands;

@@ -2,6 +2,7 @@ import { invalidInput } from "../../../base/error.js";
 import { type Command, command, type ExitStatus } from "../../command.js";
 import { flag, single, wholeNumber } from "../../options.js";
 import { counted, plain } from "../../terminal.js";
+import { CARE_DETAILS, CARE_OPTIONS, careFor, namespaceOf } from "./care.js";
 import { CONNECT_OPTIONS } from "./open.js";
 import { openTable, report } from "./table-command.js";
 
@@ -101,21 +102,31 @@ const restore = command({
 
 const cleanup = command({
   name: "lance cleanup",
-  operands: "ROOT ID",
+  operands: "ROOT [ID]",
   summary: "Delete a table's old versions, and the files that only they name",
-  details:
-    "The latest version stays, with tagged ones, what branches and clones read, and any file that no version names. A reader that is still on a deleted version fails. If it is cut short, run it again.",
+  details: `The latest version stays, with tagged ones, what branches and clones read, and any file that no version names. A reader that is still on a deleted version fails. If it is cut short, run it again. ${CARE_DETAILS}`,
   options: {
     "older-than": single("AGE", "A version stays this long after a newer one replaced it (7d)"),
     "dry-run": flag("Only count what would be deleted"),
+    ...CARE_OPTIONS,
     ...CONNECT_OPTIONS,
   },
-  examples: ["lance cleanup ./data prod/items --dry-run", "lance cleanup ./data prod/items --older-than 12h"],
+  examples: [
+    "lance cleanup ./data prod/items --dry-run",
+    "lance cleanup ./data prod/items --older-than 12h",
+    "lance cleanup ./data --namespace prod",
+  ],
   async run(invocation): Promise<ExitStatus> {
     const { terminal } = invocation;
     const dryRun = invocation.options["dry-run"];
+    const olderThan = invocation.options["older-than"];
+    const namespace = namespaceOf(invocation);
+    if (namespace)
+      return careFor(invocation, dryRun, (db, budget) =>
+        db.cleanupTables(namespace, { olderThan, dryRun, ...budget }),
+      );
     const table = await openTable(invocation);
-    const cleaned = await table.cleanupOldVersions({ olderThan: invocation.options["older-than"], dryRun });
+    const cleaned = await table.cleanupOldVersions({ olderThan, dryRun });
     const { versions, filesRemoved: files, bytesRemoved: bytes } = cleaned;
     const counts = `${counted(versions.length, "version")} and ${counted(files, "other file")}`;
     if (invocation.json) terminal.printJson({ versions, files, bytes, "dry-run": dryRun });

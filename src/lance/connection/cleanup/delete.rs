@@ -18,9 +18,21 @@ const UNDO_BYTES: u64 = 16 << 20;
 /// Few enough to be done before a claim lapses.
 const DELETES_AT_ONCE: usize = 1000;
 
-impl Cleanup<'_> {
+/// What the deletion of versions leaves for that of their files.
+pub(super) struct Deletion {
+    /// The versions that the note names.
+    chosen: Vec<u64>,
+    /// The keys of that note, and of the notes and holds that had lapsed.
+    spent: Vec<String>,
+}
+
+fn keys(files: &[Object]) -> Vec<String> {
+    files.iter().map(|file| file.key.clone()).collect()
+}
+
+impl History<'_> {
     async fn check_lease(&self, started: i64) -> Result<()> {
-        self.history.require_no_drop().await?;
+        self.require_no_drop().await?;
         match self.io.now() - started < cleaning::LEASE_MS {
             true => Ok(()),
             false => {
@@ -29,44 +41,8 @@ impl Cleanup<'_> {
         }
     }
 
-    /// Deletes the versions a part at a time. LanceDB knows of no note, and may tag one at any moment: that one is
-    /// put back.
-    async fn delete_versions(&mut self, latest: &Version, claim: &mut Claim, started: i64) -> Result<()> {
-        let History { io, store, .. } = self.history;
-        let mut pending = std::mem::take(&mut self.versions);
-        while !pending.is_empty() {
-            let mut bytes = 0u64;
-            let fitting = pending.iter().take(DELETES_AT_ONCE).take_while(|file| {
-                // A catalog need not tell sizes.
-                let size = if file.object.size == 0 {
-                    UNDO_BYTES / VERSIONS_AT_ONCE as u64
-                } else {
-                    file.object.size
-                };
-                bytes = bytes.saturating_add(size);
-                bytes <= UNDO_BYTES
-            });
-            let part: Vec<_> = pending.drain(..fitting.count().max(1)).collect();
-            let contents = each(&part, async |file| store.get(io, &file.object.key, None).await).await?;
-            if claim.renew(io, store).await? {
-                self.history.require_standing(latest).await?;
-            }
-            self.check_lease(started).await?;
-            self.delete_part(&part).await?;
-            let referenced = tags::referenced_versions(io, store).await?;
-            for (file, content) in part.into_iter().zip(contents) {
-                match content.filter(|_| referenced.contains(&file.version)) {
-                    Some(content) => self.put_back(&file, &content).await?,
-                    None => self.versions.push(file),
-                }
-            }
-            pending.retain(|file| !referenced.contains(&file.version));
-        }
-        Ok(())
-    }
-
     async fn delete_part(&self, files: &[VersionFile]) -> Result<()> {
-        let history @ History { io, store, place, connection, .. } = self.history;
+        let history @ History { io, store, place, connection, .. } = self;
         // A directory's only record is storage. Another catalog is asked by name, which may have passed on.
         if place.managed_versioning && connection.directory().is_none() {
             history.require_same_place().await?;
@@ -88,7 +64,7 @@ impl Cleanup<'_> {
     }
 
     async fn put_back(&self, file: &VersionFile, content: &[u8]) -> Result<()> {
-        let history @ History { io, store, .. } = self.history;
+        let history @ History { io, store, .. } = self;
         history.require_no_drop().await?;
         store.put_with_retries(io, &file.object.key, content).await?;
         // A drop that began just now may have missed it.
@@ -101,7 +77,7 @@ impl Cleanup<'_> {
 
     /// Fails if LanceDB has tagged or restored one of the `chosen` versions too late to save it.
     async fn check_nothing_broke(&self, chosen: &[u64], deleted: &[Object]) -> Result<()> {
-        let history @ History { io, store, place, .. } = self.history;
+        let history @ History { io, store, place, .. } = self;
         for number in tags::referenced_versions(io, store).await? {
             if chosen.contains(&number)
                 && unless(Code::TableVersionNotFound, history.require(Some(number)).await)?.is_none()
@@ -128,27 +104,71 @@ impl Cleanup<'_> {
             )),
         }
     }
+}
 
-    pub(super) async fn delete(
+impl Cleanup {
+    /// Deletes the versions a part at a time. LanceDB knows of no note, and may tag one at any moment: that one is
+    /// put back.
+    async fn delete_versions(
         &mut self,
+        history: &History<'_>,
         latest: &Version,
-        files: &mut Vec<Object>,
-        expired: Vec<Object>,
+        claim: &mut Claim,
+        started: i64,
     ) -> Result<()> {
-        let history @ History { io, store, address, .. } = self.history;
-        let keys = |files: &[Object]| files.iter().map(|file| file.key.clone()).collect::<Vec<_>>();
+        let History { io, store, .. } = history;
+        let mut pending = std::mem::take(&mut self.versions);
+        while !pending.is_empty() {
+            let mut bytes = 0u64;
+            let fitting = pending.iter().take(DELETES_AT_ONCE).take_while(|file| {
+                // A catalog need not tell sizes.
+                let size = if file.object.size == 0 {
+                    UNDO_BYTES / VERSIONS_AT_ONCE as u64
+                } else {
+                    file.object.size
+                };
+                bytes = bytes.saturating_add(size);
+                bytes <= UNDO_BYTES
+            });
+            let part: Vec<_> = pending.drain(..fitting.count().max(1)).collect();
+            let contents = each(&part, async |file| store.get(io, &file.object.key, None).await).await?;
+            if claim.renew(io, store).await? {
+                history.require_standing(latest).await?;
+            }
+            history.check_lease(started).await?;
+            history.delete_part(&part).await?;
+            let referenced = tags::referenced_versions(io, store).await?;
+            for (file, content) in part.into_iter().zip(contents) {
+                match content.filter(|_| referenced.contains(&file.version)) {
+                    Some(content) => history.put_back(&file, &content).await?,
+                    None => self.versions.push(file),
+                }
+            }
+            pending.retain(|file| !referenced.contains(&file.version));
+        }
+        Ok(())
+    }
+
+    /// Leaves a note, and deletes the versions.
+    pub(super) async fn begin_deletion(
+        &mut self,
+        history: &History<'_>,
+        latest: &Version,
+        expired: Vec<Object>,
+    ) -> Result<Deletion> {
+        let History { io, store, address, .. } = history;
         let started = io.now();
         let chosen: Vec<_> = self.versions.iter().map(|file| file.version).collect();
-        let note = CleanupNote::new(chosen.clone(), keys(files)).write(io, store).await?;
+        let note = CleanupNote::new(chosen.clone(), keys(&self.files)).write(io, store).await?;
         let mut has_begun = false;
         let remove_versions = async {
-            self.look_around().await?;
+            self.look_around(history).await?;
             let delete = async |claim: &mut Claim| {
                 if address.has_version_hints() {
                     publish::remove_hint(io, store).await?;
                 }
                 has_begun = true;
-                self.delete_versions(latest, claim, started).await
+                self.delete_versions(history, latest, claim, started).await
             };
             history.claiming(latest, delete).await
         };
@@ -163,16 +183,21 @@ impl Cleanup<'_> {
             }
             return Err(error);
         }
+        Ok(Deletion { chosen, spent: keys(&expired).into_iter().chain([note]).collect() })
+    }
+
+    pub(super) async fn delete_files(&mut self, history: &History<'_>, deletion: Deletion) -> Result<()> {
+        let History { io, store, .. } = history;
         // A clone that was made by now is seen here. A later one finds its version gone.
         let removed = std::mem::take(&mut self.versions);
-        self.look_around().await?;
+        self.look_around(history).await?;
         self.versions = removed;
-        files.retain(|file| self.is_garbage(&file.key));
-        let index_folders = files.iter().filter(|file| file.key.starts_with("_indices/"));
+        self.spare_needed_files();
+        let index_folders = self.files.iter().filter(|file| file.key.starts_with("_indices/"));
         let index_folders: BTreeSet<_> =
             index_folders.map(|file| format!("_indices/{}/", identity(&file.key))).collect();
-        store.delete(io, &keys(files).into_iter().chain(index_folders).collect::<Vec<_>>()).await?;
-        cleaning::remove(io, store, keys(&expired).into_iter().chain([note])).await?;
-        self.check_nothing_broke(&chosen, files).await
+        store.delete(io, &keys(&self.files).into_iter().chain(index_folders).collect::<Vec<_>>()).await?;
+        cleaning::remove(io, store, deletion.spent).await?;
+        history.check_nothing_broke(&deletion.chosen, &self.files).await
     }
 }

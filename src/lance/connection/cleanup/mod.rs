@@ -16,8 +16,10 @@ use crate::lance::namespace::dir::{DirectoryNamespace, Survey};
 use crate::lance::routing::Address;
 use crate::lance::side_files::clone_record;
 use crate::{Code, Result, error};
+use delete::Deletion;
 use serde::Serialize;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 const FOLDERS: [&str; 4] = ["data/", "_deletions/", "_indices/", "_transactions/"];
 const BRANCHES: &str = "tree/";
@@ -41,7 +43,6 @@ pub(super) struct Rules {
     /// Whether files that no version names go too, if they are as old. One may be a writer's that has yet to commit.
     pub unverified: bool,
     pub dry_run: bool,
-    pub force: bool,
 }
 
 /// What a cleanup removed, or would.
@@ -81,24 +82,43 @@ fn named_by(manifest: &Manifest) -> Result<Vec<(String, bool)>> {
     Ok(named)
 }
 
-struct Cleanup<'a> {
-    history: &'a History<'a>,
-    io: &'a Io,
+/// How a cleanup finds the tables that read its table's files.
+pub(super) enum CloneSearch {
+    /// It surveys the database at its first look. With `force` it goes on where it cannot.
+    Own { survey: Option<Survey>, force: bool },
+    /// Not yet. Versions may go, since a clone reads none of its source's, but no other file may.
+    Later,
+    /// By a survey that began after its versions were gone.
+    Shared(Rc<Survey>),
+}
+
+pub(super) struct Cleanup {
     versions: Vec<VersionFile>,
     /// The identities of the files that those versions name, and of those that something else does.
     unneeded: BTreeSet<String>,
     needed: BTreeSet<String>,
     /// The version files, of any table, whose needs are known.
     read: BTreeSet<String>,
-    survey: Option<Survey>,
-    /// Whether to go on where clones cannot be looked for.
-    force: bool,
+    /// The stored files that are to go, unless a later look finds them needed.
+    files: Vec<Object>,
+    /// `None` until the versions are deleted.
+    deletion: Option<Deletion>,
+    pub clone_search: CloneSearch,
 }
 
-impl Cleanup<'_> {
+impl Cleanup {
+    pub(super) fn versions_removed(&self) -> usize {
+        self.versions.len()
+    }
+
+    /// A measure of the memory that it takes.
+    pub(super) fn names_held(&self) -> usize {
+        self.versions.len() + self.unneeded.len() + self.needed.len() + self.read.len() + self.files.len()
+    }
+
     /// Takes up the versions that are to go.
-    async fn choose(&mut self, files: &[VersionFile]) -> Result<()> {
-        let (io, store) = (self.io, &self.history.store);
+    async fn choose(&mut self, history: &History<'_>, files: &[VersionFile]) -> Result<()> {
+        let History { io, store, .. } = history;
         let mut series = Series::default();
         for files in files.chunks(VERSIONS_AT_ONCE) {
             let keys = files.iter().map(|file| file.object.key.as_str()).collect();
@@ -120,27 +140,34 @@ impl Cleanup<'_> {
     }
 
     /// Finds all that must stay. Holds come first: one that is gone by then has left a tag or a version.
-    async fn look_around(&mut self) -> Result<()> {
-        let (io, store) = (self.io, &self.history.store);
+    async fn look_around(&mut self, history: &History<'_>) -> Result<()> {
+        let History { io, store, .. } = history;
         let mut kept: Vec<_> = NotesAndHolds::read(io, store).await?.held_versions().collect();
         kept.extend(tags::referenced_versions(io, store).await?);
         self.versions.retain(|file| !kept.contains(&file.version));
         let going = self.versions.iter().map(|file| file.object.key.clone()).collect();
-        self.keep_all_in(store, &going).await?;
-        for clone in self.clones().await? {
-            self.keep_all_in(&clone, &BTreeSet::new()).await?;
+        self.keep_all_in(io, store, &going).await?;
+        for clone in self.clones(history).await? {
+            self.keep_all_in(io, &clone, &BTreeSet::new()).await?;
         }
         Ok(())
     }
 
-    async fn clones(&mut self) -> Result<Vec<Store>> {
-        let History { connection, address, store, io, .. } = self.history;
+    async fn clones(&mut self, history: &History<'_>) -> Result<Vec<Store>> {
+        let History { connection, address, store, io, .. } = history;
         if let Some(directory) = connection.directory()
             && let Some(folder) = directory.key_of(&address.url())
         {
-            let clones = directory.possible_clones(io, &mut self.survey, &folder).await?;
+            let clones = match &mut self.clone_search {
+                CloneSearch::Own { survey, .. } => directory.possible_clones(io, survey, &folder).await?,
+                CloneSearch::Later => BTreeSet::new(),
+                CloneSearch::Shared(survey) => directory.possible_clones_by(io, survey, &folder).await?,
+            };
             return Ok(clones.iter().map(|clone| directory.store().folder(clone)).collect());
         }
+        let CloneSearch::Own { survey, force } = &mut self.clone_search else {
+            return Err(error!(NotSupported, "the table lies outside the database: clean it up alone"));
+        };
         if !store.list(io, clone_record::FOLDER, false, None, Some(1)).await?.objects.is_empty() {
             return Err(error!(
                 NotSupported,
@@ -152,9 +179,8 @@ impl Cleanup<'_> {
         let url = Address::parse(&format!("{}/", address.storage()))?.join(parent).url();
         let beside =
             DirectoryNamespace::new(Store::new(store.id()).folder(parent), &url, &Properties::new())?;
-        let clones =
-            unless(Code::PermissionDenied, beside.possible_clones(io, &mut self.survey, folder).await)?;
-        if clones.is_none() && !self.force {
+        let clones = unless(Code::PermissionDenied, beside.possible_clones(io, survey, folder).await)?;
+        if clones.is_none() && !*force {
             return Err(error!(
                 PermissionDenied,
                 "the storage keys do not reach beyond the table, so the cleanup cannot look for clones that read its \
@@ -165,8 +191,7 @@ impl Cleanup<'_> {
     }
 
     /// Keeps what a table's versions name, with its branches' and its staged and detached ones.
-    async fn keep_all_in(&mut self, table: &Store, except: &BTreeSet<String>) -> Result<()> {
-        let io = self.io;
+    async fn keep_all_in(&mut self, io: &Io, table: &Store, except: &BTreeSet<String>) -> Result<()> {
         let mut series = Series::default();
         for _ in 0..MAX_LOOKS {
             let mut files = table.list_all(io, VERSIONS, false).await?.objects;
@@ -199,15 +224,30 @@ impl Cleanup<'_> {
         Err(error!(ConcurrentModification, "other clients keep removing versions of {}", table.full_key("")))
     }
 
-    fn is_garbage(&self, key: &str) -> bool {
-        self.unneeded.contains(identity(key)) && !self.needed.contains(identity(key))
+    fn spare_needed_files(&mut self) {
+        let Self { files, unneeded, needed, .. } = self;
+        files.retain(|file| unneeded.contains(identity(&file.key)) && !needed.contains(identity(&file.key)));
     }
 
-    /// Only files that storage lists are deleted, so no version can lead out of the table's folder.
-    async fn garbage(&self) -> Result<Vec<Object>> {
-        let mut files = self.history.stored_files().await?;
-        files.retain(|file| self.is_garbage(&file.key));
-        Ok(files)
+    /// The second half of a cleanup. `history` is of the same table as in the first.
+    pub(super) async fn remove_files(mut self, history: &History<'_>) -> Result<Cleaned> {
+        match (self.deletion.take(), &self.clone_search) {
+            (_, CloneSearch::Later) => return Err(error!(Internal, "clones have not been looked for")),
+            (Some(deletion), _) => self.delete_files(history, deletion).await?,
+            // A dry run has yet to spare what clones read.
+            (None, CloneSearch::Shared(_)) => {
+                self.look_around(history).await?;
+                self.spare_needed_files();
+            }
+            (None, CloneSearch::Own { .. }) => {}
+        }
+        let sizes = self.versions.iter().map(|file| &file.object).chain(&self.files).map(|file| file.size);
+        Ok(Cleaned {
+            old_versions_removed: self.versions.len(),
+            files_removed: self.files.len(),
+            bytes_removed: sizes.fold(0, u64::saturating_add),
+            versions: self.versions.iter().map(|file| file.version).collect(),
+        })
     }
 }
 
@@ -240,11 +280,31 @@ impl Connection {
         dry_run: bool,
         force: bool,
     ) -> Result<Cleaned> {
-        self.clean(io, table, Rules { older_than, below_version: 0, unverified: false, dry_run, force }).await
+        self.clean(io, table, Rules { older_than, below_version: 0, unverified: false, dry_run }, force).await
     }
 
-    pub(super) async fn clean(&self, io: &Io, table: &mut Table, rules: Rules) -> Result<Cleaned> {
-        let Rules { older_than, below_version, unverified, dry_run, force } = rules;
+    pub(super) async fn clean(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        rules: Rules,
+        force: bool,
+    ) -> Result<Cleaned> {
+        match self.remove_versions(io, table, rules, CloneSearch::Own { survey: None, force }).await? {
+            Some(cleanup) => cleanup.remove_files(&History::open(self, io, &mut table.place).await?).await,
+            None => Ok(Cleaned::default()),
+        }
+    }
+
+    /// The first half of a cleanup. `None` if it has nothing to do.
+    pub(super) async fn remove_versions(
+        &self,
+        io: &Io,
+        table: &mut Table,
+        rules: Rules,
+        clone_search: CloneSearch,
+    ) -> Result<Option<Cleanup>> {
+        let Rules { older_than, below_version, unverified, dry_run } = rules;
         if self.remote().is_some() {
             return Err(error!(NotSupported, "a remote database cleans its tables up itself"));
         }
@@ -268,20 +328,19 @@ impl Connection {
         let NotesAndHolds { live, expired } = NotesAndHolds::read(io, store).await?;
         let notes = cleaning::notes(io, store, &[&live[..], &expired].concat()).await?;
         if old.is_empty() && notes.is_empty() && expired.is_empty() && !unverified {
-            return Ok(Cleaned::default());
+            return Ok(None);
         }
         let mut cleanup = Cleanup {
-            history: &history,
-            io,
             versions: Vec::new(),
             unneeded: BTreeSet::new(),
             needed: BTreeSet::new(),
             read: BTreeSet::new(),
-            survey: None,
-            force,
+            files: Vec::new(),
+            deletion: None,
+            clone_search,
         };
         cleanup.keep(store.full_key(latest.key()), &named);
-        cleanup.choose(&old).await?;
+        cleanup.choose(&history, &old).await?;
         // What a cleanup that was cut short had yet to delete.
         for note in notes {
             cleanup.unneeded.extend(note.files.iter().map(|key| identity(key).to_owned()));
@@ -291,17 +350,13 @@ impl Connection {
             files.retain(|file| file.modified.is_some_and(|written| written <= older_than));
             cleanup.unneeded.extend(files.iter().map(|file| identity(&file.key).to_owned()));
         }
-        cleanup.look_around().await?;
-        let mut files = cleanup.garbage().await?;
-        if !dry_run && cleanup.versions.len() + files.len() + expired.len() > 0 {
-            cleanup.delete(&latest, &mut files, expired).await?;
+        cleanup.look_around(&history).await?;
+        // Only files that storage lists are deleted, so no version can lead out of the table's folder.
+        cleanup.files = history.stored_files().await?;
+        cleanup.spare_needed_files();
+        if !dry_run && cleanup.versions.len() + cleanup.files.len() + expired.len() > 0 {
+            cleanup.deletion = Some(cleanup.begin_deletion(&history, &latest, expired).await?);
         }
-        let sizes = cleanup.versions.iter().map(|file| &file.object).chain(&files).map(|file| file.size);
-        Ok(Cleaned {
-            old_versions_removed: cleanup.versions.len(),
-            files_removed: files.len(),
-            bytes_removed: sizes.fold(0, u64::saturating_add),
-            versions: cleanup.versions.iter().map(|file| file.version).collect(),
-        })
+        Ok(Some(cleanup))
     }
 }

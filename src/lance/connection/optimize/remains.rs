@@ -7,7 +7,7 @@ use crate::{Error, Result};
 use roaring::RoaringBitmap;
 
 /// `refusal` is why nothing could be rewritten, and `busy` the ids of the fragments that rivals kept changing.
-pub(super) fn left(
+pub(crate) fn left(
     latest: &Manifest,
     refusal: Option<&Error>,
     busy: &RoaringBitmap,

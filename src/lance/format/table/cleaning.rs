@@ -40,6 +40,10 @@ impl NotesAndHolds {
         Ok(Self { live, expired })
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.live.is_empty() && self.expired.is_empty()
+    }
+
     pub(crate) fn held_versions(&self) -> impl Iterator<Item = u64> {
         self.live.iter().filter_map(|file| cleanup::held_version(&file.key))
     }

@@ -235,12 +235,12 @@ impl DirectoryNamespace {
     }
 
     /// The tables that name `source` or read it through a link, and those that lakepath has cloned from it, even since the survey.
-    async fn suspects(&self, io: &Io, survey: &Survey, source: &str) -> Result<BTreeSet<String>> {
+    async fn suspects(&self, io: &Io, surveys: &[&Survey], source: &str) -> Result<BTreeSet<String>> {
         let mut suspects = self.recorded_clones(io, source).await?;
-        suspects.extend(survey.naming(source).cloned());
-        let linked = survey
-            .clones
+        suspects.extend(surveys.iter().flat_map(|survey| survey.naming(source)).cloned());
+        let linked = surveys
             .iter()
+            .flat_map(|survey| &survey.clones)
             .filter(|(clone, reads)| reads.may_follow_link() && !suspects.contains(*clone));
         let linked = linked.map(|(clone, _)| clone.clone()).filter(|clone| clone != source).collect();
         suspects.extend(self.readers_among(io, linked, source).await?);
@@ -250,7 +250,7 @@ impl DirectoryNamespace {
 
     /// The folders of the tables that read a file of `source` in any of their versions, or their branches'.
     pub(super) async fn clones_of(&self, io: &Io, survey: &Survey, source: &str) -> Result<Vec<String>> {
-        self.readers_among(io, self.suspects(io, survey, source).await?, source).await
+        self.readers_among(io, self.suspects(io, &[survey], source).await?, source).await
     }
 
     async fn readers_among(&self, io: &Io, suspects: BTreeSet<String>, source: &str) -> Result<Vec<String>> {
@@ -288,9 +288,23 @@ impl DirectoryNamespace {
     ) -> Result<BTreeSet<String>> {
         let survey = match survey {
             Some(survey) => self.look_again(io, survey).await.map(|new| survey.add(new))?,
-            None => survey.insert(self.survey(io, &*self.latest_catalog(io).await?).await?),
+            None => survey.insert(self.new_survey(io).await?),
         };
-        self.suspects(io, survey, source).await
+        self.suspects(io, &[survey], source).await
+    }
+
+    pub(crate) async fn new_survey(&self, io: &Io) -> Result<Survey> {
+        self.survey(io, &*self.latest_catalog(io).await?).await
+    }
+
+    /// [`Self::possible_clones`] with a survey that several tables share.
+    pub(crate) async fn possible_clones_by(
+        &self,
+        io: &Io,
+        survey: &Survey,
+        source: &str,
+    ) -> Result<BTreeSet<String>> {
+        self.suspects(io, &[survey, &self.look_again(io, survey).await?], source).await
     }
 
     fn name_of_clone(&self, clone: &str) -> String {

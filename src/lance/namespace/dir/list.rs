@@ -57,7 +57,7 @@ impl<'a> NameRange<'a> {
 }
 
 /// A listed table's location, and whether a row gives it.
-fn location_of(catalog: &Catalog, id: &Id) -> (String, bool) {
+pub(super) fn location_of(catalog: &Catalog, id: &Id) -> (String, bool) {
     match catalog.get(&id.key()).filter(|row| row.is_table()) {
         Some(row) => (row.folder().to_owned(), true),
         None => ([id.name(), TABLE_SUFFIX].concat(), false),

@@ -25,6 +25,7 @@ mod contents;
 mod deregistered;
 mod doctor;
 mod drops;
+mod inventory;
 mod leftovers;
 mod list;
 mod lock;
