@@ -164,7 +164,28 @@ export type DropTableOptions = {
 /**
  * Drops a table even though a shallow clone depends on it.
  */
-force?: boolean, };
+force?: boolean,
+/**
+ * Refuses, in the commit, if the name has passed to another table.
+ */
+expected?: ExpectedTable, };
+
+/**
+ * The table that a drop or a rename is meant for, since its name may have passed to another.
+ */
+export type ExpectedTable = {
+/**
+ * Its URI, or its place in the root.
+ */
+location: string,
+/**
+ * The `e_tag` that `listTableVersions` gave for its latest version. Without it, the table must have none.
+ */
+eTag?: string,
+/**
+ * The number of that version. With it, later versions are allowed.
+ */
+version?: number, };
 
 /**
  * An array for `?` or `$1`, or an object for `$name`. A value is null, a boolean, a number, a string,
@@ -402,7 +423,11 @@ export type RenameTableOptions = { namespacePath?: Array<string>,
 /**
  * If absent or empty, the table stays in its namespace.
  */
-newNamespacePath?: Array<string>, };
+newNamespacePath?: Array<string>,
+/**
+ * Refuses, in the commit, if the name has passed to another table.
+ */
+expected?: ExpectedTable, };
 
 export type Retained = { reason: RetainedReason, message: string, };
 

@@ -278,7 +278,9 @@ impl Call {
             }
             Self::DropTable { name, namespace_path, options } => {
                 let force = options.force == Some(true);
-                Box::pin(db.drop_table(io, &id(namespace_path, name), force)).await.map(Answer::of)
+                Box::pin(db.drop_expected(io, &id(namespace_path, name), force, options.expected))
+                    .await
+                    .map(Answer::of)
             }
             Self::Care(care) => Box::pin(db.care(io, care)).await.map(Answer::of),
             Self::Client(ClientCall::Catalog(envelope)) => db.deliver(io, &envelope).await.map(Answer::of),

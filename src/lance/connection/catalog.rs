@@ -9,7 +9,8 @@ use crate::base::io::Io;
 use crate::lance::namespace::json::Object;
 use crate::lance::namespace::reply::{Done, NamePage, NamespaceDescription, Reply, TableLocation, listed};
 use crate::lance::namespace::request::{
-    About, CreateNamespace, DropNamespace, DropTable, ListNamespaces, ListTables, RenameTable, Request,
+    About, CreateNamespace, DropNamespace, DropTable, ExpectedTable, ListNamespaces, ListTables, RenameTable,
+    Request,
 };
 use crate::lance::routing::names;
 use crate::{Error, Result, error};
@@ -158,6 +159,7 @@ impl Connection {
             ));
         }
         self.check_writable()?;
+        self.check_can_expect(options.expected.as_ref())?;
         names::check_table_name(new_name)?;
         let mut id = options.namespace_path.unwrap_or_default();
         id.push(name.into());
@@ -172,19 +174,42 @@ impl Connection {
             id: id[..].into(),
             new_table_name: Some(new_name.into()),
             new_namespace_id: new_namespace.as_deref().map(Into::into),
+            expected: options.expected,
         };
         self.send(io, Request::RenameTable(request)).await.map(|Done {}| ())
     }
 
+    /// A server would ignore the expectation, and the listing route has no commit to check it in.
+    fn check_can_expect(&self, expected: Option<&ExpectedTable>) -> Result<()> {
+        match expected.is_none() || matches!(self.backend, Backend::Directory(_)) {
+            true => Ok(()),
+            false => Err(error!(
+                NotSupported,
+                "the option expected needs a directory, opened with manifestEnabled"
+            )),
+        }
+    }
+
     /// `force` drops a table even though a shallow clone depends on its files.
     pub async fn drop_table(&self, io: &Io, id: &[String], force: bool) -> Result<()> {
+        self.drop_expected(io, id, force, None).await
+    }
+
+    pub(crate) async fn drop_expected(
+        &self,
+        io: &Io,
+        id: &[String],
+        force: bool,
+        expected: Option<ExpectedTable>,
+    ) -> Result<()> {
         self.check_writable()?;
+        self.check_can_expect(expected.as_ref())?;
         let (name, namespace) = split(id);
         match (self.listed(namespace), self.remote()) {
             (Some((directory, _)), _) => directory.drop_listed(io, name, force).await,
             (_, Some(remote)) => remote.change(io, id, "drop/", None).await,
             _ => {
-                let request = DropTable { id: id.into(), force: force.then_some(true) };
+                let request = DropTable { id: id.into(), force: force.then_some(true), expected };
                 self.send(io, Request::DropTable(request)).await.map(|TableLocation { .. }| ())
             }
         }

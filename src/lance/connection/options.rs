@@ -1,6 +1,7 @@
 //! The options of a connection's and a table's methods, under LanceDB's names.
 
 use crate::base::io::Properties;
+use crate::lance::namespace::request::ExpectedTable;
 use crate::lance::routing::{StorageOptions, options};
 use serde::Deserialize;
 
@@ -72,11 +73,15 @@ options! {
         pub namespace_path: Option<Vec<String>>,
         /// If absent or empty, the table stays in its namespace.
         pub new_namespace_path: Option<Vec<String>>,
+        /// Refuses, in the commit, if the name has passed to another table.
+        pub expected: Option<ExpectedTable>,
     }
 
     pub(crate) struct DropTableOptions {
         /// Drops a table even though a shallow clone depends on it.
         pub force: Option<bool>,
+        /// Refuses, in the commit, if the name has passed to another table.
+        pub expected: Option<ExpectedTable>,
     }
 
     pub(crate) struct TableNamesOptions {

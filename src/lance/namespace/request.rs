@@ -13,6 +13,19 @@ pub(crate) const MAX_BATCH: usize = 10_000;
 /// In a request's `context`: where its table must lie, since the name may have passed to another.
 pub(crate) const EXPECTED_LOCATION: &str = "lakepath.location";
 
+/// The table that a drop or a rename is meant for, since its name may have passed to another.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub(crate) struct ExpectedTable {
+    /// Its URI, or its place in the root.
+    pub location: String,
+    /// The `e_tag` that `listTableVersions` gave for its latest version. Without it, the table must have none.
+    pub e_tag: Option<String>,
+    /// The number of that version. With it, later versions are allowed.
+    pub version: Option<u64>,
+}
+
 models! {
     /// For the operations that take nothing but an id.
     pub(crate) struct About {
@@ -87,12 +100,16 @@ models! {
         pub id: Id,
         pub new_table_name: Option<String>,
         pub new_namespace_id: Option<Id>,
+        #[serde(skip)]
+        pub expected: Option<ExpectedTable>,
     }
 
     pub(crate) struct DropTable {
         pub id: Id,
         /// Drops a table even though a shallow clone depends on it.
         pub force: Option<bool>,
+        #[serde(skip)]
+        pub expected: Option<ExpectedTable>,
     }
 
     pub(crate) struct ListTableVersions {

@@ -123,7 +123,7 @@ impl Plan<'_> {
                 Request::DeclareTable(request) => self.declare_table(request, *uuid).await,
                 Request::RegisterTable(request) => self.register_table(request).await,
                 Request::DeregisterTable(request) => self.deregister_table(&request.id).await,
-                Request::RenameTable(request) => self.rename_table(request),
+                Request::RenameTable(request) => self.rename_table(request).await,
                 Request::DropTable(request) => self.drop_table(request, *uuid).await,
                 Request::Migrate(_) => self.migrate().await,
                 Request::SetLayout(request) => self.set_layout(request),

@@ -3,6 +3,7 @@
 mod commit;
 mod deregistered;
 mod draft;
+mod expected;
 mod finish;
 mod folders;
 mod migrate;
@@ -64,7 +65,8 @@ impl DirectoryNamespace {
         self.check_leftover(io, &folder).await?;
         let id = Id::ROOT.child(&format!("leftover-{}", io.uuid().simple()));
         let register = RegisterTable { id: id.clone(), location: Some(folder), ..Default::default() };
-        let requests = [Request::RegisterTable(register), Request::DropTable(DropTable { id, force: None })];
+        let drop = DropTable { id, ..Default::default() };
+        let requests = [Request::RegisterTable(register), Request::DropTable(drop)];
         self.commit(io, &requests.map(|request| Change::new(io, Intent::Request(request))), true)
             .await?
             .remove(1)

@@ -8,7 +8,7 @@ use crate::lance::namespace::dir::path::{self, overlaps};
 use crate::lance::namespace::dir::storage::Folder;
 use crate::lance::namespace::id::Id;
 use crate::lance::namespace::reply::{Done, Reply, TableLocation};
-use crate::lance::namespace::request::DropTable;
+use crate::lance::namespace::request::{DropTable, ExpectedTable};
 use crate::{Code, Result, error};
 use std::collections::BTreeMap;
 use uuid::Uuid;
@@ -52,7 +52,7 @@ impl Plan<'_> {
                     Folder::Table | Folder::Dropped => true,
                 };
             if is_there {
-                return self.drop_target(target, force, uuid).await;
+                return self.drop_target(target, force, request.expected.as_ref(), uuid).await;
             }
         }
         let location =
@@ -63,7 +63,7 @@ impl Plan<'_> {
     pub(super) async fn drop_folder(&mut self, id: &Id, force: bool, uuid: Uuid) -> Result<Reply> {
         match self.target(id, true)? {
             Some(target) if self.find(&target).await? != Folder::Empty => {
-                self.drop_target(target, force, uuid).await
+                self.drop_target(target, force, None, uuid).await
             }
             _ => Err(no_table(id)),
         }
@@ -83,7 +83,7 @@ impl Plan<'_> {
             let before = pending.len();
             let mut first_error = None;
             for id in std::mem::take(&mut pending) {
-                let request = DropTable { id, force: None };
+                let request = DropTable { id, ..Default::default() };
                 let uuid = self.io.uuid();
                 let dropped = match by_folder {
                     true => self.drop_folder(&request.id, false, uuid).await,
@@ -179,12 +179,22 @@ impl Plan<'_> {
         })
     }
 
-    async fn drop_target(&mut self, target: TableToRemove, force: bool, uuid: Uuid) -> Result<Reply> {
+    async fn drop_target(
+        &mut self,
+        target: TableToRemove,
+        force: bool,
+        expected: Option<&ExpectedTable>,
+        uuid: Uuid,
+    ) -> Result<Reply> {
         let id = &target.id;
         let folder = self.own_folder(&target).await?;
         let io = self.io;
         let namespace = self.namespace;
         let witness = namespace.check_contents(io, id, &folder).await?;
+        // After the witness is taken, which tells of a table that takes the folder from here on.
+        if let Some(expected) = expected {
+            self.require_expected(id, &target.location, expected).await?;
+        }
         if !force {
             let clones = namespace.clones_of(io, self.survey().await?, &folder).await?;
             if let Some(clone) = clones.iter().find(|clone| !self.is_removed(clone)) {

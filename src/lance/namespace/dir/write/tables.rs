@@ -209,7 +209,7 @@ impl Plan<'_> {
         Ok(TableDescription { location, properties, ..Default::default() }.into())
     }
 
-    pub(super) fn rename_table(&mut self, request: &RenameTable) -> Result<Reply> {
+    pub(super) async fn rename_table(&mut self, request: &RenameTable) -> Result<Reply> {
         let from = request.id.table()?;
         let to = request.destination()?;
         self.namespace.require_manifest("renaming a table")?;
@@ -219,9 +219,11 @@ impl Plan<'_> {
                 "a table cannot be renamed from or to the root while directory listing is on, since a root table's folder is its name"
             ));
         }
-        let entry = RowValues::copy_of(
-            self.draft.get(&from.key()).filter(|row| row.is_table()).ok_or_else(|| no_table(from))?,
-        );
+        let row = self.draft.get(&from.key()).filter(|row| row.is_table()).ok_or_else(|| no_table(from))?;
+        if let Some(expected) = &request.expected {
+            self.require_expected(from, row.folder(), expected).await?;
+        }
+        let entry = RowValues::copy_of(row);
         self.require_vacant(&to)?;
         self.draft.set(from.key(), None);
         self.draft.set(to.key(), Some(entry));
