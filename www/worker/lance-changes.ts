@@ -1,5 +1,6 @@
 import { type Connection, LakepathError } from "lakepath/slim";
 import { count } from "../ui/format.js";
+import { type Shown, sameTable, tableOf, unchanged } from "./lance-shown.js";
 import { MAY_HAVE_LANDED } from "./lance-words.js";
 
 export type Action =
@@ -21,6 +22,8 @@ export interface Change {
   name: string;
   /** Rows as JSON Lines, or properties as `key=value` lines. */
   text: string;
+  /** The table as the dialog showed it. */
+  shown: Shown | undefined;
   /** Adds the rows although an earlier add may have landed. */
   anyway?: boolean;
 }
@@ -45,29 +48,30 @@ function propertiesOf(text: string): Record<string, string> {
 /** By location, each table's state before an add that got no answer. */
 const unanswered = new Map<string, { version: number; rows: number }>();
 
-async function add(db: Connection, { id, text, anyway }: Change): Promise<void> {
-  const table = await db.openTable(...split(id));
-  const now = { version: await table.version(), rows: await table.countRows() };
+async function add(db: Connection, { id, text, shown, anyway }: Change): Promise<void> {
+  const table = tableOf(shown);
+  const latest = await db.openTable(...split(id));
+  const now = { version: await latest.version(), rows: await latest.countRows() };
   const before = unanswered.get(table.location);
   if (before && now.version > before.version && !anyway)
     throw new Error(
       `${MAY_HAVE_LANDED} The table had ${count(before.rows, "row")} before it, and has ${count(now.rows, "row")} now, but another writer may have added those.`,
     );
-  await table.add(new TextEncoder().encode(text)).catch((thrown) => {
+  const { version } = await table.add(new TextEncoder().encode(text)).catch((thrown) => {
     if (!(thrown instanceof LakepathError) || thrown.kind === "storage") unanswered.set(table.location, now);
     throw thrown;
   });
+  if (version <= now.version) throw new Error("There are no rows to add. Write one JSON object a line.");
   unanswered.delete(table.location);
 }
 
-async function tag(db: Connection, { id, name, text }: Change): Promise<void> {
+async function tag({ name, text, shown }: Change): Promise<void> {
   if (!/^\d*$/.test(text.trim())) throw new Error("A version is a whole number, as in the history.");
-  const table = await db.openTable(...split(id));
-  await (await table.tags()).create(name, text.trim() ? Number(text) : await table.version());
+  await (await tableOf(shown).tags()).create(name, Number(text.trim() || shown?.read?.version));
 }
 
-async function restore(db: Connection, { id, name: given }: Change): Promise<string> {
-  const table = await db.openTable(...split(id));
+async function restore({ id, name: given, shown }: Change): Promise<string> {
+  const table = tableOf(shown);
   const [, kind, name = ""] = given.match(/^(?:(tag|version) +)?(.*)$/s) ?? [];
   const isVersion = kind !== "tag" && /^\d+$/.test(name);
   if (isVersion && !kind && Object.hasOwn(await (await table.tags()).list(), name))
@@ -80,7 +84,8 @@ async function restore(db: Connection, { id, name: given }: Change): Promise<str
 
 /** May give a remark for the user. */
 export async function apply(db: Connection, change: Change): Promise<unknown> {
-  const [{ id, text, name: given }, [name, namespace]] = [change, split(change.id)];
+  const { id, text, shown, name: given } = change;
+  const [name, namespace] = split(id);
   switch (change.action) {
     case "create-namespace":
       return db.createNamespace(id, { properties: propertiesOf(text) });
@@ -93,15 +98,19 @@ export async function apply(db: Connection, change: Change): Promise<unknown> {
     case "add":
       return add(db, change);
     case "rename":
-      return db.renameTable(name, given, { namespacePath: namespace });
+      return db.renameTable(name, given, { namespacePath: namespace, expected: sameTable(shown) });
     case "move-table":
       if (pathOf(given).length === 0) throw new Error("Name a namespace: no table can move to the root.");
-      return db.renameTable(name, name, { namespacePath: namespace, newNamespacePath: pathOf(given) });
+      return db.renameTable(name, name, {
+        namespacePath: namespace,
+        newNamespacePath: pathOf(given),
+        expected: sameTable(shown),
+      });
     case "drop-table":
-      return db.dropTable(name, namespace);
+      return db.dropTable(name, namespace, { expected: unchanged(shown) });
     case "tag":
-      return tag(db, change);
+      return tag(change);
     case "restore":
-      return restore(db, change);
+      return restore(change);
   }
 }

@@ -1,53 +1,46 @@
-// A name can pass to another table while a dialog is open, so a change is checked against what the page showed.
-import type { Connection } from "lakepath/slim";
-import { type Change, split } from "./lance-changes.js";
+// A name can pass to another table while a dialog is open. So a change names the table that the page showed, and
+// the core checks that in its commit.
+import type { Connection, Table } from "lakepath/slim";
 
-interface Seen {
-  location?: string;
-  /** Of its latest version, if it could be read. */
-  mark?: Promise<string | undefined>;
+export interface Shown {
+  location: string;
+  /** The file of its latest version, which even a damaged table has. */
+  file?: { version: number; eTag: string };
+  /** Absent if it could not be read. */
+  read?: { handle: number; version: number; rows: number };
 }
 
-const keyOf = (id: string[]): string => JSON.stringify(id);
+const HANDLES_KEPT = 100;
 
-type Versions = { version: number; timestamp: Date }[];
+const handles = new Map<number, Table>();
+let lastHandle = 0;
 
-const markOf = ([latest]: Versions): string => JSON.stringify([latest?.version, latest?.timestamp]);
-
-export class Shown {
-  #tables = new Map<string, Seen>();
-  #chosen: Seen | undefined;
-
-  listed(tables: { id: string[]; location?: string }[]): void {
-    const earlier = this.#tables;
-    this.#tables = new Map(
-      tables.map(({ id, location }) => [keyOf(id), { ...earlier.get(keyOf(id)), location }]),
-    );
-  }
-
-  described(id: string[], newestFirst: Promise<Versions>): void {
-    const mark = newestFirst.then(markOf, () => undefined);
-    this.#tables.set(keyOf(id), { ...this.#tables.get(keyOf(id)), mark });
-  }
-
-  /** As a dialog opens. */
-  choose(id: string[]): void {
-    this.#chosen = this.#tables.get(keyOf(id));
-  }
-
-  async check(db: Connection, { action, id }: Change): Promise<void> {
-    if (!this.#chosen) return;
-    const { location, mark } = this.#chosen;
-    const refusal = (cause: string): Error =>
-      new Error(`Nothing was done: ${cause}. Close this and look at it again.`);
-    const now = (await db.namespaceClient().listAll()).tables.find((table) => keyOf(table.id) === keyOf(id));
-    if (!now) throw refusal("the table is no longer there, perhaps by an earlier try");
-    if (now.location !== location) throw refusal("another table has this name now");
-    if (action !== "drop-table" || !mark) return;
-    const seen = await mark;
-    const latest = db.openTable(...split(id)).then((table) => table.listVersions({ limit: 1 }));
-    // A damaged table can be dropped, but not one that could not be shown and can be read now.
-    if (seen !== (await latest.then(markOf, seen ? undefined : () => undefined)))
-      throw refusal("the table has changed since it was shown");
-  }
+export function keep(table: Table): number {
+  handles.set(++lastHandle, table);
+  handles.delete(lastHandle - HANDLES_KEPT);
+  return lastHandle;
 }
+
+/** The handle through which it was read. That refuses to write to any other table. */
+export function tableOf(shown: Shown | undefined): Table {
+  const table = shown?.read && handles.get(shown.read.handle);
+  if (!table) throw new Error("Nothing was done: the table was not read. Close this and look at it again.");
+  return table;
+}
+
+export async function latestFile(db: Connection, id: string[]): Promise<Shown["file"]> {
+  const { versions } = await db.namespaceClient().listTableVersions({ id, descending: true, limit: 1 });
+  const latest = versions?.[0];
+  return latest && { version: latest.version, eTag: latest.e_tag ?? "" };
+}
+
+/** A drop would take rows that nobody saw, so it allows no later version. */
+export const unchanged = (shown: Shown | undefined) => ({
+  location: shown?.location ?? "",
+  eTag: shown?.file?.eTag,
+});
+
+export const sameTable = (shown: Shown | undefined) => ({
+  ...unchanged(shown),
+  version: shown?.file?.version,
+});

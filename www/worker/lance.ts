@@ -6,13 +6,17 @@ import type { BucketKeys } from "../ui/bucket-fields.js";
 import type { Folder } from "../ui/folder.js";
 import { parsedJson } from "../ui/format.js";
 import { Bucket } from "./bucket.js";
-import { folderCopy } from "./folder-copy.js";
 import { apply, type Change, split } from "./lance-changes.js";
 import { DEMO_URI, fillDemo } from "./lance-demo.js";
-import { Shown } from "./lance-shown.js";
+import { FOLDER_URI, LanceFolder } from "./lance-folder.js";
+import { type RowsQuestion, readRows } from "./lance-rows.js";
+import { keep, latestFile, type Shown, tableOf } from "./lance-shown.js";
+import { toFailure } from "./protocol.js";
 
 export type Place =
-  { kind: "demo" } | ({ kind: "folder" } & Folder) | { kind: "s3"; uri: string; keys: BucketKeys };
+  | { kind: "demo" }
+  | ({ kind: "folder"; chosenAt: Date } & Folder)
+  | { kind: "s3"; uri: string; keys: BucketKeys };
 
 export interface LanceRow extends Row {
   path: string[];
@@ -21,30 +25,34 @@ export interface LanceRow extends Row {
 /** Hears the storage requests that a call made, also if it fails. */
 type Listener = (requests: StorageRequest[]) => void;
 
+/** Storage whose waits can be cancelled. */
+type Source = Bucket | LanceFolder;
+
 interface Database {
   name: string;
   uri: string;
   storage: ReturnType<typeof withLog>;
-  bucket: Bucket | undefined;
+  source: Source | undefined;
   db: Connection;
-  shown: Shown;
 }
 
-const FOLDER_URI = "file:///";
 const LATEST_VERSIONS = 100;
 
 const demo = memory();
 let demoFilled: Promise<void> | undefined;
 let open: Database | undefined;
-let opening: Bucket | undefined;
+let opening: Source | undefined;
 
 async function reach(
   place: Place,
-): Promise<{ name: string; uri: string; storage: StorageAdapter; bucket?: Bucket }> {
-  if (place.kind === "folder") return { name: place.name, uri: FOLDER_URI, storage: folderCopy(place.files) };
+): Promise<{ name: string; uri: string; storage: StorageAdapter; source?: Source }> {
+  if (place.kind === "folder") {
+    const source = new LanceFolder(place);
+    return { name: place.name, uri: FOLDER_URI, storage: source.storage, source };
+  }
   if (place.kind === "s3") {
-    const bucket = new Bucket(place.uri, place.keys);
-    return { name: place.uri, uri: place.uri, storage: bucket.storage, bucket };
+    const source = new Bucket(place.uri, place.keys);
+    return { name: place.uri, uri: place.uri, storage: source.storage, source };
   }
   demoFilled ??= fillDemo(demo);
   await demoFilled;
@@ -57,7 +65,7 @@ async function logged<T>(
   database = open,
 ): Promise<T> {
   if (!database) throw new Error("No database is open.");
-  database.bucket?.resume();
+  database.source?.resume();
   try {
     return await work(database);
   } finally {
@@ -80,7 +88,6 @@ async function doubtAbout({ uri, storage }: Database): Promise<string | undefine
 async function catalogTree(database: Database) {
   const { db, name } = database;
   const { namespaces, tables } = await db.namespaceClient().listAll();
-  database.shown.listed(tables);
   const root: Branch<LanceRow> = { row: { id: "", label: name, icon: "warehouse", path: [] }, children: [] };
   const branches = new Map([["", root]]);
   const add = (path: string[], icon: Row["icon"], detail?: string): Branch<LanceRow> => {
@@ -110,9 +117,9 @@ async function describeTable({ db, name, uri }: Database, id: string[]) {
   const location =
     uri === FOLDER_URI ? `${name}/${decodeURIComponent(table.location.slice(uri.length))}` : table.location;
   return {
+    read: { handle: keep(table), version: await table.version(), rows },
     location,
     columns,
-    rows,
     tags,
     versions: versions.reverse().slice(0, LATEST_VERSIONS),
     hasOlder: versions.length > LATEST_VERSIONS,
@@ -128,17 +135,16 @@ export const lanceMethods = {
 
   /** If it fails, the database that was open stays so. */
   async openDatabase(place: Place, readOnly: boolean, listener: Listener) {
-    const { name, uri, bucket, ...reached } = await reach(place);
+    const { name, uri, source, ...reached } = await reach(place);
     const storage = withLog(reached.storage);
     const database = {
       name,
       uri,
-      bucket,
+      source,
       storage,
-      shown: new Shown(),
       db: await connect(uri, { manifestEnabled: true, storage, readOnly }),
     };
-    opening = bucket;
+    opening = source;
     const catalog = await logged(listener, catalogTree, database);
     open?.db.close();
     open = database;
@@ -146,29 +152,33 @@ export const lanceMethods = {
   },
 
   cancelRequests(): void {
-    for (const bucket of [opening, open?.bucket]) bucket?.cancel();
+    for (const source of [opening, open?.source]) source?.cancel();
   },
 
   listDatabase: (listener: Listener) => logged(listener, catalogTree),
 
-  chooseTable: (id: string[]): void => open?.shown.choose(id),
-
   changeDatabase: (change: Change, listener: Listener) =>
-    logged(listener, async ({ db, shown }) => {
-      await shown.check(db, change);
+    logged(listener, async ({ db }) => {
       const remark = await apply(db, change);
       return typeof remark === "string" ? remark : undefined;
     }),
 
-  describeTable: (id: string[], listener: Listener) =>
-    logged(listener, (database) => {
-      const details = describeTable(database, id);
-      database.shown.described(
-        id,
-        details.then(({ versions }) => versions),
-      );
-      return details;
+  /** A table that cannot be read is shown too, so that it can be dropped. */
+  describeTable: (id: string[], location: string, listener: Listener) =>
+    logged(listener, async (database) => {
+      const shown: Shown = { location };
+      try {
+        // First, so that a drop never goes by a later version than the details show.
+        shown.file = await latestFile(database.db, id);
+        const { read, ...table } = await describeTable(database, id);
+        return { shown: { ...shown, read }, table: { ...table, rows: read.rows } };
+      } catch (thrown) {
+        return { shown, failure: toFailure(thrown) };
+      }
     }),
+
+  tableRows: (shown: Shown, question: RowsQuestion, listener: Listener) =>
+    logged(listener, () => readRows(tableOf(shown), question)),
 
   describeNamespace: (id: string[], listener: Listener) =>
     logged(listener, async ({ db }) => (await db.describeNamespace(id)).properties ?? {}),

@@ -7,13 +7,13 @@ import { Decimal, Field, FixedSizeBinary, Schema } from "apache-arrow";
 import { connect } from "lakepath";
 import { s3 } from "lakepath/adapters";
 import { fixture, listen, needs, startMinio, tempDir } from "../../support/index.mjs";
+import { act, openBucket, TREE } from "./lance-steps.mjs";
 import {
   assertAccessible,
   card,
   chooseExample,
   drop,
   field,
-  fillKeys,
   paste,
   press,
   row,
@@ -21,27 +21,11 @@ import {
   usePlayground,
 } from "./session.mjs";
 
-const TREE = "Namespaces and tables";
-
 async function createTable(page, name) {
   await press(page, "New table");
   await field(page, "Name").fill(name);
   await press(page, "Create");
   await row(page, TREE, name).waitFor();
-}
-
-async function openBucket(page, uri, minio) {
-  await press(page, "Open…");
-  await page.getByRole("textbox", { name: "Location" }).fill(uri);
-  await fillKeys(page, minio);
-  await press(page, "Open read-only");
-}
-
-/** Takes an action on the selected row, with its dialog's fields filled in. */
-async function act(page, action, fields = {}, button = action) {
-  await press(page, action);
-  for (const [label, text] of Object.entries(fields)) await paste(page, label, text);
-  await press(page.getByRole("dialog"), button);
 }
 
 describe("the Lance view", await needs("chromium", "minio"), () => {
@@ -140,8 +124,8 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
     const db = await connect("s3://lake/db", { manifestEnabled: true, storageOptions: minio.storageOptions });
     await db.createNamespace(["prod"]);
     const cases = [
-      ["items", ["prod"], "another table has this name now"],
-      ["top", [], "changed since it was shown"],
+      ["items", ["prod"], "another table has the name"],
+      ["top", [], "changed since it was seen"],
     ];
     for (const [name, path] of cases) await db.createTable(name, [{ id: 1 }], path);
     await visit(
@@ -196,7 +180,7 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
         await storage.delete([versionOf("replaced")]);
         await db.createTable("replaced", [{ id: 1 }]);
         await press(page.getByRole("dialog"), "Drop table");
-        await sees(page.getByRole("dialog"), "changed since it was shown");
+        await sees(page.getByRole("dialog"), "changed since it was seen");
       },
       { expected: /404|412/ },
     );

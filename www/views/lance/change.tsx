@@ -1,11 +1,13 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { engine } from "../../engine.js";
 import { Button, Dialog, Failed, Notice, Waiting } from "../../ui/controls.js";
 import { Editor } from "../../ui/editor.js";
 import { Form, TextField } from "../../ui/fields.js";
+import { count } from "../../ui/format.js";
 import type { Task } from "../../ui/hooks.js";
 import type { LanceRow } from "../../worker/lance.js";
 import type { Action, Change } from "../../worker/lance-changes.js";
+import type { Shown } from "../../worker/lance-shown.js";
 import { MAY_HAVE_LANDED } from "../../worker/lance-words.js";
 
 /** `field` is the label of what it asks for. */
@@ -55,13 +57,20 @@ interface ChangeProps {
   action: Action;
   /** The selected table or namespace. */
   path: string[];
+  /** The table that the page shows, once it is read. */
+  shown: Shown | undefined;
   /** It outlives the dialog, so that a late failure is still shown. */
   task: Task;
   onChange(change: Change): void;
   onClose(): void;
 }
 
-export function ChangeDialog({ action, path, task, onChange, onClose }: ChangeProps) {
+export function ChangeDialog({ action, path, shown: current, task, onChange, onClose }: ChangeProps) {
+  // The page goes on to the latest table after each try, but the dialog stays with the one that it began on.
+  const first = useRef(current);
+  first.current ??= current;
+  const shown = first.current;
+  const isWaiting = !shown && action !== "create-table" && !action.endsWith("namespace");
   const takesRows = action === "create-table" || action === "add";
   const [name, setName] = useState("");
   const [text, setText] = useState(action === "create-table" ? SAMPLE_ROWS : "");
@@ -69,12 +78,22 @@ export function ChangeDialog({ action, path, task, onChange, onClose }: ChangePr
   const id = creates ? [...path, name.trim()] : path;
   return (
     <Dialog title={`${title}${creates ? " in" : ":"} ${path.join("/") || "the root"}`} onClose={onClose}>
-      <Form onSubmit={() => onChange({ action, id, name: name.trim(), text })}>
+      <Form onSubmit={() => onChange({ action, id, name: name.trim(), text, shown })}>
+        {shown?.read && (
+          <span class="hint wide">
+            At version {shown.read.version}, with {count(shown.read.rows, "row")}
+          </span>
+        )}
         {field && (
           <TextField label={field} placeholder={placeholder} required value={name} onChange={setName} />
         )}
         {action === "tag" && (
-          <TextField label="Version" placeholder="The latest" value={text} onChange={setText} />
+          <TextField
+            label="Version"
+            placeholder={shown?.read?.version.toString()}
+            value={text}
+            onChange={setText}
+          />
         )}
         {takesRows && <Editor label="Rows as JSON Lines" class="short" text={text} onChange={setText} />}
         {action === "create-namespace" && (
@@ -84,7 +103,7 @@ export function ChangeDialog({ action, path, task, onChange, onClose }: ChangePr
             <Unlistable path={id} />
           </>
         )}
-        {action === "move-namespace" && <Unlistable path={name.trim().split("/")} />}
+        {action.startsWith("move") && <Unlistable path={name.trim().split("/")} />}
         {action === "restore" && (
           <Notice severity="note">It becomes the next version. Those in between stay.</Notice>
         )}
@@ -96,17 +115,21 @@ export function ChangeDialog({ action, path, task, onChange, onClose }: ChangePr
           <Notice severity="warning">The change may have been saved all the same.</Notice>
         )}
         <div class="actions">
-          <Button primary disabled={task.busy}>
+          <Button primary disabled={task.busy || isWaiting}>
             {creates ? "Create" : title}
           </Button>
         </div>
       </Form>
       {task.failure?.message.startsWith(MAY_HAVE_LANDED) && (
         <div class="actions">
-          <Button onClick={() => onChange({ action, id, name, text, anyway: true })}>Add anyway</Button>
+          <Button onClick={() => onChange({ action, id, name, text, shown, anyway: true })}>
+            Add anyway
+          </Button>
         </div>
       )}
-      {task.busy && <Waiting label="Saving…" onCancel={() => engine.cancelRequests()} />}
+      {(task.busy || isWaiting) && (
+        <Waiting label={isWaiting ? "Reading…" : "Saving…"} onCancel={() => engine.cancelRequests()} />
+      )}
     </Dialog>
   );
 }

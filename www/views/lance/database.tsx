@@ -6,11 +6,15 @@ import { Toggle } from "../../ui/fields.js";
 import { count } from "../../ui/format.js";
 import { Tree } from "../../ui/tree.js";
 import type { Action } from "../../worker/lance-changes.js";
+import type { Shown } from "../../worker/lance-shown.js";
 import { ACTIONS, actionsFor, ChangeDialog } from "./change.js";
-import { Details } from "./details.js";
-import { OpenDatabase, type Typed } from "./open.js";
+import { Details, useDetails } from "./details.js";
+import { ChooseAgain, OpenDatabase, type Typed } from "./open.js";
 import { RequestLog } from "./requests.js";
+import { Rows } from "./rows.js";
 import { type Opened, useDatabase } from "./use-database.js";
+
+type OpenDialog = "open" | "again" | { action: Action; path: string[]; shown?: Shown } | { discard(): void };
 
 const DEMO_TABLE = "table:prod/search/passages";
 
@@ -21,12 +25,18 @@ function titleOf(opened: Opened | undefined): string {
 
 export function Database() {
   const [selected, setSelected] = useState(DEMO_TABLE);
-  const [dialog, setDialog] = useState<"open" | { action: Action; path: string[] } | { discard(): void }>();
+  const [dialog, setDialog] = useState<OpenDialog>();
   const [typed, setTyped] = useState<Typed>({ uri: "", keys: {} });
   const close = (): void => setDialog(undefined);
   const { opened, log, remark, opening, saving, listing, record, open, refresh, change } = useDatabase(close);
   const catalog = opened?.catalog;
   const row = catalog && (findRow(catalog.tree, selected) ?? findRow(catalog.tree, ""));
+  const details = useDetails(listing.busy ? undefined : catalog, row, record);
+  const folder = opened?.place.kind === "folder" ? opened.place : undefined;
+  const begin = (action: Action, path: string[], shown?: Shown): void => {
+    saving.clear();
+    setDialog({ action, path, shown });
+  };
   const leave = (discard: () => void): void => (opened?.edits ? setDialog({ discard }) : discard());
   const wait = (opening.busy && "Opening…") || (saving.busy && "Saving…") || (listing.busy && "Listing…");
 
@@ -37,7 +47,10 @@ export function Database() {
         hint={catalog && !catalog.doubt && count(catalog.tables, "table")}
         actions={
           <>
-            <Button disabled={!opened || !!wait} onClick={refresh}>
+            <Button
+              disabled={!opened || !!wait}
+              onClick={folder ? () => leave(() => setDialog("again")) : refresh}
+            >
               Refresh
             </Button>
             <Button disabled={!opened} onClick={() => setSelected("")}>
@@ -85,10 +98,10 @@ export function Database() {
               checked={opened.readOnly}
               onChange={(readOnly) => leave(() => open(opened.place, readOnly))}
             />
-            {opened.place.kind === "folder" && (
+            {folder && (
               <p class="hint">
-                Changes go to a copy in this tab, never to your folder: a browser cannot lock it against
-                LanceDB's own writes.
+                These are its files as of {folder.chosenAt.toLocaleString()}. Changes go to a copy in this
+                tab, never to your folder: a browser cannot lock it against LanceDB's own writes.
               </p>
             )}
           </footer>
@@ -101,25 +114,47 @@ export function Database() {
               <Button
                 key={action}
                 disabled={opened?.readOnly || saving.busy}
-                onClick={() => {
-                  saving.clear();
-                  void engine.chooseTable(row.icon === "table" ? row.path : []);
-                  setDialog({ action, path: row.path });
-                }}
+                onClick={() => begin(action, row.path)}
               >
                 {ACTIONS[action].title}
               </Button>
             ))}
           </div>
         )}
-        {catalog && row && <Details catalog={catalog} row={row} record={record} />}
+        {catalog && row && (
+          <Details
+            details={details}
+            path={row.path}
+            isDatabase={!catalog.doubt}
+            onFinishDrop={
+              opened?.readOnly ? undefined : (id, location) => begin("drop-table", id, { location })
+            }
+          />
+        )}
       </Card>
       <RequestLog actions={log} />
+      {row?.icon === "table" && !details?.failure && (
+        <Rows
+          key={`${opened?.number} ${row.id}`}
+          name={row.path.join("/")}
+          shown={details?.shown}
+          record={record}
+        />
+      )}
+      {dialog === "again" && folder && (
+        <ChooseAgain name={folder.name} task={opening} onOpen={open} onClose={close} />
+      )}
       {dialog === "open" && (
         <OpenDatabase typed={typed} onType={setTyped} task={opening} onOpen={open} onClose={close} />
       )}
       {typeof dialog === "object" && "action" in dialog && (
-        <ChangeDialog {...dialog} task={saving} onChange={change} onClose={close} />
+        <ChangeDialog
+          {...dialog}
+          shown={dialog.shown ?? (row?.path.join("/") === dialog.path.join("/") ? details?.shown : undefined)}
+          task={saving}
+          onChange={change}
+          onClose={close}
+        />
       )}
       {typeof dialog === "object" && "discard" in dialog && (
         <Confirm title="Leave the copy?" action="Discard" onConfirm={dialog.discard} onClose={close}>

@@ -8,6 +8,9 @@ export interface LoggedAction {
   requests: StorageRequest[];
 }
 
+/** Gives the listener that logs an action's requests under this title. */
+export type Recorder = (title: string) => (requests: StorageRequest[]) => void;
+
 const MOST_SHOWN = 200;
 
 export function RequestLog({ actions }: { actions: LoggedAction[] }) {

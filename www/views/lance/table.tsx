@@ -1,7 +1,7 @@
 import type { Answered } from "../../engine.js";
 import { Facts, Table } from "../../ui/controls.js";
 
-export function TableDetails({ table }: { table: Answered<"describeTable"> }) {
+export function TableDetails({ table }: { table: NonNullable<Answered<"describeTable">["table"]> }) {
   const tags = Object.entries(table.tags);
   const tagsOf = (version: number): string[] =>
     tags.flatMap(([name, tag]) => (tag.version === version && !tag.branch ? name : []));

@@ -8,6 +8,8 @@ import { ACTIONS } from "./change.js";
 import type { LoggedAction } from "./requests.js";
 
 export interface Opened {
+  /** Tells it from those that were open before. */
+  number: number;
   place: Place;
   readOnly: boolean;
   catalog: Answered<"listDatabase">;
@@ -37,8 +39,8 @@ export function useDatabase(onDone: () => void) {
         readOnly,
         edits: 0,
         catalog: await engine.openDatabase(place, readOnly, record("Open and list")),
+        number: ++openings.current,
       });
-      openings.current++;
       setRemark(undefined);
       for (const task of [saving, listing]) task.clear();
       onDone();
@@ -52,7 +54,11 @@ export function useDatabase(onDone: () => void) {
       while (isStale.current) {
         isStale.current = false;
         const before = openings.current;
-        const catalog = await engine.listDatabase(record("List"));
+        const catalog = await engine.listDatabase(record("List")).catch((thrown) => {
+          // The old list stays, but what is selected in it is read again.
+          setOpened((opened) => opened && { ...opened, catalog: { ...opened.catalog } });
+          throw thrown;
+        });
         if (openings.current === before) setOpened((opened) => opened && { ...opened, catalog });
       }
     });
