@@ -79,6 +79,12 @@ async function chromium() {
   return found;
 }
 
+async function firefox() {
+  const found = process.env.FIREFOX ?? which("firefox-esr", "firefox");
+  if (!found) throw new Failure("Firefox is not on PATH: install it, or set FIREFOX to its program");
+  return found;
+}
+
 const COMPONENTS = {
   rust: fromConda("rust", "cargo", ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"]),
   minio: onPathOr("minio", fromConda("minio-server", "minio", ["minio-server"])),
@@ -105,6 +111,7 @@ const COMPONENTS = {
     ),
   ),
   chromium,
+  firefox,
 };
 
 /** @typedef {keyof typeof COMPONENTS} Component */

@@ -97,6 +97,31 @@ export async function launchChromium() {
   });
 }
 
+/** The same on a stock Firefox, which Playwright drives by WebDriver BiDi. It looks up no host name. */
+export async function launchFirefox(options) {
+  // From 1.65 on, Playwright starts with `emulation.setMediaFeaturesOverride`, which Firefox ESR 153 lacks.
+  const { firefox } = await import("playwright-for-firefox");
+  return firefox.launch({
+    ...options,
+    channel: "moz-firefox",
+    executablePath: await component("firefox"),
+    // Without it, a release build ignores the setting of its settings server.
+    env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" },
+    firefoxUserPrefs: {
+      "network.dns.disabled": true,
+      "network.trr.mode": 5,
+      "network.captive-portal-service.enabled": false,
+      "services.settings.server": "data:,#remote-settings-dummy/v1",
+      "app.update.enabled": false,
+      "app.normandy.enabled": false,
+      "toolkit.telemetry.enabled": false,
+      "toolkit.telemetry.unified": false,
+      // Firefox has no permission for the clipboard that a test could grant.
+      "dom.events.testing.asyncClipboard": true,
+    },
+  });
+}
+
 /**
  * Runs `{ entry }` or `{ source }` as a module in Chromium, where its exports become `globalThis.main`.
  * Gives `{ page, stop }` with a Playwright `Page`.

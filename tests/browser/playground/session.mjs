@@ -1,30 +1,37 @@
-// Real Chromium on the real `lakepath playground`. A test fails on any error in the page's console.
+// A real browser on the real `lakepath playground`. A test fails on any error in the page's console.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { after, before } from "node:test";
-import { launchChromium, startLakepath } from "../../support/index.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { launchChromium, launchFirefox, startLakepath, tempDir } from "../../support/index.mjs";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+const IS_FIREFOX = process.env.LAKEPATH_BROWSER === "firefox";
+const WAIT_MS = Number(process.env.WAIT_MS ?? 60_000);
+const downloadsPath = tempDir();
 
 /** Call it in a suite, to start the server and the browser for the suite's tests. */
 export function usePlayground() {
   let server;
   let browser;
   before(async () => {
-    [server, browser] = await Promise.all([startLakepath(["playground", "--port", "0"]), launchChromium()]);
+    const launched = IS_FIREFOX ? launchFirefox({ downloadsPath }) : launchChromium();
+    [server, browser] = await Promise.all([startLakepath(["playground", "--port", "0"]), launched]);
   });
   after(() => Promise.all([browser?.close(), server?.stop()]));
 
   /** Runs `steps` on a new page. `expected` matches the console errors that the test provokes. */
   return async (view, steps, { url = server.url, expected, ...options } = {}) => {
-    const permissions = ["clipboard-read", "clipboard-write"];
+    const permissions = IS_FIREFOX ? [] : ["clipboard-read", "clipboard-write"];
     const context = await browser.newContext({
       viewport: { width: 1440, height: 1000 },
       permissions,
       ...options,
     });
-    context.setDefaultTimeout(Number(process.env.WAIT_MS ?? 60_000));
+    context.setDefaultTimeout(WAIT_MS);
     const page = await context.newPage();
     const errors = [];
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
@@ -79,7 +86,20 @@ export async function copied(page, button) {
   }
 }
 
+/** Firefox's driver does not tell of a download that a script starts, so its folder is watched. */
+async function savedByFirefox(page, button) {
+  const earlier = readdirSync(downloadsPath);
+  await press(page, button);
+  for (const start = Date.now(); Date.now() - start < WAIT_MS; await sleep(50)) {
+    const [name, ...parts] = readdirSync(downloadsPath).filter((name) => !earlier.includes(name));
+    const path = name && !name.endsWith(".part") && parts.length === 0 && join(downloadsPath, name);
+    if (path && statSync(path).size > 0) return path;
+  }
+  assert.fail(`${button} saved no file`);
+}
+
 export async function downloaded(page, button) {
+  if (IS_FIREFOX) return savedByFirefox(page, button);
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
   return download.path();
 }
