@@ -65,7 +65,7 @@ export async function readRows(table: Table, { filter, columns: asked, page, nea
   const { fields } = await table.schema();
   const named = asked.split(",").map((name) => name.trim());
   const wanted = named.some(Boolean) ? [...new Set(named.filter(Boolean))] : fields.map(({ name }) => name);
-  const columns = wanted.slice(0, MOST_COLUMNS);
+  const selected = wanted.slice(0, MOST_COLUMNS);
   const vectorColumns = fields
     .filter(({ type }) => type.type === "fixed_size_list" && type.fields?.[0]?.type.type.startsWith("float"))
     .map(({ name }) => name);
@@ -74,16 +74,19 @@ export async function readRows(table: Table, { filter, columns: asked, page, nea
   if (near?.distance) search?.distanceType(near.distance);
   const query = search ?? table.query();
   if (filter.trim()) query.where(filter);
-  if (named.some(Boolean) || wanted.length > columns.length) query.select(columns);
+  const isSelecting = named.some(Boolean) || wanted.length > selected.length;
+  if (isSelecting) query.select(selected);
   const start = page * PAGE_ROWS;
   // One row more tells whether there is a next page, where a count would read the whole table.
   const found = await query
     .offset(start)
     .limit(PAGE_ROWS + 1)
     .toArray();
+  // The table may spell a name otherwise than it was typed.
+  const columns = isSelecting ? Object.keys(found[0] ?? {}).filter((name) => name !== "_distance") : selected;
   return {
     columns,
-    columnsLeftOut: wanted.length - columns.length,
+    columnsLeftOut: wanted.length - selected.length,
     start,
     hasMore: found.length > PAGE_ROWS,
     rows: found.slice(0, PAGE_ROWS).map((row) => ({
