@@ -15,7 +15,7 @@ export function lazily(load: () => Promise<StorageAdapter>): StorageAdapter {
     head: async (key) => (await adapter()).head(key),
     list: async (prefix, options) => (await adapter()).list(prefix, options),
     put: async (key, bytes, options) => (await adapter()).put(key, bytes, options),
-    delete: async (keys) => (await adapter()).delete(keys),
+    delete: async (keys, options) => (await adapter()).delete(keys, options),
     copy: async (from, to, options) => copyWith(await adapter(), from, to, options),
     keepsOldVersions: async (key) => (await (await adapter()).keepsOldVersions?.(key)) ?? false,
   };

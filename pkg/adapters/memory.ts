@@ -39,10 +39,16 @@ export function memory(files: Record<string, Uint8Array | string> = {}): Storage
       if (!objects.has(to)) sorted.add(to);
       else if (ifAbsent) return "exists";
       store(to, found.bytes);
-      return madeCopy(to, head(to));
+      return madeCopy(to, head(to), found.info);
     },
-    delete(keys) {
-      for (const key of keys) if (objects.delete(key)) sorted.delete(key);
+    delete(keys, { ifTags } = {}) {
+      const changed: string[] = [];
+      for (const key of keys) {
+        const tag = ifTags?.get(key);
+        if (tag !== undefined && objects.has(key) && head(key)?.tag !== tag) changed.push(key);
+        else if (objects.delete(key)) sorted.delete(key);
+      }
+      return ifTags && { changed };
     },
   };
   directWrites.add(adapter.put);

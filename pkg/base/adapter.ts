@@ -39,8 +39,23 @@ export interface CopyOptions {
   ifAbsent?: boolean;
 }
 
+export interface CopyInfo extends ObjectInfo {
+  /** The tag that the source had when it was copied. Its delete is made conditional on this. */
+  sourceTag?: string;
+}
+
 /** The copy as the store describes it, or why there is none: the source is "absent" or "changed", or the target "exists". */
-export type CopyOutcome = ObjectInfo | "absent" | "changed" | "exists";
+export type CopyOutcome = CopyInfo | "absent" | "changed" | "exists";
+
+export interface DeleteOptions {
+  /** By key: the tag that the object must still have. */
+  ifTags?: ReadonlyMap<string, string>;
+}
+
+export interface DeleteOutcome {
+  /** The keys whose condition failed, and which were not deleted. */
+  changed: string[];
+}
 
 /** A bucket or folder. Keys are literal text with `/` between folders and no leading slash. */
 export interface StorageAdapter {
@@ -57,9 +72,11 @@ export interface StorageAdapter {
   put(key: string, bytes: Uint8Array, options?: { ifAbsent?: boolean }): MaybePromise<"written" | "exists">;
   /**
    * Idempotent: an absent key is no error. A slash-ended key names a folder itself, which goes if no
-   * file is left in it; a store without folders treats it as any other key.
+   * file is left in it; a store without folders treats it as any other key. An adapter whose store
+   * has no conditional delete ignores the options, and gives nothing.
    */
-  delete(keys: string[]): MaybePromise<void>;
+  // biome-ignore lint/suspicious/noConfusingVoidType: a method that is declared to give `void` must fit.
+  delete(keys: string[], options?: DeleteOptions): MaybePromise<DeleteOutcome | void>;
   /**
    * Copies within the store, and returns once the copy is whole and would outlast the source's deletion.
    * Without this method, an object of up to 64 MiB is read and written.

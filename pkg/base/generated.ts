@@ -3,7 +3,7 @@
 /**
  * Byte payloads are skipped by serde: they cross the wasm boundary beside the JSON, not in it.
  */
-export type CoreRequest = { "type": "open", root: string, options: Record<string, string>, } | { "type": "get", store: number, key: string, range: [number, number] | null, } | { "type": "head", store: number, key: string, } | { "type": "list", store: number, prefix: string, delimiter: boolean, after: string | null, limit: number | null, } | { "type": "put", store: number, key: string, ifAbsent: boolean, } | { "type": "copy", store: number, from: string, to: string, size: number, tag: string | null, modified: number | null, ifAbsent: boolean, } | { "type": "delete", store: number, keys: Array<string>, } | { "type": "http" } & HttpRequest | { "type": "sleep", ms: number, } | { "type": "call", name: string, argument: unknown, };
+export type CoreRequest = { "type": "open", root: string, options: Record<string, string>, } | { "type": "get", store: number, key: string, range: [number, number] | null, } | { "type": "head", store: number, key: string, } | { "type": "list", store: number, prefix: string, delimiter: boolean, after: string | null, limit: number | null, } | { "type": "put", store: number, key: string, ifAbsent: boolean, } | { "type": "copy", store: number, from: string, to: string, size: number, tag: string | null, modified: number | null, ifAbsent: boolean, } | { "type": "delete", store: number, keys: Array<string>, } | { "type": "deleteSources", store: number, sources: { key: string, size: number, tag: string | null, modified: number | null }[], checkFirst: boolean, } | { "type": "http" } & HttpRequest | { "type": "sleep", ms: number, } | { "type": "call", name: string, argument: unknown, };
 
 export type Diagnostic = {
 /**

@@ -1,6 +1,6 @@
 import type { CopyOutcome, MaybePromise, ObjectInfo, StorageAdapter } from "./adapter.js";
 import { sleep, then } from "./async.js";
-import { copyWith } from "./copy.js";
+import { copyWith, deleteSources } from "./copy.js";
 import { directReads, type Space } from "./direct-reads.js";
 import { invalidInput, LakepathError, messageOf, storageFailure } from "./error.js";
 import type { CoreRequest, HttpRequest } from "./generated.js";
@@ -56,7 +56,8 @@ function described(key: string, { size, tag, modified }: ObjectInfo): ObjectInfo
 
 function copyReply(key: string, outcome: CopyOutcome): CoreReply {
   if (outcome === "absent" || outcome === "changed" || outcome === "exists") return [outcome];
-  if (typeof outcome?.size === "number") return [{ object: described(key, outcome) }];
+  if (typeof outcome?.size === "number")
+    return [{ object: { key, size: outcome.size, tag: outcome.sourceTag } }];
   throw storageFailure('a storage adapter\'s copy must give { size }, "absent", "changed" or "exists"');
 }
 
@@ -103,6 +104,15 @@ export function perform(
     }
     case "delete":
       return then(store(request.store).delete(request.keys), () => ["done"]);
+    case "deleteSources": {
+      const sources = request.sources.map(({ key, size, tag, modified }) => ({
+        key,
+        size,
+        tag: tag ?? undefined,
+        modified: modified ?? undefined,
+      }));
+      return deleteSources(store(request.store), sources, request.checkFirst).then((kept) => [{ kept }]);
+    }
     case "http":
       return sendHttp(host, request, payload);
     case "sleep":

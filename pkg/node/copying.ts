@@ -1,11 +1,21 @@
-import { chownSync, closeSync, constants, copyFileSync, fsyncSync, openSync } from "node:fs";
-import { dirname, sep } from "node:path";
+import {
+  chownSync,
+  closeSync,
+  constants,
+  copyFileSync,
+  fsyncSync,
+  linkSync,
+  openSync,
+  renameSync,
+} from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { stagingName } from "../adapters/keys.js";
 import type { CopyOptions, CopyOutcome } from "../base/adapter.js";
 import { isAsListed, madeCopy } from "../base/copy.js";
 import { unsupported } from "../base/error.js";
-import { hasCode } from "./errors.js";
+import { hasCode, orAbsent } from "./errors.js";
 import { describeFile, onDisk } from "./folders.js";
-import { entryAt, publish } from "./writing.js";
+import { entryAt, publish, removeFile } from "./writing.js";
 
 /** Above the folder that the two paths share, a link leads both to the same place. */
 function refuseLinks(path: string, other: string): void {
@@ -58,7 +68,27 @@ export function copyFile(from: string, to: string, options: CopyOptions, durable
     isUnchanged = describeFile(from)?.tag === found.tag;
     return isUnchanged;
   });
-  if (isWritten) return madeCopy(to, describeFile(to));
+  if (isWritten) return madeCopy(to, describeFile(to), found);
   if (isUnchanged) return "exists";
   return describeFile(from) ? "changed" : "absent";
+}
+
+/**
+ * Removes a copy's source if it still has `tag`, and gives whether it stays. No call unlinks on a condition, so the
+ * file is first renamed: what is then looked at is what would be removed, whoever takes its name meanwhile.
+ */
+export function keepIfChanged(path: string, tag: string): boolean {
+  const found = describeFile(path);
+  if (found?.tag !== tag) return found !== null;
+  const aside = join(dirname(path), stagingName());
+  if (orAbsent(() => renameSync(path, aside)) === null) return false;
+  const hasChanged = describeFile(aside)?.tag !== tag;
+  try {
+    if (hasChanged) linkSync(aside, path);
+  } catch (thrown) {
+    // A file that has taken the name is newer still. Without hard links, only a rename leads back.
+    if (!hasCode(thrown, "EEXIST")) renameSync(aside, path);
+  }
+  removeFile(aside);
+  return hasChanged;
 }

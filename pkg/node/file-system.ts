@@ -3,10 +3,17 @@ import { dirname, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { checkKey } from "../adapters/keys.js";
 import { isHollow, walkTree, withInfo } from "../adapters/listing.js";
-import type { ByteRange, ListOptions, ListPage, StorageAdapter } from "../base/adapter.js";
+import type {
+  ByteRange,
+  DeleteOptions,
+  DeleteOutcome,
+  ListOptions,
+  ListPage,
+  StorageAdapter,
+} from "../base/adapter.js";
 import { directReads, directWrites, type Space } from "../base/direct-reads.js";
 import { invalidInput, storageFailure } from "../base/error.js";
-import { copyFile } from "./copying.js";
+import { copyFile, keepIfChanged } from "./copying.js";
 import { guarded, orAbsent } from "./errors.js";
 import { describeFile, linkedPaths, onDisk, readFolder } from "./folders.js";
 import { removeEmptyFolder, removeFile, removeLink, syncFolder, writeFile } from "./writing.js";
@@ -75,14 +82,26 @@ function listFiles(pathOf: PathOf, prefix: string, options: ListOptions): ListPa
   return isHollow(page) ? listFiles(pathOf, prefix, { ...options, after: keys.at(-1) }) : page;
 }
 
-function deleteFiles(pathOf: PathOf, keys: string[], durable: boolean): void {
+function deleteFiles(
+  pathOf: PathOf,
+  keys: string[],
+  { ifTags }: DeleteOptions,
+  durable: boolean,
+): DeleteOutcome | undefined {
   const folders = keys.filter((key) => /[^/]\/$/.test(key)).map((key) => pathOf(key.slice(0, -1)));
-  const files = keys.filter((key) => !key.endsWith("/")).map(pathOf);
+  const files = keys.filter((key) => !key.endsWith("/")).map((key) => ({ key, path: pathOf(key) }));
   // A linked folder is unlinked first, so that the files it leads to stay where they are.
   folders.forEach(removeLink);
-  files.forEach(removeFile);
+  const changed: string[] = [];
+  for (const { key, path } of files) {
+    const tag = ifTags?.get(key);
+    if (tag === undefined) removeFile(path);
+    else if (keepIfChanged(path, tag)) changed.push(key);
+  }
   folders.forEach(removeEmptyFolder);
-  if (durable) new Set([...files, ...folders].map((path) => dirname(path))).forEach(syncFolder);
+  if (durable)
+    new Set([...files.map(({ path }) => path), ...folders].map((path) => dirname(path))).forEach(syncFolder);
+  return ifTags && { changed };
 }
 
 /**
@@ -119,7 +138,7 @@ function adapterAt(top: string, durable: boolean): StorageAdapter {
       writeFile(pathOf(key), bytes, options?.ifAbsent ?? false, durable) ? "written" : "exists",
     ),
     copy: guarded((from, to, options) => copyFile(pathOf(from), pathOf(to), options, durable)),
-    delete: guarded((keys) => deleteFiles(pathOf, keys, durable)),
+    delete: guarded((keys, options = {}) => deleteFiles(pathOf, keys, options, durable)),
   };
   directWrites.add(adapter.put);
   return adapter;

@@ -1,7 +1,7 @@
 // The contract of `copy`. An adapter without the method is held to it through the reads and writes that stand in.
 
 import type { CopyOutcome, ObjectInfo, StorageAdapter } from "../base/adapter.js";
-import { copyWith } from "../base/copy.js";
+import { copyWith, deleteSources } from "../base/copy.js";
 import { AWKWARD, bytesOf, type Case, expect, fill, listAll, textOf } from "./cases.js";
 
 const said = (outcome: CopyOutcome): string | number =>
@@ -62,6 +62,24 @@ export const COPY_CASES: Record<string, Case> = {
     expect("the target", textOf(await adapter.get(to)), "old target");
     expect("without it", said(await copyWith(adapter, from, to, { source })), source.size);
     expect("the target", textOf(await adapter.get(to)), "source");
+  },
+
+  "a copy's source is deleted, and one that stays is named as changed": async (adapter, top) => {
+    const names = ["same", "rewritten", "gone"];
+    await fill(adapter, top, names);
+    const sources = [];
+    for (const key of names.map((name) => top + name)) {
+      const { size } = await listed(adapter, key);
+      const copy = await copyWith(adapter, key, `${key} copy`, { source: { size } });
+      expect("copy", said(copy), size);
+      sources.push({ key, size, tag: typeof copy === "string" ? undefined : copy.sourceTag });
+    }
+    await adapter.put(`${top}rewritten`, bytesOf("other"));
+    await adapter.delete([`${top}gone`]);
+    const changed = (await deleteSources(adapter, sources, false)).map((index) => top + names[index]);
+    const left = (await listAll(adapter, top)).filter((key) => !key.endsWith(" copy"));
+    expect("what is named as changed", changed, left);
+    expect("the unchanged source", await adapter.head(`${top}same`), null);
   },
 
   "of racing ifAbsent copies exactly one wins": async (adapter, top) => {

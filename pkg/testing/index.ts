@@ -17,7 +17,7 @@ export const adapterTests: readonly AdapterTest[] = Object.entries({ ...CASES, .
     name,
     async run(adapter, prefix = "") {
       const top = `${prefix}lakepath-test-${crypto.randomUUID()}/`;
-      const clear = async (): Promise<void> => adapter.delete([...(await listAll(adapter, top)), top]);
+      const clear = async (): Promise<unknown> => adapter.delete([...(await listAll(adapter, top)), top]);
       try {
         await check(adapter, top);
       } catch (thrown) {

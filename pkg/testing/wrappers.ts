@@ -21,7 +21,8 @@ function intercept(adapter: StorageAdapter, around: Interceptor): StorageAdapter
     ...(copy && {
       copy: (key, to, options) => around({ method: "copy", key }, () => copy(key, to, options)),
     }),
-    delete: (keys) => around({ method: "delete", key: keys[0] ?? "" }, () => adapter.delete(keys)),
+    delete: (keys, options) =>
+      around({ method: "delete", key: keys[0] ?? "" }, () => adapter.delete(keys, options)),
   };
 }
 

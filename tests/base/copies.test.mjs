@@ -27,6 +27,14 @@ describe("the suite", () => {
     assert.equal(withLog(plain).copy, undefined);
   });
 
+  test("catches a delete that keeps a changed source without saying so", async () => {
+    const inner = memory();
+    assert.equal(
+      (await checkAdapter({ ...inner, delete: (...args) => void inner.delete(...args) })).length,
+      1,
+    );
+  });
+
   const BROKEN = {
     overwrites:
       (inner) =>
@@ -62,7 +70,17 @@ describe("S3", () => {
     await assert.rejects(copying([error("AccessDenied")]).outcome, /AccessDenied/);
     await assert.rejects(copying([[200, "<CopyObjectResult><ETag>t</ETag>"]]).outcome, { code: "Storage" });
     const { outcome } = copying([error("InternalError"), error("SlowDown", 503), result("CopyObjectResult")]);
-    assert.deepEqual(await outcome, { size: 1, tag: "t" });
+    assert.deepEqual(await outcome, { size: 1, tag: "t", sourceTag: "t" });
+  });
+
+  test("AWS is never sent a delete without the condition that it refused", async () => {
+    const { sent, fetch } = scripted([error("InvalidArgument", 400)]);
+    const adapter = s3({ bucket: "lake", skip_signature: "true", fetch });
+    await assert.rejects(adapter.delete(["a"], { ifTags: new Map([["a", "t"]]) }), /InvalidArgument/);
+    assert.deepEqual(
+      sent.map(({ headers }) => headers["if-match"]),
+      ['"t"'],
+    );
   });
 
   test("a failed condition is told from the source", async () => {

@@ -61,7 +61,7 @@ export async function startAzurite() {
 }
 
 /**
- * Starts the GCS emulator with the empty bucket `lake`, behind a stand-in that enforces `ifGenerationMatch=0`,
+ * Starts the GCS emulator with the empty bucket `lake`, behind a stand-in that enforces `ifGenerationMatch`,
  * which the emulator ignores. Gives `{ storageOptions, env, requests, stop }`.
  */
 export async function startGcs() {
@@ -82,6 +82,9 @@ export async function startGcs() {
     const target = pathname.split("/rewriteTo/b/lake/o/")[1] ?? encodeURIComponent(query.get("name"));
     const object = `${origin}/storage/v1/b/lake/o/${target}`;
     if (query.get("ifGenerationMatch") === "0" && (await fetch(object)).ok) return [412, "{}"];
+    const generation = method === "DELETE" && query.get("ifGenerationMatch");
+    const found = generation && (await fetch(origin + pathname));
+    if (found?.ok && `${(await found.json()).generation}` !== generation) return [412, "{}"];
     const passed = Object.entries(headers).filter(([name]) => ["range", "content-type"].includes(name));
     const reply = await fetch(origin + url, {
       method,

@@ -30,7 +30,7 @@ const VERSION = "2023-11-03";
 export const errorCode = (reply: HttpReply): string =>
   reply.headers.get("x-ms-error-code") ?? text(bodyText(reply), "Code") ?? "";
 
-/** The text that Shared Key authorisation signs. Of its eleven standard headers, five are never sent. */
+/** The text that Shared Key authorisation signs. Of its eleven standard headers, four are never sent. */
 function canonical(
   { method, query = {}, body }: AzureRequest,
   headers: Record<string, string>,
@@ -44,7 +44,7 @@ function canonical(
     of("content-md5"),
     of("content-type"),
   ];
-  const conditions = ["", "", "", of("if-none-match"), "", ""];
+  const conditions = ["", "", of("if-match"), of("if-none-match"), "", ""];
   const lines = (values: Query): string[] =>
     Object.keys(values)
       .sort()

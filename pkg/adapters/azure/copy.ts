@@ -2,8 +2,9 @@
 
 import type { CopyOptions, CopyOutcome, ObjectInfo } from "../../base/adapter.js";
 import { backOff } from "../../base/async.js";
-import { isAsListed } from "../../base/copy.js";
+import { isAsListed, madeCopy } from "../../base/copy.js";
 import { storageFailure } from "../../base/error.js";
+import { unquoted } from "../xml.js";
 import { type AzureClient, errorCode } from "./client.js";
 import { head, infoOf, isAbsent } from "./properties.js";
 
@@ -40,28 +41,29 @@ export async function copyBlob(
   to: string,
   { source, ifAbsent = false }: CopyOptions,
 ): Promise<CopyOutcome> {
-  let { tag, modified } = source;
-  if (tag === undefined && (modified === undefined || ifAbsent)) {
-    const found = await head(client, from);
-    if (!found) return "absent";
-    if (!isAsListed(found, source)) return "changed";
-    ({ tag, modified } = found);
-  }
+  const found = source.tag === undefined ? await head(client, from) : source;
+  if (!found) return "absent";
+  if (!isAsListed(found, source)) return "changed";
   const headers: Record<string, string> = { "x-ms-copy-source": client.sourceUrl(from) };
-  if (tag !== undefined) headers["x-ms-source-if-match"] = `"${tag}"`;
-  else if (modified !== undefined)
-    headers["x-ms-source-if-unmodified-since"] = new Date(modified).toUTCString();
+  if (found.tag !== undefined) headers["x-ms-source-if-match"] = `"${found.tag}"`;
   if (ifAbsent) headers["if-none-match"] = "*";
 
   const reply = await client.send({ method: "PUT", key: to, headers, isRepeatable: !ifAbsent });
-  if (reply.status === 202) return finished(client, to, reply.headers.get("x-ms-copy-id") ?? "");
+  if (reply.status === 202) {
+    // A copy that has succeeded has the size that the store just gave for the source with this tag.
+    const isKnown = found !== source && reply.headers.get("x-ms-copy-status") === "success";
+    const copy = isKnown
+      ? { size: found.size, tag: unquoted(reply.headers.get("etag")) }
+      : await finished(client, to, reply.headers.get("x-ms-copy-id") ?? "");
+    return madeCopy(to, copy, found);
+  }
   if (isAbsent(reply)) return "absent";
   if (reply.status !== 412 && !/^(Blob|Path)AlreadyExists$/.test(errorCode(reply)))
     throw client.failure(from, reply);
   // A lease on the target gives the same status as either condition.
   const now = await head(client, from);
   if (!now) return "absent";
-  if (!isAsListed(now, { size: source.size, tag, modified })) return "changed";
+  if (!isAsListed(now, found)) return "changed";
   if (ifAbsent && (await head(client, to))) return "exists";
   throw client.failure(from, reply);
 }

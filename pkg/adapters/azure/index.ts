@@ -26,14 +26,21 @@ async function get(client: AzureClient, key: string, range?: ByteRange): Promise
   throw client.failure(key, reply);
 }
 
-/** The Blob API never deletes a directory that holds anything. */
-async function deleteOne(client: AzureClient, key: string): Promise<void> {
-  let reply = await client.send({ method: "DELETE", key });
+/** Gives whether the blob stays because it has another `tag`. The Blob API never deletes a directory that holds anything. */
+async function deleteOne(client: AzureClient, key: string, tag?: string): Promise<boolean> {
+  const headers: Record<string, string> = tag ? { "if-match": `"${tag}"` } : {};
+  let reply = await client.send({ method: "DELETE", key, headers });
   // Asked for only when needed, because OneLake and ADLS's directories have no snapshots.
   if (errorCode(reply) === "SnapshotsPresent")
-    reply = await client.send({ method: "DELETE", key, headers: { "x-ms-delete-snapshots": "include" } });
+    reply = await client.send({
+      method: "DELETE",
+      key,
+      headers: { ...headers, "x-ms-delete-snapshots": "include" },
+    });
+  if (tag && errorCode(reply) === "ConditionNotMet") return true;
   const isKept = reply.status === 409 && /^Directory(Is)?NotEmpty$/.test(errorCode(reply));
   if (reply.status >= 300 && !isAbsent(reply) && !isKept) throw client.failure(key, reply);
+  return false;
 }
 
 /** ADLS keeps a directory after its last file has gone, and LanceDB would list it as a table. */
@@ -87,13 +94,12 @@ export function openAzure(options: AzureOptions): StorageAdapter {
       if (settings.needsProbe) await probe(to);
       return copyBlob(client, from, to, copyOptions);
     },
-    async delete(keys) {
+    async delete(keys, { ifTags } = {}) {
       const isFolder = (key: string): boolean => key.endsWith("/");
-      await mapParallel(
-        keys.filter((key) => key && !isFolder(key)),
-        (key) => deleteOne(client, key),
-      );
+      const blobs = keys.filter((key) => key && !isFolder(key));
+      const stays = await mapParallel(blobs, (key) => deleteOne(client, key, ifTags?.get(key)));
       await mapParallel(keys.filter(isFolder), (folder) => deleteIfEmpty(client, folder));
+      return ifTags && { changed: blobs.filter((_, index) => stays[index]) };
     },
   };
 }

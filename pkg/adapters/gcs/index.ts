@@ -10,7 +10,7 @@ import type {
   StorageAdapter,
 } from "../../base/adapter.js";
 import { mapParallel } from "../../base/async.js";
-import { isAsListed } from "../../base/copy.js";
+import { isAsListed, madeCopy } from "../../base/copy.js";
 import { type LakepathError, storageFailure } from "../../base/error.js";
 import type { HttpReply } from "../../base/http.js";
 import type { GcsOptions } from "../cloud-options.js";
@@ -170,15 +170,18 @@ class Bucket {
         return ifAbsent && isAsListed(now, found) ? "exists" : "changed";
       }
       const step = reply.status === 200 ? json<Rewrite>(reply) : {};
-      if (step.done && step.resource?.size !== undefined) return info(step.resource);
+      if (step.done && step.resource?.size !== undefined) return madeCopy(to, info(step.resource), found);
       if (!step.rewriteToken || step.rewriteToken === rewriteToken) throw this.#failure(from, reply);
       rewriteToken = step.rewriteToken;
     }
   }
 
-  async delete(key: string): Promise<void> {
-    const reply = await this.#send("DELETE", this.#url(key));
+  /** Gives whether the object stays because it is of another generation. */
+  async delete(key: string, ifGenerationMatch?: string): Promise<boolean> {
+    const reply = await this.#send("DELETE", withQuery(this.#url(key), { ifGenerationMatch }));
+    if (ifGenerationMatch && reply.status === 412) return true;
     if (reply.status >= 300 && !isAbsent(reply)) throw this.#failure(key, reply);
+    return false;
   }
 
   async keepsOldVersions(): Promise<boolean> {
@@ -243,6 +246,10 @@ export async function openGcs(options: GcsOptions): Promise<StorageAdapter> {
       if (settings.needsProbe) await probe(to);
       return bucket.copy(from, to, copyOptions);
     },
-    delete: async (keys) => void (await mapParallel(keys.filter(Boolean), (key) => bucket.delete(key))),
+    async delete(keys, { ifTags } = {}) {
+      const objects = keys.filter(Boolean);
+      const stays = await mapParallel(objects, (key) => bucket.delete(key, ifTags?.get(key)));
+      return ifTags && { changed: objects.filter((_, index) => stays[index]) };
+    },
   };
 }

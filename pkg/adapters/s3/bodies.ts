@@ -1,5 +1,6 @@
 import { storageFailure } from "../../base/error.js";
 import type { ServicePage } from "../listing.js";
+import { toBase64 } from "../service.js";
 import { elements, percentDecoded, text, unquoted } from "../xml.js";
 
 export function parseListing(xml: string): ServicePage {
@@ -25,7 +26,16 @@ export function parseListing(xml: string): ServicePage {
   };
 }
 
-export function deleteRequest(keys: string[]): string {
+export function deleteRequest(keys: string[], ifTags?: ReadonlyMap<string, string>): string {
   const escaped = (key: string): string => key.replace(/[&<>\r\n\t]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-  return `<Delete><Quiet>true</Quiet>${keys.map((key) => `<Object><Key>${escaped(key)}</Key></Object>`).join("")}</Delete>`;
+  const objects = keys.map((key) => {
+    const tag = ifTags?.get(key);
+    return `<Object><Key>${escaped(key)}</Key>${tag ? `<ETag>"${escaped(tag)}"</ETag>` : ""}</Object>`;
+  });
+  return `<Delete><Quiet>true</Quiet>${objects.join("")}</Delete>`;
+}
+
+export async function checksumHeaders(body: Uint8Array): Promise<Record<string, string>> {
+  const checksum = toBase64(await crypto.subtle.digest("SHA-256", body as BufferSource));
+  return { "x-amz-checksum-sha256": checksum, "x-amz-sdk-checksum-algorithm": "SHA256" };
 }

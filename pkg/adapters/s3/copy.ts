@@ -73,7 +73,7 @@ async function atOnce(bucket: Bucket, copy: Copy): Promise<CopyOutcome> {
   const tag = tagIn(reply, "CopyObjectResult");
   if (!tag) return refusal(bucket, copy, reply);
   // The same tag is the same MD5. An object that was uploaded in parts, or is encrypted by KMS, gets another.
-  return tag === found.tag ? { size: found.size, tag } : madeCopy(to, await bucket.head(to));
+  return madeCopy(to, tag === found.tag ? { size: found.size, tag } : await bucket.head(to), found);
 }
 
 function throughHere(bucket: Bucket, { from, to, found, ifAbsent, kept }: Copy): Promise<CopyOutcome> {
@@ -123,7 +123,7 @@ async function inParts(bucket: Bucket, copy: Copy): Promise<CopyOutcome> {
     // Parts that are left behind are billed, and no listing shows them.
     if (!isComplete) await client.send({ method: "DELETE", key: to, query: { uploadId } }).catch(() => {});
   }
-  return madeCopy(to, await bucket.head(to));
+  return madeCopy(to, await bucket.head(to), copy.found);
 }
 
 export async function copyObject(

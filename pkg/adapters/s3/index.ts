@@ -1,20 +1,17 @@
 import type { ByteRange, ListOptions, ListPage, ObjectInfo, StorageAdapter } from "../../base/adapter.js";
-import { mapParallel } from "../../base/async.js";
 import { storageFailure } from "../../base/error.js";
-import { chunks } from "../keys.js";
 import { lazily } from "../lazy.js";
 import { listService } from "../listing.js";
-import { bodyText, bytesOf, rangeHeader, toBase64 } from "../service.js";
-import { elements, text, unquoted } from "../xml.js";
-import { deleteRequest, parseListing } from "./bodies.js";
+import { bodyText, bytesOf, rangeHeader } from "../service.js";
+import { text, unquoted } from "../xml.js";
+import { checksumHeaders, parseListing } from "./bodies.js";
 import { errorCode, S3Client } from "./client.js";
 import { conditionalPutCheck, ifAbsentHeaders } from "./conditional.js";
 import { type Bucket, copyObject } from "./copy.js";
+import { deleter } from "./delete.js";
 import { type S3Options, type S3Settings, s3Settings, withProfile } from "./settings.js";
 
 export type { S3Credentials, S3Options } from "./settings.js";
-
-const MAX_DELETE_KEYS = 1000;
 
 function list(client: S3Client, prefix: string, options: ListOptions): Promise<ListPage> {
   return listService(options, async (size, cursor) => {
@@ -73,32 +70,6 @@ async function keepsOldVersions(client: S3Client, key: string): Promise<boolean>
   return (await client.send({ method: "HEAD", key })).headers.has("x-amz-version-id");
 }
 
-async function deleteOne(client: S3Client, key: string): Promise<void> {
-  if (!key) return;
-  const reply = await client.send({ method: "DELETE", key });
-  if (reply.status >= 300 && reply.status !== 404) throw client.failure(key, reply);
-}
-
-async function checksumHeaders(body: Uint8Array): Promise<Record<string, string>> {
-  const checksum = toBase64(await crypto.subtle.digest("SHA-256", body as BufferSource));
-  return { "x-amz-checksum-sha256": checksum, "x-amz-sdk-checksum-algorithm": "SHA256" };
-}
-
-/** False if the store lacks bulk deletes, or wants the MD5 that Web Crypto cannot compute. */
-async function deleteInBulk(client: S3Client, keys: string[]): Promise<boolean> {
-  const body = new TextEncoder().encode(deleteRequest(keys));
-  const headers = await checksumHeaders(body);
-  const reply = await client.send({ method: "POST", key: "", query: { delete: "" }, headers, body });
-  if ([400, 405, 501].includes(reply.status)) return false;
-  if (reply.status !== 200) throw client.failure(keys[0] ?? "", reply);
-  // The status is 200 even when keys were refused.
-  const refused = elements(bodyText(reply), "Error").find((entry) => text(entry, "Code") !== "NoSuchKey");
-  if (!refused) return true;
-  const code = text(refused, "Code");
-  const message = `cannot delete ${text(refused, "Key") ?? keys[0]}: ${code}`;
-  throw storageFailure(message, undefined, code === "AccessDenied" ? "PermissionDenied" : "Storage");
-}
-
 function open(settings: S3Settings): StorageAdapter {
   const client = new S3Client(settings);
   const requireConditionalPut = conditionalPutCheck(client, settings, settings.fetch ?? fetch);
@@ -132,12 +103,7 @@ function open(settings: S3Settings): StorageAdapter {
       await requireConditionalPut(to);
       return copyObject(bucket, from, to, options);
     },
-    async delete(keys) {
-      for (const batch of chunks(keys, MAX_DELETE_KEYS)) {
-        const isDone = settings.bulkDelete && batch.length > 1 && (await deleteInBulk(client, batch));
-        if (!isDone) await mapParallel(batch, (key) => deleteOne(client, key));
-      }
-    },
+    delete: deleter(client, settings),
   };
 }
 

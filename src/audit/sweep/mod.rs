@@ -2,7 +2,8 @@
 //!
 //! Start at [`sweep`]. Three rules keep every file whole, wherever a run dies and however many run at once:
 //!
-//! - A run deletes only what its record names, and what it has copied into a folder of its own.
+//! - A run deletes only what its record names, and what it has copied into a folder of its own. The delete is
+//!   conditional on the tag of what was copied.
 //! - Putting back overwrites nothing.
 //! - A copy goes only once its run can delete no more, and a whole search that began later has no use for it.
 

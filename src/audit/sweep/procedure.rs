@@ -17,6 +17,16 @@ use serde_json::{Value, json};
 
 /// Each file that is put back can name others: metadata, then a list, a manifest and data.
 const MAX_SEARCHES: usize = 8;
+/// How many files of earlier runs are held in memory between a search and the emptying.
+const MAX_HELD_FILES: usize = 250_000;
+
+/// A run that was in the trash when a search ended.
+struct Stored<'a> {
+    trash: &'a Trash,
+    id: String,
+    /// `None` if it was too large to hold, and must be loaded again.
+    run: Option<Run<'a>>,
+}
 
 /// What it takes to search, as often as a sweep needs to.
 pub(crate) struct Searcher<'a> {
@@ -61,7 +71,7 @@ async fn clear(
     let io = searcher.io;
 
     // An earlier run may have died before it put back what a table needs.
-    let mut search = search_and_repair(searcher, trashes, report).await?;
+    let (mut search, mut stored) = search_and_repair(searcher, trashes, report).await?;
 
     let id = new_id(io);
     let mut runs = choose(io, &mut search, trashes, &id, options, report).await?;
@@ -69,7 +79,7 @@ async fn clear(
         let files = runs.iter().flat_map(|run| &run.files);
         report.moved.extend(files.map(|file| File::new(&file.key, file.size)));
     } else if !runs.is_empty() {
-        drop(search);
+        drop((search, stored));
         let mut moving = Ok(());
         for run in &mut runs {
             if moving.is_ok() {
@@ -86,8 +96,8 @@ async fn clear(
         }
 
         // A table may have taken a file into use meanwhile. If that cannot be told, every file goes back.
-        search = match search_and_repair(searcher, trashes, report).await {
-            Ok(search) => search,
+        (search, stored) = match search_and_repair(searcher, trashes, report).await {
+            Ok(found) => found,
             Err(cause) if report.run.is_none() => return Err(cause),
             Err(cause) => {
                 let fate = match restore_run(io, trashes, &id, false, report).await {
@@ -104,34 +114,40 @@ async fn clear(
         }
     }
 
-    for trash in trashes {
-        for earlier in trash.runs(io).await?.iter().filter(|earlier| **earlier != id) {
-            if let Some(run) = trusted(io, trash, earlier, report).await? {
-                empty(io, &run, &mut search, options, report).await?;
-            }
+    for earlier in stored.into_iter().filter(|earlier| earlier.id != id) {
+        let run = match earlier.run {
+            None => trusted(io, earlier.trash, &earlier.id, report).await?,
+            held => held,
+        };
+        if let Some(run) = run {
+            empty(io, &run, &mut search, options, report).await?;
         }
     }
     Ok(())
 }
 
 /// Searches, and puts back what the tables need, until none misses a file of the trash. The search is then complete.
-fn search_and_repair<'a>(
+fn search_and_repair<'a, 't: 'a>(
     searcher: &'a mut Searcher,
-    trashes: &'a [Trash],
+    trashes: &'t [Trash],
     report: &'a mut Report,
-) -> Task<'a, Result<Box<Search>>> {
+) -> Task<'a, Result<(Box<Search>, Vec<Stored<'t>>)>> {
     Box::pin(async move {
         let io = searcher.io;
         for _ in 0..MAX_SEARCHES {
             let mut search = searcher.search().await?;
             let restored = report.restored.len();
             let mut has_failed = false;
+            let mut stored = Vec::new();
+            let mut files = 0;
             for trash in trashes {
                 for id in trash.runs(io).await? {
                     let Some(run) = trusted(io, trash, &id, report).await? else { continue };
                     let mut needed = needed_copies(io, &run, &mut search).await?;
                     needed.retain(|copy| run.is_recorded(copy));
                     has_failed |= run.restore(io, &needed, report).await.contains(&Some(Why::Failed));
+                    files += run.files.len().max(run.record.files.len());
+                    stored.push(Stored { trash, id, run: (files <= MAX_HELD_FILES).then_some(run) });
                 }
             }
             if report.restored.len() > restored && !report.dry_run {
@@ -147,7 +163,7 @@ fn search_and_repair<'a>(
                 () if has_failed => {
                     Err(error!(InvalidTableState, "a file that a table needs could not be put back"))
                 }
-                () if !found.incomplete => Ok(search),
+                () if !found.incomplete => Ok((search, stored)),
                 () if found.listing.partial => Err(error!(InvalidTableState, "the listing is incomplete")),
                 () => Err(error!(
                     InvalidTableState,
@@ -160,12 +176,7 @@ fn search_and_repair<'a>(
 }
 
 /// A run whose record is damaged, or is another warehouse's, is left as it is.
-async fn trusted<'a>(
-    io: &'a Io,
-    trash: &'a Trash,
-    id: &'a str,
-    report: &mut Report,
-) -> Result<Option<Run<'a>>> {
+async fn trusted<'a>(io: &Io, trash: &'a Trash, id: &str, report: &mut Report) -> Result<Option<Run<'a>>> {
     match Run::load(io, trash, id).await {
         Err(cause) if cause.code() == Code::Corrupt => {
             report.warn(format!("{}{id} is left alone: {cause}.", shown(&trash.folder)));

@@ -13,8 +13,10 @@ use crate::{Code, Result, error};
 const DELETE_KEYS: usize = 1000;
 /// How far this machine's clock may be from the store's.
 const MAX_SKEW_MS: u64 = 3_600_000;
-/// A copy shows that its original is as listed. After this long, that is asked again before deleting it.
+/// A copy shows that its original is as listed. After this long, that is asked again before deleting it, since a store
+/// may ignore the delete's condition.
 const FRESH_MS: i64 = 10_000;
+const CHANGED: &str = "it has changed since it was listed";
 
 pub(super) struct Run<'a> {
     pub trash: &'a Trash,
@@ -30,7 +32,10 @@ impl<'a> Run<'a> {
     }
 
     /// `None` if it has no record. Fails as [`Code::Corrupt`] if the record cannot be trusted.
-    pub(super) fn load(io: &'a Io, trash: &'a Trash, id: &'a str) -> Task<'a, Result<Option<Self>>> {
+    pub(super) fn load<'b>(io: &'b Io, trash: &'a Trash, id: &'b str) -> Task<'b, Result<Option<Self>>>
+    where
+        'a: 'b,
+    {
         Box::pin(async move {
             let place = trash.place();
             let Some(bytes) = place.get(io, &format!("{id}/record.json"), None).await? else {
@@ -97,59 +102,46 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Compares the originals with their listing once more.
-    async fn check_again(&self, io: &Io, batch: &[Object], outcomes: &mut [Result<Copied>]) {
-        let head = |file: &Object| self.trash.store.head(io, self.trash.key(&file.key));
-        let heads = join_all(batch.iter().map(head).collect()).await;
-        for ((file, outcome), head) in batch.iter().zip(outcomes).zip(heads) {
-            let is_as_listed = |found: &Object| {
-                let times = found.modified.zip(file.modified);
-                found.size == file.size && times.is_none_or(|(now, then)| now / 1000 == then / 1000)
-            };
-            if matches!(outcome, Ok(Copied::Done(_))) {
-                match head {
-                    Ok(Some(found)) if !is_as_listed(&found) => *outcome = Ok(Copied::Changed),
-                    Ok(_) => {}
-                    Err(cause) => *outcome = Err(cause),
-                }
-            }
-        }
-    }
-
     /// Moves `files` into the trash, and takes from the record each that stays.
     pub(super) async fn move_files(&mut self, io: &Io, report: &mut Report) -> Result<()> {
         let trash = self.trash;
         for batch in std::mem::take(&mut self.files).chunks(PARALLEL) {
             announce(io, "moving", report.moved.len() as u64).await?;
-            let copy = |file: &Object| {
-                let original = Object { key: trash.key(&file.key).to_owned(), ..file.clone() };
-                trash.store.copy(io, &original, &self.key_of_copy(&file.key), false)
-            };
+            let original = |file: &Object| Object { key: trash.key(&file.key).to_owned(), ..file.clone() };
+            let copy = |file| trash.store.copy(io, &original(file), &self.key_of_copy(&file.key), false);
             let began = io.now();
-            let mut outcomes = join_all(batch.iter().map(copy).collect()).await;
-            if io.now() - began > FRESH_MS {
-                self.check_again(io, batch, &mut outcomes).await;
-            }
+            let outcomes = join_all(batch.iter().map(copy).collect()).await;
             if !self.record.may_delete(io.now()) {
                 return Err(error!(InvalidTableState, "a run moves files for one day at most; run it again"));
             }
             let mut copied = Vec::new();
+            let mut originals = Vec::new();
             for (file, outcome) in batch.iter().zip(outcomes) {
                 let (why, explanation) = match &outcome {
-                    Ok(Copied::Done(_)) => {
-                        copied.push(trash.key(&file.key).to_owned());
-                        report.moved.push(File::new(&file.key, file.size));
+                    Ok(Copied::Done { source_tag }) => {
+                        copied.push(file);
+                        originals.push(Object { tag: source_tag.clone(), ..original(file) });
                         continue;
                     }
                     Ok(Copied::Absent) => (Why::Gone, "it has gone since it was listed"),
-                    Ok(_) => (Why::Changed, "it has changed since it was listed"),
+                    Ok(_) => (Why::Changed, CHANGED),
                     Err(cause) if cause.code() == Code::Unsupported => (Why::CannotCopy, cause.message()),
                     Err(cause) => (Why::Failed, cause.message()),
                 };
                 report.leave(&file.key, file.size, why, explanation);
                 self.record.files.remove(&file.key);
             }
-            trash.store.delete(io, &copied).await?;
+            let kept = trash.store.delete_sources(io, originals, io.now() - began > FRESH_MS).await;
+            // After a failure, any of them may have gone.
+            for (position, file) in copied.into_iter().enumerate() {
+                if kept.as_ref().is_ok_and(|kept| kept.contains(&position)) {
+                    report.leave(&file.key, file.size, Why::Changed, CHANGED);
+                    self.record.files.remove(&file.key);
+                } else {
+                    report.moved.push(File::new(&file.key, file.size));
+                }
+            }
+            kept?;
         }
         Ok(())
     }
@@ -197,7 +189,7 @@ impl<'a> Run<'a> {
             let source = Object { key: self.key_of_copy(&copy.key), ..copy.clone() };
             let is_back = match is_dry {
                 true => store.head(io, &source.key).await?.is_some(),
-                false => matches!(store.copy(io, &source, key, true).await?, Copied::Done(_)),
+                false => matches!(store.copy(io, &source, key, true).await?, Copied::Done { .. }),
             };
             if is_back {
                 return Ok(None);

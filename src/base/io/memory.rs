@@ -90,7 +90,13 @@ impl Memory {
         self.log
             .iter()
             .filter(|request| {
-                matches!(request, Request::Put { .. } | Request::Copy { .. } | Request::Delete { .. })
+                matches!(
+                    request,
+                    Request::Put { .. }
+                        | Request::Copy { .. }
+                        | Request::Delete { .. }
+                        | Request::DeleteSources { .. }
+                )
             })
             .count()
     }
@@ -161,11 +167,21 @@ impl Memory {
                     return Reply::Exists;
                 }
                 self.insert(to, file.bytes.clone());
-                Reply::Object(describe(to, &self.files[to]))
+                Reply::Object(Object { key: to.clone(), ..found })
             }
             Request::Delete { keys, .. } => {
                 keys.iter().for_each(|key| self.remove(key));
                 Reply::Done
+            }
+            Request::DeleteSources { sources, .. } => {
+                let mut kept = Vec::new();
+                for (position, Object { key, tag, .. }) in sources.iter().enumerate() {
+                    match self.files.get(key) {
+                        Some(file) if tag.is_some() && describe(key, file).tag != *tag => kept.push(position),
+                        _ => self.remove(key),
+                    }
+                }
+                Reply::Kept(kept)
             }
             Request::Sleep { ms } => {
                 self.now += i64::from(*ms);

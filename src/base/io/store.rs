@@ -18,8 +18,8 @@ pub struct Store {
 /// How a copy ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Copied {
-    /// The copy, which has the source's size.
-    Done(Object),
+    /// The copy has the source's size. The source had this tag, if the adapter tells.
+    Done { source_tag: Option<String> },
     /// The source is gone.
     Absent,
     /// The source is no longer as it was listed.
@@ -169,16 +169,35 @@ impl Store {
             modified: source.modified,
             if_absent,
         };
-        let key = to.to_owned();
         Box::pin(async move {
             match io.ask(request).await? {
-                Reply::Object(copy) if copy.size == size => Ok(Copied::Done(Object { key, ..copy })),
+                Reply::Object(copy) if copy.size == size => Ok(Copied::Done { source_tag: copy.tag }),
                 Reply::Object(copy) => {
                     Err(error!(Storage, "the copy {} has {} bytes instead of {size}", copy.key, copy.size))
                 }
                 Reply::Absent => Ok(Copied::Absent),
                 Reply::Changed => Ok(Copied::Changed),
                 Reply::Exists => Ok(Copied::Exists),
+                _ => Err(wrong_reply()),
+            }
+        })
+    }
+
+    /// Deletes the `sources` of copies, and gives the positions of those that stay because they have changed.
+    pub fn delete_sources<'a>(
+        &self,
+        io: &'a Io,
+        mut sources: Vec<Object>,
+        check_first: bool,
+    ) -> Task<'a, Result<Vec<usize>>> {
+        sources.iter_mut().for_each(|source| source.key.insert_str(0, &self.prefix));
+        let store = self.id;
+        Box::pin(async move {
+            if sources.is_empty() {
+                return Ok(Vec::new());
+            }
+            match io.ask(Request::DeleteSources { store, sources, check_first }).await? {
+                Reply::Kept(positions) => Ok(positions),
                 _ => Err(wrong_reply()),
             }
         })

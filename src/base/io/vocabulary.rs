@@ -32,8 +32,8 @@ pub enum Request {
         #[serde(skip)]
         bytes: Vec<u8>,
     },
-    /// Copies `from`, if it still has this size, tag and time. Answered by [`Reply::Object`] with the copy,
-    /// or by [`Reply::Absent`], [`Reply::Changed`] or [`Reply::Exists`].
+    /// Copies `from`, if it still has this size, tag and time. Answered by [`Reply::Object`] with the copy's
+    /// size and the source's tag, or by [`Reply::Absent`], [`Reply::Changed`] or [`Reply::Exists`].
     Copy {
         store: u32,
         from: String,
@@ -45,6 +45,17 @@ pub enum Request {
     },
     /// Answered by [`Reply::Done`], also for keys that are not there.
     Delete { store: u32, keys: Vec<String> },
+    /// Deletes objects that were copied, each only if it still has its tag, where the store has such a condition.
+    /// `check_first` also compares each with the store's description before. Answered by [`Reply::Kept`].
+    DeleteSources {
+        store: u32,
+        #[cfg_attr(
+            test,
+            ts(type = "{ key: string, size: number, tag: string | null, modified: number | null }[]")
+        )]
+        sources: Vec<Object>,
+        check_first: bool,
+    },
     /// Answered by [`Reply::Http`], whatever the status.
     Http(HttpRequest),
     /// Answered by [`Reply::Done`].
@@ -77,6 +88,8 @@ pub enum Reply {
     Absent,
     Exists,
     Changed,
+    /// The positions of the sources that have changed, and were not deleted.
+    Kept(Vec<usize>),
     Opened(u32),
     Object(Object),
     Page(Page),
@@ -99,7 +112,7 @@ impl Reply {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Object {
     pub key: String,
     pub size: u64,

@@ -45,6 +45,7 @@ test("a file that is rewritten while a slow copy holds up its batch stays", asyn
   const rewritten = lake.read(lake.stray).toUpperCase();
   const report = await lake.sweep({}, ({ method, args }, perform) => {
     const answer = perform();
+    // This copy gives no `sourceTag`, so the delete has no condition.
     if (method === "copy" && args[0] === lake.stray) {
       pass(60_000);
       lake.put(TOP + lake.stray, rewritten);
@@ -65,6 +66,48 @@ test("a catalog that lacks a table does not empty that table's trash", async () 
   assert.match(report.warnings.join(), /not live in the catalog/);
   await lake.sweep();
   lake.assertTablesWhole();
+});
+
+test("a soft-deleted table keeps its trash, and gets back what it needs when it is undropped", async () => {
+  const lake = world();
+  const { run } = await lake.sweep();
+  const stored = lake.all(`${TRASH}${run}/files/`);
+  lake.writers.rollback();
+  pass(8 * DAY);
+  const tabulars = [...lake.catalog].map(([name, { location, start }]) => ({
+    kind: "table",
+    namespace: ["s"],
+    name,
+    uuid: `00000000-0000-4000-8000-00000000000${name.length}`,
+    ...(name === "orders"
+      ? { state: "soft-deleted", location: null }
+      : { state: "live", location, "metadata-location": start }),
+  }));
+  const catalog = {
+    "lakepath-snapshot": 1,
+    "taken-at": new Date(Date.now()).toISOString(),
+    warehouse: { name: "demo" },
+    namespaces: [],
+    tabulars,
+  };
+  const report = await lake.sweep({ catalog });
+  assert.deepEqual([report.stopped, report.emptied], [null, []]);
+  assert.match(report.warnings.join(), /not live in the catalog/);
+  assert.deepEqual(lake.all(`${TRASH}${run}/files/`), stored);
+  await lake.sweep();
+  lake.assertTablesWhole();
+});
+
+test("an earlier run's trash is listed once for each search", async () => {
+  const lake = world();
+  const { run } = await lake.sweep();
+  pass(8 * DAY);
+  let listings = 0;
+  const report = await lake.sweep({ unclaimed: true }, ({ method, args }, perform) => {
+    if (method === "list" && args[0] === TRASH + run) listings++;
+    return perform();
+  });
+  assert.deepEqual([report.moved.length > 0, report.emptied[0].run, listings], [true, run, 2]);
 });
 
 test("the trash of a dropped table is emptied once its folder has gone", async () => {
