@@ -45,6 +45,11 @@ export class SharedCommits<Write, Outcome> {
     return this.#newest.get(queue)?.turn.isOver === false;
   }
 
+  /** Waits for the writes that are in the queue now, and takes no place in it. */
+  async passed(queue: string): Promise<void> {
+    await this.#newest.get(queue)?.turn.over();
+  }
+
   async submit(queue: string, write: Write): Promise<Outcome> {
     for (;;) {
       const newest = this.isBusy(queue) ? this.#newest.get(queue) : undefined;

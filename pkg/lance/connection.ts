@@ -21,7 +21,7 @@ import type { TableState } from "./handle.js";
 import { type Call, type Link, type Mode, noMore, type Result, type Work } from "./link.js";
 import type { CreateTableOptions, Properties } from "./options.js";
 import { addRefusals, CONNECTION } from "./refusals.js";
-import { encodeRows, encodeSchema, type Rows, type SchemaLike } from "./rows.js";
+import { cargoOf, encodeSchema, type Rows, type SchemaLike } from "./rows.js";
 import { Table } from "./table.js";
 
 /** Writes a Lance dataset at `target.location` with another engine. */
@@ -236,13 +236,13 @@ export class Connection<M extends Mode = "async"> {
       return yield* this.#createWith(data, { name, namespacePath, options: given }, extra);
     const { schema = columns, ...options } = optionsObject(given as CreateTableOptions);
     const head = schema === undefined ? undefined : encodeSchema(schema as SchemaLike);
-    const rows = encodeRows(data);
+    const { feed, bytes: rows, callbacks } = cargoOf(data);
     const bytes = head ? [head, ...rows] : rows;
     return yield* this.#table(
       "createTable",
-      { name, namespacePath, options, schemaBytes: head?.length },
+      { name, namespacePath, options, schemaBytes: head?.length, feed },
       extra,
-      { bytes },
+      { bytes, callbacks },
     );
   }
 

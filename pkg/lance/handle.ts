@@ -30,6 +30,8 @@ export class Handle<M extends Mode> {
   #state: TableState;
   /** That state as it goes with each call. */
   #stateText: string;
+  /** How often a checkout or a restore has moved it. */
+  #choices = 0;
 
   constructor(link: Link<M>, state: TableState) {
     this.link = link;
@@ -47,8 +49,16 @@ export class Handle<M extends Mode> {
 
   /** A call that changes rows. Those of one connection and table take turns. */
   *write<T>(call: TableCall, bytes?: Uint8Array[], more?: Partial<Call>): Work<T> {
-    const beside = { table: JSON.stringify(this.#state), bytes, queue: this.#state.place.id.join("/") };
-    return (yield* this.exchange<T>(call, { ...beside, ...more })).value;
+    const choices = this.#choices;
+    let sent = this.#state;
+    const table = () => {
+      // It builds on the writes ahead of it, but not on a checkout, which may have led to another table.
+      if (this.#choices === choices) sent = this.#state;
+      return JSON.stringify(sent);
+    };
+    const onOutcome = (outcome: Outcome<never>) => this.#follow(call, sent, outcome.value);
+    const queue = sent.place.id.join("/");
+    return (yield* this.exchange<T>(call, { table, onOutcome, bytes, queue, ...more })).value;
   }
 
   /** The same for all handles that have seen the same version of a table, whenever they looked. */
@@ -59,15 +69,24 @@ export class Handle<M extends Mode> {
   *exchange<T>(call: TableCall, beside?: Partial<Call>): Work<Outcome<T>> {
     const before = this.#state;
     if (!this.isOpen) throw invalidInput(`the table "${before.place.id.at(-1)}" is closed`);
-    const outcome = yield { request: { table: call }, table: this.#stateText, ...beside };
-    const { state, value }: { state: TableState | null; value: T | null } = outcome.value;
+    const outcome = yield {
+      request: { table: call },
+      table: () => this.#stateText,
+      onOutcome: ({ value }) => this.#follow(call, before, value),
+      ...beside,
+    };
+    const { value }: { value: T | null } = outcome.value;
+    return { value: (value ?? undefined) as T, bytes: outcome.bytes };
+  }
+
+  /** Takes on the state that a call has left. `before` is the one that it started from. */
+  #follow(call: TableCall, before: TableState, { state }: { state: TableState | null }): void {
     const after = state ? { ...state, schema: state.schema ?? before.schema } : before;
     // A slow call must not undo what another did to the handle meanwhile.
     const isLater = state && !after.pinned && !this.#state.pinned && after.version >= this.#state.version;
-    if (after !== this.#state && (choosesVersion(call) || this.#state === before || isLater)) {
-      this.#state = after;
-      this.#stateText = withoutSchema(after);
-    }
-    return { value: (value ?? undefined) as T, bytes: outcome.bytes };
+    if (after === this.#state || !(choosesVersion(call) || this.#state === before || isLater)) return;
+    if (choosesVersion(call)) this.#choices++;
+    this.#state = after;
+    this.#stateText = withoutSchema(after);
   }
 }

@@ -49,7 +49,7 @@ export {
   type RouteRefusal,
   route,
 } from "./route.js";
-export type { Rows, SchemaLike } from "./rows.js";
+export type { RowStream, Rows, SchemaLike } from "./rows.js";
 export { Session } from "./session.js";
 export type {
   CleanupOptions,

@@ -13,13 +13,17 @@ export type Result<M extends Mode, T> = M extends "sync" ? T : Promise<T>;
 /** A call of the core, with what travels beside it. */
 export interface Call {
   request: LanceCall;
-  /** The state of the table that it is about, as JSON. */
-  table?: string;
+  /** The state of the table that it is about, as JSON. It is asked for when the call's turn comes. */
+  table?: () => string;
+  /** Hears of the outcome before the next call in the queue starts. */
+  onOutcome?: (outcome: Outcome<never>) => void;
   /** In parts, which the core joins as it copies them in. */
   bytes?: Uint8Array[];
   callbacks?: Record<string, Callback>;
   /** Calls that name the same queue take turns, where they would race each other for every version. */
   queue?: string;
+  /** It starts after the calls that are in its queue, but later ones do not wait for it. */
+  takesNoTurn?: boolean;
   /** Appends that wait in a queue share a commit if they have the same text here. */
   sharesWith?: string;
 }
@@ -57,6 +61,17 @@ function canShare(waiting: Call[], call: Call): boolean {
     waiting.length < MAX_SHARING &&
     waiting.reduce((sum, other) => sum + bytesOf(other), bytesOf(call)) <= SHARED_ROW_BYTES
   );
+}
+
+function reported(call: Call, outcome: Outcome<never>): Outcome<never> {
+  call.onOutcome?.(outcome);
+  return outcome;
+}
+
+/** A call that has to wait. The caller may refill its buffers and change its options meanwhile. */
+function frozen(call: Call): Call {
+  const bytes = call.bytes?.map((part) => new Uint8Array(part));
+  return { ...call, request: JSON.parse(toJson(call.request)), bytes };
 }
 
 let links = 0;
@@ -99,25 +114,28 @@ export class Link<M extends Mode> {
     return step.value;
   }
 
-  #inTurn(call: Call): Promise<Outcome<never>> {
-    const { queue } = call;
-    if (queue === undefined) return this.#drive(call);
-    // The caller may refill its buffers while this call waits.
-    if (this.#queues.isBusy(queue)) call.bytes = call.bytes?.map((part) => new Uint8Array(part));
-    return this.#queues.submit(queue, call).then(valueOrThrow);
+  async #inTurn(given: Call): Promise<Outcome<never>> {
+    const { queue, takesNoTurn } = given;
+    const waits = queue !== undefined && this.#queues.isBusy(queue);
+    const call = waits ? frozen(given) : given;
+    if (queue !== undefined && !takesNoTurn) return valueOrThrow(await this.#queues.submit(queue, call));
+    if (waits) await this.#queues.passed(queue);
+    return reported(call, await this.#drive(call));
   }
 
   async #commit(calls: Call[]): Promise<WriteOutcome<Outcome<never>>[]> {
     const first = calls[0] as Call;
-    if (calls.length === 1) return [{ Ok: await this.#drive(first) }];
+    if (calls.length === 1) return [{ Ok: reported(first, await this.#drive(first)) }];
     const { value: answer, bytes } = await this.#drive<{ value: WriteOutcome<number>[] }>({
       request: { table: { addEach: { sizes: calls.map(bytesOf) } } },
       table: first.table,
       bytes: calls.flatMap((call) => call.bytes ?? []),
     });
-    return answer.value.map((version) =>
-      "Err" in version ? version : { Ok: { value: { ...answer, value: version.Ok } as never, bytes } },
-    );
+    return answer.value.map((version, index) => {
+      if ("Err" in version) return version;
+      const value = { ...answer, value: version.Ok } as never;
+      return { Ok: reported(calls[index] as Call, { value, bytes }) };
+    });
   }
 
   #drive<T = never>(call: Call): Promise<Outcome<T>> {
@@ -134,7 +152,7 @@ export class Link<M extends Mode> {
         step = work.throw(thrown);
         continue;
       }
-      step = work.next(outcome);
+      step = work.next(reported(step.value, outcome));
     }
     return step.value;
   }
@@ -142,7 +160,14 @@ export class Link<M extends Mode> {
   #start(call: Call): Start {
     return (core, seed) => {
       const config = core.hasConnection(this.#id) ? undefined : this.#config;
-      return core.callConnection(this.#id, config, toJson(call.request), call.table, call.bytes ?? [], seed);
+      return core.callConnection(
+        this.#id,
+        config,
+        toJson(call.request),
+        call.table?.(),
+        call.bytes ?? [],
+        seed,
+      );
     };
   }
 

@@ -4,7 +4,7 @@ import { drain } from "../base/async.js";
 import { joined } from "../base/bytes.js";
 import { invalidInput } from "../base/error.js";
 import type { Work } from "./link.js";
-import { asBytes, type Cargo, NO_MORE_ROWS, type RowStream } from "./rows.js";
+import { asBytes, type Cargo, checkUnread, NO_MORE_ROWS, type RowStream } from "./rows.js";
 import { encodeTable, isArrowTable } from "./rows-arrow.js";
 import { RowWriter } from "./rows-wire.js";
 
@@ -23,7 +23,9 @@ async function* piecesOf(stream: RowStream): AsyncGenerator<Uint8Array> {
   const writer = new RowWriter();
   let givesBytes: boolean | undefined;
   for await (const item of "getReader" in stream ? drain(stream) : stream) {
-    const bytes = asBytes(item);
+    let bytes = asBytes(item);
+    // A web stream reads ahead, and so may refill its buffer between two pieces.
+    if (bytes && bytes.length > PIECE_BYTES && "getReader" in stream) bytes = bytes.slice();
     givesBytes ??= bytes !== undefined;
     if (givesBytes !== (bytes !== undefined)) throw invalidInput("the stream gives both bytes and rows");
     if (bytes) {
@@ -43,11 +45,15 @@ async function* piecesOf(stream: RowStream): AsyncGenerator<Uint8Array> {
 
 /** Does `write` with the stream's rows, and closes the stream if that stops early. */
 export function* streaming<T>(stream: RowStream, write: (cargo: Cargo) => Work<T>): Work<T> {
-  const pieces = piecesOf(stream);
+  const pieces = piecesOf(checkUnread(stream));
+  const next = async () => (await pieces.next()).value as Uint8Array | undefined;
+  // Reading starts at once: until it does, Node drops a process's output, and a stream's error ends the program.
+  const first = next().then((piece) => piece?.slice());
+  first.catch(() => {});
   let failure: { thrown: unknown } | undefined;
-  const rows = async (): Promise<unknown> => {
+  const rows = async (index: number): Promise<unknown> => {
     try {
-      return (await pieces.next()).value ?? NO_MORE_ROWS;
+      return (await (index === 0 ? first : next())) ?? NO_MORE_ROWS;
     } catch (thrown) {
       failure = { thrown };
       throw invalidInput("the stream of rows failed");

@@ -42,12 +42,24 @@ export function isStream(value: unknown): value is RowStream {
   return isObject(value) && (Symbol.asyncIterator in value || "getReader" in value);
 }
 
+const readOnce = new WeakSet<object>();
+
+/** An iterator or a Node stream gives its rows once, so a second try with it would succeed and write nothing. */
+export function checkUnread<T extends object>(rows: T): T {
+  if (readOnce.has(rows))
+    throw invalidInput(
+      "an earlier write has already read these rows, which come only once; open their source again",
+    );
+  if ("next" in rows || "pipe" in rows) readOnce.add(rows);
+  return rows;
+}
+
 export function encodeRows(data: Rows): Uint8Array[] {
   const bytes = asBytes(data);
   checkRowsSize(bytes?.length ?? 0);
   if (bytes) return [bytes];
   if (isArrowTable(data)) return encodeTable(data);
-  if (isObject(data) && Symbol.iterator in data) return encodeObjects(data);
+  if (isObject(data) && Symbol.iterator in data) return encodeObjects(checkUnread(data));
   if (isStream(data))
     throw invalidInput("only add takes a stream of rows; for a new table, call createEmptyTable first");
   throw invalidInput("rows must be an array of objects, an apache-arrow Table, or Arrow IPC bytes");

@@ -235,7 +235,7 @@ export class Table<M extends Mode = "async"> {
     if (isStream(data)) {
       if (this.#link.mode === "sync") throw invalidInput("a synchronous connection takes no stream of rows");
       // It takes no turn, since its source may itself be waiting for a write to this table.
-      return { version: yield* streaming(data, (cargo) => write(cargo, { queue: undefined })) };
+      return { version: yield* streaming(data, (cargo) => write(cargo, { takesNoTurn: true })) };
     }
     const cargo = cargoOf(data);
     const canShare = !cargo.feed && ["{}", '{"mode":"append"}'].includes(toJson(options));

@@ -1,9 +1,15 @@
 // Large, streamed and simultaneous adds.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import * as arrow from "apache-arrow";
-import { connect } from "lakepath";
+import { connect, LakepathError } from "lakepath";
 import { memory } from "lakepath/adapters";
 import { keysOf, watched } from "../edge/client.mjs";
 import { lakepath, seeded, tempDir, tempFile } from "../support/index.mjs";
@@ -164,6 +170,78 @@ test("other writes go on during a stream", async () => {
     ),
   );
   assert.deepEqual(await ids(table), range(1502, -1));
+});
+
+test("a stream is read from the call on, however slow storage is", async () => {
+  let ready;
+  const { table } = await made({ before: () => ready });
+  // Node throws away the output of a process that ends while nobody reads it.
+  const child = spawn(process.execPath, ["-p", "JSON.stringify({ id: 1 })"]);
+  ready = once(child, "close");
+  await table.add(child.stdout);
+  assert.deepEqual(await ids(table), [1]);
+
+  const missing = createReadStream(join(tempDir(), "missing"));
+  ready = new Promise((closed) => missing.on("close", closed));
+  await assert.rejects(table.add(missing), { code: "ENOENT" });
+});
+
+test("a web stream may refill a large buffer as soon as it has been read", async () => {
+  const { table } = await made({ before: () => new Promise(setImmediate) });
+  const buffer = new Uint8Array(2 ** 20 + 100).fill(" ".charCodeAt(0));
+  let id = 0;
+  async function pull(out) {
+    await new Promise(setImmediate);
+    if (id === 3) return out.close();
+    buffer.set(bytes(`\n{"id":${id++}}\n`), 2 ** 20);
+    out.enqueue(buffer);
+  }
+  await table.add(new ReadableStream({ pull }));
+  assert.deepEqual(await ids(table), range(3));
+});
+
+test("a second try with a source that has been read is refused, and not taken for no rows", async () => {
+  let isDown = false;
+  const { table } = await made({
+    before(method) {
+      if (isDown && method === "put") throw new LakepathError({ code: "PermissionDenied", message: "no" });
+    },
+  });
+  for (const rows of [from({ id: 1 }), Readable.from(wide(1)), wide(1).values()]) {
+    isDown = true;
+    await assert.rejects(table.add(rows), { code: "PermissionDenied" });
+    isDown = false;
+    await assert.rejects(table.add(rows), /already read/);
+  }
+  const again = { [Symbol.asyncIterator]: () => from({ id: 2 }) };
+  await table.add(again);
+  await table.add(again);
+  assert.deepEqual(await ids(table), [2, 2]);
+});
+
+test("a stream comes after the writes that were called before it", async () => {
+  const pauses = [];
+  const { table } = await made({ before: () => pauses.pop()?.() });
+  pauses.push(() => setTimeout(200));
+  await Promise.all([
+    table.add([{ id: 1 }]),
+    table.add([{ id: 2 }]),
+    table.add([{ id: 3 }], { mode: "overwrite" }),
+    table.delete("true"),
+    table.add(from({ id: 4 })),
+  ]);
+  assert.deepEqual(await ids(table), [4]);
+});
+
+test("a write that waits keeps the options and the bytes that it was called with", async () => {
+  const { table } = await made();
+  const options = { mode: "append" };
+  const line = bytes('{"id":2}');
+  const writes = [table.add([{ id: 1 }]), table.add(line, options), table.add(from({ id: 3 }), options)];
+  options.mode = "overwrite";
+  line.set(bytes('{"id":9}'));
+  await Promise.all(writes);
+  assert.deepEqual(await ids(table), [1, 2, 3]);
 });
 
 const sweep = async (db) =>

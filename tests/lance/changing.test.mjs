@@ -182,3 +182,30 @@ test("a struct's other fields are kept from Arrow too, and are null in a new row
     { id: 2, meta: { a: "new", b: null } },
   ]);
 });
+
+test("writes that wait behind an optimize of their own handle still know the table", async () => {
+  const { table } = await created();
+  await Promise.all([
+    table.delete("id = 1"),
+    table.optimize({ cleanupOlderThan: "0s" }),
+    table.delete("id = 2"),
+    upsert(table).execute([{ id: 4 }]),
+    table.add([{ id: 5 }]),
+  ]);
+  assert.deepEqual(await ids(table), [3, 4, 5]);
+});
+
+test("a write that waits does not follow its handle to another table", async () => {
+  const { root, db } = await created();
+  const steps = [];
+  const storage = watched(fileSystem("/"), () => steps.pop()?.());
+  const table = await (await connect(root, { storage })).openTable("t");
+  steps.push(async () => {
+    await db.dropTable("t");
+    await db.createTable("t", ROWS);
+    await table.checkoutLatest();
+  });
+  const [, waited] = await Promise.allSettled([table.add([{ id: 4 }]), table.delete("id = 1")]);
+  assert.equal(waited.reason?.code, "TableNotFound");
+  assert.deepEqual(await ids(await db.openTable("t")), [1, 2, 3]);
+});
