@@ -5,7 +5,9 @@ pub mod audit {
 }
 
 pub mod connection {
-    pub use crate::lance::connection::{Connection, Context, Revision, Table};
+    pub use crate::lance::connection::{
+        Connection, Context, Merge, Merged, OptimizeOptions, Optimized, Revision, Table,
+    };
     pub use crate::lance::routing::read_options;
     use crate::wasm::dispatch::Call;
     use serde_json::Value;
@@ -51,7 +53,7 @@ pub mod connection {
         table: &mut Table,
         filter: &str,
     ) -> crate::Result<u64> {
-        Ok(db.delete(io, table, &crate::lance::format::Where::new(filter)).await?.num_deleted_rows)
+        Ok(db.delete(io, table, &super::filter::given(filter, &Value::Null)?).await?.num_deleted_rows)
     }
 
     /// Every row of a table of 64-bit integers. Null reads as zero.
@@ -88,19 +90,19 @@ pub mod edge {
 }
 
 pub mod filter {
-    use crate::lance::format::{Batch, Parameters, Where};
+    use crate::lance::format::{Batch, Where};
     use serde_json::Value;
 
-    fn given(text: &str, parameters: &Value) -> Where {
-        Where { text: text.to_owned(), parameters: Parameters(parameters.clone()) }
+    pub(super) fn given(text: &str, parameters: &Value) -> crate::Result<Where> {
+        crate::lance::routing::read_options(&serde_json::json!({ "text": text, "parameters": parameters }))
     }
 
     pub fn matches(text: &str, parameters: &Value, batch: &Batch) -> crate::Result<Vec<bool>> {
-        given(text, parameters).bind(batch.schema())?.matches(batch.columns())
+        given(text, parameters)?.bind(batch.schema())?.matches(batch.columns())
     }
 
     pub fn to_sql(text: &str, parameters: &Value) -> crate::Result<String> {
-        given(text, parameters).to_sql()
+        given(text, parameters)?.to_sql()
     }
 }
 

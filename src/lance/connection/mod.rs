@@ -48,7 +48,8 @@ pub(crate) use crate::lance::format::tags::Tag;
 pub(crate) use care::Care;
 #[cfg(test)]
 pub(crate) use care::CareReport;
-pub use change::{Deleted, Merged};
+pub(crate) use change::Deleted;
+pub use change::Merged;
 pub(crate) use cleanup::{Cleaned, cutoff};
 pub use connect::Context;
 pub(crate) use feed::Feed;

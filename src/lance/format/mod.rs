@@ -31,7 +31,7 @@ pub(crate) use array::{Array, Kind};
 pub(crate) use buffers::ColumnBuffers;
 pub(crate) use data_type::{DataType, TimeUnit};
 pub use file::FileFormat;
-pub(crate) use filter::{Filter, Parameters, Where, field_path};
+pub(crate) use filter::{Filter, Where, field_path};
 pub use rows::Batch;
 pub(crate) use rows::{
     Filler, Input, MAX_DECODED_MIB, PartsSchema, Splitter, blank_overwrite, check_input_size, is_text,

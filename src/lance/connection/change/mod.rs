@@ -15,7 +15,7 @@ use serde::Serialize;
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "DeleteResult"))]
-pub struct Deleted {
+pub(crate) struct Deleted {
     pub version: u64,
     pub num_deleted_rows: u64,
 }
@@ -35,7 +35,7 @@ pub struct Merged {
 }
 
 impl Connection {
-    pub async fn delete(&self, io: &Io, table: &mut Table, filter: &Where) -> Result<Deleted> {
+    pub(crate) async fn delete(&self, io: &Io, table: &mut Table, filter: &Where) -> Result<Deleted> {
         let merge =
             Merge { delete_missing: true, delete_missing_where: Some(filter.clone()), ..Merge::default() };
         let Merged { version, num_deleted_rows, .. } = self.change(io, table, &merge, None).await?;

@@ -27,7 +27,7 @@ use chains::Decisive;
 use condition::{Condition, TRUE};
 use fault::{Checked, Fault};
 use operand::Level;
-pub(crate) use parameters::Parameters;
+use parameters::Parameters;
 use serde::Deserialize;
 use tokens::{Token, Tokens};
 
@@ -42,10 +42,6 @@ pub(crate) struct Where {
 }
 
 impl Where {
-    pub(crate) fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), parameters: Parameters::default() }
-    }
-
     pub(crate) fn bind(&self, schema: &Schema) -> Result<Filter> {
         Filter::new(&self.text, &self.parameters, schema)
     }

@@ -23,6 +23,10 @@ fn given(text: &str, parameters: Value) -> Where {
     Where { text: text.into(), parameters: Parameters(parameters) }
 }
 
+fn plain(text: &str) -> Where {
+    Where { text: text.to_owned(), parameters: Parameters::default() }
+}
+
 /// The ids of the matching rows, as digits.
 fn ids(filter: &Where) -> Result<String> {
     let batch = batch();
@@ -65,7 +69,7 @@ fn answers_follow_sql() {
         ("n IN (1, 2) AND n IN (5, 6)", ""),
         ("n NOT IN (1, 2) OR n IN (1)", "02"),
     ] {
-        assert_eq!(ids(&Where::new(text)).as_deref(), Ok(expected), "{text}");
+        assert_eq!(ids(&plain(text)).as_deref(), Ok(expected), "{text}");
     }
 }
 
@@ -95,7 +99,7 @@ fn refusals_name_the_place_and_the_cause() {
         ("NOT ((n = 1 OR n = 2) AND n IN (3))", Unsupported, "one list"),
         ("n IN (1, 2) AND n NOT IN (2, NULL)", Unsupported, "one list"),
     ] {
-        assert_refused(&Where::new(text), code, words);
+        assert_refused(&plain(text), code, words);
     }
 }
 
@@ -111,7 +115,7 @@ fn parameters_are_values_here_and_in_sql() {
     ] {
         let filter = given(text, parameters);
         assert_eq!(ids(&filter).as_deref(), Ok(expected), "{text}");
-        assert_eq!(ids(&Where::new(&filter.to_sql().unwrap())).as_deref(), Ok(expected), "{text}");
+        assert_eq!(ids(&plain(&filter.to_sql().unwrap())).as_deref(), Ok(expected), "{text}");
     }
     let filter = given("f(a)-? > x? || ?", json!([-1, "ff", {"bytes": "AP8="}]));
     assert_eq!(filter.to_sql().unwrap(), "f(a)- -1  > x 'ff'  ||  X'00ff' ");
@@ -143,13 +147,13 @@ fn wrong_parameters_are_refused() {
 #[test]
 fn limits_hold() {
     let nested = |depth| format!("{}on{}", "(".repeat(depth), ")".repeat(depth));
-    assert_eq!(ids(&Where::new(&nested(64))).unwrap(), "02");
+    assert_eq!(ids(&plain(&nested(64))).unwrap(), "02");
     for text in [nested(65), "NOT ".repeat(100_000), "array_has(".repeat(100_000)] {
-        assert_refused(&Where::new(&text), InvalidInput, "levels of nesting");
+        assert_refused(&plain(&text), InvalidInput, "levels of nesting");
     }
     let chain = |count| vec!["id = 1"; count].join(" OR ");
-    assert_eq!(ids(&Where::new(&chain(10_000))).unwrap(), "1");
-    assert_refused(&Where::new(&chain(10_001)), InvalidInput, "10000 conditions");
+    assert_eq!(ids(&plain(&chain(10_000))).unwrap(), "1");
+    assert_refused(&plain(&chain(10_001)), InvalidInput, "10000 conditions");
     let list = |count: u32| given("id IN ?", json!([(2..count + 2).collect::<Vec<_>>()]));
     assert_eq!(ids(&list(200_000)).unwrap(), "23");
     assert_refused(&list(200_001), InvalidInput, "200000 values");
@@ -164,5 +168,5 @@ fn a_path_names_fields() {
     assert_eq!(path("a b"), Ok(vec![0]));
     assert_eq!(path("meta.`x.y`"), Ok(vec![1, 3]));
     assert_eq!(path("Meta.Page"), Err("\"Meta\" has no field \"Page\"; did you mean `page`?".into()));
-    assert_eq!(Where::new("meta.page = 2").bind(batch.schema()).unwrap().fields(), [1, 2]);
+    assert_eq!(plain("meta.page = 2").bind(batch.schema()).unwrap().fields(), [1, 2]);
 }

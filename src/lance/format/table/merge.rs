@@ -24,7 +24,7 @@ pub struct Merge {
     pub delete_missing: bool,
     /// Narrows `delete_missing` to the rows that match.
     #[cfg_attr(test, ts(optional))]
-    pub delete_missing_where: Option<Where>,
+    pub(crate) delete_missing_where: Option<Where>,
     /// A server's limit on what the source's rows take as columns.
     #[serde(skip)]
     pub decoded_mib: Option<u64>,
