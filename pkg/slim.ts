@@ -7,9 +7,11 @@ export {
   type ApplyOptions,
   apply,
   diff,
+  identifySnapshot,
   type PlanOptions,
   type PlanResult,
   planMove,
+  type SnapshotIdentity,
 } from "./lakekeeper/moves.js";
 export * from "./lance/index.js";
 export * from "./link/index.js";

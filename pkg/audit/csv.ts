@@ -17,14 +17,24 @@ function row(state: string, name: string, location: string | null, tally: Tally,
   return `${[state, name, location, tally.objects, tally.bytes, tally.newest, note].map(cell).join(",")}\r\n`;
 }
 
-/** A row for each tabular and each unclaimed or unknown folder. Objects and bytes add up to the listing's. With `warnings`, each warning gets a row too. */
+function warningsOf({ warnings, overlaps, listing }: AuditReport): string[] {
+  const unlisted = listing["unreadable-lines"] - listing.unreadable.length;
+  return [
+    ...warnings,
+    ...overlaps.map(([outer, inner]) => `The folders of ${outer} and ${inner} overlap.`),
+    ...listing.unreadable.map(({ file, line, cause, text }) => `${file}, line ${line}: ${cause}: ${text}`),
+    ...(unlisted > 0 ? [`Further lines that could not be read: ${unlisted}.`] : []),
+  ];
+}
+
+/** A row for each tabular and each unclaimed or unknown folder. Objects and bytes add up to the listing's. With `warnings`, each warning, overlap and unreadable line gets a row too. */
 export function auditCsv(report: AuditReport, options: { warnings?: boolean } = {}): string {
   const overlapping = new Set(report.overlaps.flat());
   const caveats = report.caveats.join(" ");
   const partial = !report["listing-complete"] && "the listing is incomplete";
   return [
     "state,name,location,objects,bytes,newest,note\r\n",
-    ...(options.warnings ? [partial, ...report.warnings] : []).flatMap((text) =>
+    ...(options.warnings ? [partial, ...warningsOf(report)] : []).flatMap((text) =>
       text ? `warning,,,,,,${cell(text)}\r\n` : [],
     ),
     ...report.tabulars.map((tabular) => {

@@ -3,6 +3,7 @@ export type * from "../iceberg/snapshot.js";
 export { snapshot, snapshotFolder, snapshotLance } from "../iceberg/snapshot.js";
 export { type AuditOptions, audit, auditPart, type WhichOptions, which, whichInLog } from "./audit.js";
 export { type ReadTextOptions, readText } from "./chunks.js";
+export { baseOfCopy } from "./copy.js";
 export { auditCsv } from "./csv.js";
 export type * from "./generated.js";
 export { diffOrphans, type Growth, type GrowthReport, type TableGrowth } from "./growth.js";

@@ -5,6 +5,7 @@ import { invalidInput, LakepathError, storageFailure } from "../base/error.js";
 import { markedEncoding } from "../base/text.js";
 import { withCore } from "../base/wasm.js";
 import { type Chunks, type Gunzip, peeked, readWhole, transcoded, unpacked, webGunzip } from "./chunks.js";
+import { checkOneDelivery } from "./deliveries.js";
 import type { FileSource, LiveSource, Source } from "./sources.js";
 
 export interface AuditProgress {
@@ -50,7 +51,10 @@ const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? "";
 const partOfInventory = (source: Source): "manifest" | "companion" | null =>
   "read" in source ? withCore((core) => core.partOfInventory(source.name, source.size)) : null;
 
-type Sink = Pick<Auditor, "open" | "feed" | "parquetParts" | "cutShort" | "close" | "record" | "objects"> & {
+type Sink = Pick<
+  Auditor,
+  "open" | "feed" | "parquetParts" | "cutShort" | "close" | "record" | "objects" | "warn"
+> & {
   recordLink?(path: string): void;
   recordOldVersions?(): void;
 };
@@ -80,6 +84,11 @@ export class ListingReader {
         for (const task of await this.#readFile(source, {}, waiting)) tasks.push(task);
       }
     }
+    const doubt = checkOneDelivery(
+      tasks.map(({ source }) => source),
+      [...waiting],
+    );
+    if (doubt) withCore(() => this.#sink.warn(doubt));
     for (const source of waiting) tasks.push({ source });
     const sizes = tasks.map(({ source }) => ("read" in source && source.size) || Number.NaN);
     this.#bytesTotal = sizes.reduce((sum, size) => sum + size, this.#bytesRead) || undefined;

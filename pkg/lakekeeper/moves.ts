@@ -71,3 +71,15 @@ export async function apply(url: string, plan: Input, options: ApplyOptions = {}
 export function diff(older: Input, newer: Input): SnapshotDiff {
   return askDocuments([older, newer], (documents) => documents.diff());
 }
+
+export interface SnapshotIdentity {
+  /** Of the whole content, whatever its spacing and the order of its keys. It is the same in every release. */
+  id: string;
+  warehouse: string;
+  "taken-at": string | null;
+}
+
+/** Tells snapshots apart, even two of one warehouse and time. */
+export function identifySnapshot(snapshot: Input): SnapshotIdentity {
+  return askDocuments([snapshot], (documents) => documents.identifySnapshot());
+}

@@ -23,6 +23,7 @@ mod authorities;
 mod bases;
 mod catalog;
 mod caveat;
+mod copy;
 mod counter;
 mod finding;
 mod hadoop;
@@ -50,6 +51,7 @@ mod which;
 
 pub use catalog::Catalog;
 pub(crate) use caveat::Caveat;
+pub(crate) use copy::Probes;
 pub(crate) use finding::Finding;
 pub(crate) use hadoop::take_folder;
 pub(crate) use lance::take_lance;
@@ -138,6 +140,10 @@ impl Audit {
     /// Counts one object that came from elsewhere than a listing's text.
     pub fn record(&mut self, entry: &ListedObject) {
         self.counter.record(entry);
+    }
+
+    pub(crate) fn warn(&mut self, warning: &str) {
+        self.notes.warn(warning);
     }
 
     /// The canonical folder that relative keys start from.

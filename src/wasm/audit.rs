@@ -160,6 +160,27 @@ pub(super) fn parquet_parts(listing: Option<&mut Reader>, size: f64) -> String {
     to_json(&parts)
 }
 
+/// Finds out which place a copied folder stands for.
+#[wasm_bindgen]
+pub struct CopyProbes(audit::Probes);
+
+#[wasm_bindgen]
+impl CopyProbes {
+    #[wasm_bindgen(constructor)]
+    pub fn new(catalog: Vec<u8>, name: &str, remote_only: bool) -> Result<Self> {
+        let catalog = Catalog::read(catalog).map_err(|cause| cause.within(name))?;
+        Ok(Self(audit::Probes::new(&catalog, remote_only)))
+    }
+
+    pub fn keys(&self) -> Vec<String> {
+        self.0.keys()
+    }
+
+    pub fn base(&self, found: &[u8]) -> Result<Option<String>> {
+        self.0.base(found)
+    }
+}
+
 /// An audit, and the listing that it is reading.
 #[wasm_bindgen]
 pub struct Auditor {
@@ -206,6 +227,10 @@ impl Auditor {
 
     pub fn record(&mut self, uri: &str, size: f64, modified: Option<f64>) {
         self.audit.record(&listed(uri, size, modified));
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        self.audit.warn(warning);
     }
 
     pub fn base(&self) -> String {

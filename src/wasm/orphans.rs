@@ -193,6 +193,10 @@ impl OrphanSearch {
         self.search().map(|mut search| search.record_old_versions())
     }
 
+    pub fn warn(&self, warning: &str) -> Result<()> {
+        self.search().map(|mut search| search.warn(warning))
+    }
+
     #[wasm_bindgen(js_name = listedBy)]
     pub fn listed_by(&self, time: f64) -> Result<()> {
         self.search().map(|mut search| search.listed_by(time as i64))

@@ -27,6 +27,11 @@ impl Documents {
             .map_or_else(|refusal| to_json(&refusal), |plan| to_json(&plan)))
     }
 
+    #[wasm_bindgen(js_name = identifySnapshot)]
+    pub fn identify_snapshot(&self) -> Result<String> {
+        Ok(to_json(&plan::identify(self.at(0)?)?))
+    }
+
     pub fn diff(&self) -> Result<String> {
         Ok(to_json(&plan::diff(self.at(0)?, self.at(1)?)?))
     }

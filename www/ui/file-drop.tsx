@@ -21,10 +21,13 @@ export function FileDrop({ label, hint, accepts, onFiles, onFolder }: FileDropPr
     event.preventDefault();
     setOver(false);
     setProblem(undefined);
-    const entry = event.dataTransfer?.items[0]?.webkitGetAsEntry();
-    if (onFolder && entry?.isDirectory)
-      droppedFolder(entry).then(onFolder, () => setProblem("That folder could not be read"));
-    else if (!onFiles || entry?.isDirectory)
+    const entries = [...(event.dataTransfer?.items ?? [])].flatMap((item) => item.webkitGetAsEntry() ?? []);
+    const hasFolder = entries.some((entry) => entry.isDirectory);
+    const total = event.dataTransfer?.files.length ?? 0;
+    if (total > 1 && accepts !== "files") setProblem(`Those are ${total}; drop one ${accepts} at a time`);
+    else if (onFolder && hasFolder)
+      droppedFolder(entries).then(onFolder, () => setProblem("That folder could not be read"));
+    else if (!onFiles || hasFolder)
       setProblem(onFiles ? "That is a folder; drop a file" : "That is a file; drop a folder");
     else if (event.dataTransfer?.files.length) onFiles([...event.dataTransfer.files]);
   };
@@ -45,7 +48,7 @@ export function FileDrop({ label, hint, accepts, onFiles, onFolder }: FileDropPr
       <Icon name={accepts === "folder" ? "folder" : "upload"} />
       <span>
         <strong>{label}</strong>
-        <small>{problem ?? hint}</small>
+        <small role={problem ? "alert" : undefined}>{problem ?? hint}</small>
       </span>
       <input
         class="unseen"

@@ -1,12 +1,12 @@
 // Each search has a worker of its own, which keeps the report.
 import { memory } from "lakepath/adapters";
 import {
+  baseOfCopy,
   type OrphansOptions,
   type OrphansProgress,
   type OrphansReport,
   orphans,
   orphansCsv,
-  readText,
 } from "lakepath/slim";
 import type { BucketKeys } from "../ui/bucket-fields.js";
 import type { Folder } from "../ui/folder.js";
@@ -24,23 +24,31 @@ const MOST_LISTED = 100;
 
 let report: OrphansReport | undefined;
 
-/** A folder is seldom the whole bucket. If the catalog's locations have its name, it stands for that part of them. */
-async function baseOf({ name }: Folder, catalog: File): Promise<string | undefined> {
-  const location = (await readText(catalog))
-    .match(/(?:\b[a-z][a-z\d]+:\/\/|file:\/)[^"\s,;]+/g)
-    ?.find((uri) => uri.includes(`/${name}/`));
-  return location?.slice(0, location.indexOf(`/${name}/`) + name.length + 2);
+const first = <T>(list: T[]) => ({ total: list.length, first: list.slice(0, MOST_LISTED) });
+
+/** So that many files of one reason do not hide the other reasons. */
+function byReason(unknown: OrphansReport["unknown"]) {
+  const groups = new Map<string, OrphansReport["unknown"]>();
+  for (const entry of unknown) {
+    const group = groups.get(entry.reason);
+    if (group) group.push(entry);
+    else groups.set(entry.reason, [entry]);
+  }
+  return [...groups].map(([reason, entries]) => ({ reason, ...first(entries) }));
 }
 
+/** The options that lead to the files, and what to say of the listing. */
 async function reach(
   source: Source,
   { catalog, listing: files, base }: Inputs,
-): Promise<Partial<OrphansOptions>> {
-  if (source.kind === "folder")
-    return { listing: folderCopy(source.files), base: base ?? (await baseOf(source, catalog)) };
-  const listing = files.length > 0 ? { listing: (await oneInventory(files)).listing } : {};
-  if (source.kind === "sample") return { ...listing, base, storage: memory(auditSample().metadata) };
-  return { ...listing, base, storage: (root) => new Bucket(root, source.keys).storage };
+): Promise<Partial<OrphansOptions> & { warnings: string[] }> {
+  if (source.kind === "folder") {
+    const listing = folderCopy(source.files);
+    return { listing, base: base ?? (await baseOfCopy(catalog, listing)), warnings: [] };
+  }
+  const given = files.length > 0 ? await oneInventory(files) : { warnings: [] };
+  if (source.kind === "sample") return { ...given, base, storage: memory(auditSample().metadata) };
+  return { ...given, base, storage: (root) => new Bucket(root, source.keys).storage };
 }
 
 export const orphansMethods = {
@@ -51,17 +59,11 @@ export const orphansMethods = {
     onProgress: (progress: OrphansProgress) => void,
   ) {
     const { catalog, utcOffsetMinutes } = inputs;
-    report = await orphans({
-      catalog,
-      utcOffsetMinutes,
-      olderThan,
-      onProgress,
-      ...(await reach(source, inputs)),
-    });
+    const { warnings: leftOut, ...place } = await reach(source, inputs);
+    report = await orphans({ catalog, utcOffsetMinutes, olderThan, onProgress, ...place });
     const { warehouse, summary, incomplete, caveats, warnings, missing, unreadable, tabulars } = report;
     const spare = (table: (typeof tabulars)[number]): number =>
       table["orphan-bytes"] + table["history-bytes"];
-    const first = <T>(list: T[]) => ({ total: list.length, first: list.slice(0, MOST_LISTED) });
     const largest = tabulars.toSorted((left, right) => spare(right) - spare(left));
     return {
       warehouse,
@@ -70,12 +72,15 @@ export const orphansMethods = {
       summary,
       incomplete,
       caveats,
-      warnings,
+      warnings: [...warnings, ...leftOut],
+      base: report.base,
       missing: first(missing.filter(({ role }) => role !== "earlier-metadata")),
       truncated: first(report.truncated),
       unreadable: first(unreadable),
       tabulars: first(largest),
       orphans: first(report.orphans),
+      unclaimed: first(report.unclaimed),
+      unknown: byReason(report.unknown),
     };
   },
 

@@ -7,16 +7,17 @@ import {
   readText,
   type SnapshotOptions,
   type StepResult,
+  simulate,
   snapshot,
   Warehouse,
 } from "lakepath/slim";
 import { isTableName } from "../state/harmless.js";
 import { lines } from "../state/shared.js";
-import { ON_SNAPSHOT, type Scenario } from "../state/state.js";
-import { count } from "../ui/format.js";
+import type { Scenario } from "../state/state.js";
 import { read } from "./in-place.js";
 import { describe, stepsFor } from "./layout.js";
 import { checkText } from "./profile.js";
+import { isMadeOn, keepPlan, keepSnapshot, snapshotText } from "./snapshots.js";
 import { type CatalogRow, treesOf } from "./trees.js";
 
 export interface Taken {
@@ -25,10 +26,14 @@ export interface Taken {
   diagnostics: Diagnostic[];
 }
 
+const isUnmet = ({ code }: Diagnostic): boolean => code === "failed-expectation";
+
 /** A warehouse and the steps it has taken. One more step need not repeat the others. */
 class Replay {
   warehouse: Warehouse;
   taken: Taken[] = [];
+  /** How many steps did not get the answer that they expect. */
+  unmet = 0;
   readonly #start: Warehouse;
   #steps: string[] = [];
 
@@ -42,10 +47,12 @@ class Replay {
     if (this.#steps.some((text, index) => text !== texts[index])) {
       this.warehouse.close();
       [this.warehouse, this.taken, this.#steps] = [new Warehouse(this.#start), [], []];
+      this.unmet = 0;
     }
     const added = steps.slice(this.#steps.length);
     const run = this.warehouse.applyAll(added);
     this.#steps = texts;
+    this.unmet += run["failed-expectations"];
     for (const [index, outcome] of run.steps.entries()) {
       this.taken.push({ title: run.titles?.[index] ?? added[index]?.op ?? "", outcome, diagnostics: [] });
     }
@@ -60,10 +67,7 @@ const NEARBY_STEPS = 100;
 
 /** So many of the Layout view's tables are created as the first steps. */
 const FIRST_TABLES = 50;
-const KEPT_SNAPSHOTS = 3;
 
-/** By the name that scenarios know them under. The last few stay, for Undo. */
-const snapshots = new Map<string | undefined, string>();
 /** `whole` has taken every step, and `scrubbed` those up to the timeline's position. */
 let open: { input: string; start: Warehouse; whole: Replay; scrubbed: Replay } | undefined;
 let shown: Replay | undefined;
@@ -77,36 +81,49 @@ function startFrom(input: string) {
   return open;
 }
 
-/** Of a snapshot, or of the one that a plan was made on. */
-function originOf(text: string): string {
-  const [warehouse = "a warehouse", time = "an unknown time"] = [
-    /"warehouse"\s*:\s*\{[^}]*?"name"\s*:\s*"([^"]{1,128})"/,
-    /"taken-at"\s*:\s*"([^"]{1,40})"/,
-  ].map((pattern) => text.match(pattern)?.[1]);
-  return `${ON_SNAPSHOT}${warehouse}, taken at ${time}`;
+/** The keys of each scenario in a file. */
+function keysOf(text: string): string[][] {
+  const scenarios = read(text).children.flatMap((each) => (Array.isArray(each.value) ? each.children : each));
+  return scenarios.map(({ children }) => children.map(({ key }) => key?.[0] ?? ""));
 }
 
-/** Tells snapshots apart, and tells a person which one is meant. */
-function keepSnapshot(text: string): string {
-  const { namespaces, tabulars } = startFrom(text).start.contents();
-  const name = `${originOf(text)} (${count(namespaces.length, "namespace")}, ${count(tabulars.length, "tabular")})`;
-  snapshots.delete(name);
-  snapshots.set(name, text);
-  for (const old of [...snapshots.keys()].slice(0, -KEPT_SNAPSHOTS)) snapshots.delete(old);
-  return name;
+/** `readScenario` would invent a profile for steps that have none. */
+const needsSnapshot = (keys: string[] = []): boolean =>
+  keys.includes("steps") && !keys.some((key) => /^storage.?(profile|layout)$/i.test(key));
+
+/** `check` finds profiles in any form and at any size, but refuses a file in which a scenario has none. */
+function countScenarios(text: string, keys: string[][]): number {
+  return Math.max(checkText(text).reports.length, keys.filter((each) => each.includes("steps")).length);
+}
+
+/** The scenario's own `expect` is about creating the warehouse. */
+function unmetAtStart(settings: Omit<Scenario, "steps">): Diagnostic[] {
+  return settings.expect ? (simulate(settings)[0]?.diagnostics.filter(isUnmet) ?? []) : [];
+}
+
+export interface Opened {
+  scenario: Scenario;
+  isSnapshot: boolean;
+  /** What of the file is not shown. */
+  remark?: string;
 }
 
 export const simulateMethods = {
   /** The warehouse after `position` steps. Nothing if the steps need a snapshot that is not here. */
   replay({ steps, ...settings }: Scenario, position: number) {
-    const input = settings["storage-profile"] ? JSON.stringify(settings) : snapshots.get(settings.name);
+    const input = settings["storage-profile"] ? JSON.stringify(settings) : snapshotText(settings.name);
     if (!input) return undefined;
     const { whole, scrubbed } = startFrom(input);
     whole.goTo(steps);
     shown = position === steps.length ? whole : scrubbed.goTo(steps.slice(0, position));
     const contents = shown.warehouse.contents();
     const first = Math.max(0, position - NEARBY_STEPS);
+    const atStart = unmetAtStart(settings);
     return {
+      unmet: {
+        total: atStart.length + whole.unmet,
+        first: atStart[0] ?? whole.warehouse.diagnostics.find(isUnmet),
+      },
       trees: treesOf(contents),
       profile: contents["storage-profile"],
       timeline: { first, steps: whole.taken.slice(first, position + NEARBY_STEPS) },
@@ -133,19 +150,28 @@ export const simulateMethods = {
   },
 
   /** Gives any file as a scenario. A snapshot is kept here, under the scenario's name. */
-  async openStart(file: Blob): Promise<{ scenario: Scenario; isSnapshot: boolean }> {
+  async openStart(file: Blob): Promise<Opened> {
     const text = await readText(file);
-    if (text.includes('"lakepath-snapshot"') && !text.includes('"lakepath-plan"'))
-      return { scenario: { name: keepSnapshot(text), steps: [] }, isSnapshot: true };
+    const isPlan = text.includes('"lakepath-plan"');
+    if (text.includes('"lakepath-snapshot"') && !isPlan) {
+      const name = keepSnapshot(text, startFrom(text).start.contents());
+      return { scenario: { name, steps: [] }, isSnapshot: true };
+    }
     const { name, steps = [], ...settings } = readScenario(text);
-    if (text.includes('"lakepath-plan"'))
-      return { scenario: { name: originOf(text), steps }, isSnapshot: false };
-    const keys = read(text).children[0]?.children.map(({ key }) => key?.[0] ?? "") ?? [];
-    // `readScenario` would invent a profile for steps that have none.
-    const needsSnapshot =
-      keys.includes("steps") && !keys.some((key) => /^storage.?(profile|layout)$/i.test(key));
-    return { scenario: needsSnapshot ? { name, steps } : { name, ...settings, steps }, isSnapshot: false };
+    if (isPlan) return { scenario: { name: keepPlan(JSON.parse(text)), steps }, isSnapshot: false };
+    const keys = keysOf(text);
+    const total = countScenarios(text, keys);
+    return {
+      scenario: needsSnapshot(keys[0]) ? { name, steps } : { name, ...settings, steps },
+      isSnapshot: false,
+      remark:
+        total > 1
+          ? `The file holds ${total} scenarios, and only the first is shown. \`lakepath simulate\` runs them all.`
+          : undefined,
+    };
   },
+
+  isMadeOn,
 
   planMove(
     name: string | undefined,
@@ -153,7 +179,7 @@ export const simulateMethods = {
     to: string[],
     options: { strategy?: MoveStrategy; force: boolean },
   ) {
-    return planMove(snapshots.get(name) ?? "", from, to, options);
+    return planMove(snapshotText(name) ?? "", from, to, options);
   },
 
   async takeSnapshot(

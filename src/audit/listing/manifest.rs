@@ -82,10 +82,30 @@ fn expect_rows(name: &str, files: &[String], rows: &Value, notes: &mut Notes) ->
     Some(stated)
 }
 
+/// What all deliveries of one inventory have in common: the bucket, and the rule that lists it.
+fn inventory_of(manifest: &Value) -> String {
+    const SETTINGS: [&str; 6] = [
+        "/sourceBucket",
+        "/report_config/name",
+        "/report_config/objectMetadataReportOptions/storageFilters",
+        "/report_config/object_metadata_report_options/storage_filters",
+        "/endpoint",
+        "/ruleName",
+    ];
+    // S3 delivers to a folder that is named for the rule.
+    let file = manifest["files"][0]["key"].as_str().unwrap_or_default();
+    let mut inventory = file.rsplit_once('/').unwrap_or_default().0.to_owned();
+    for pointer in SETTINGS {
+        inventory += &manifest.pointer(pointer).unwrap_or(&Value::Null).to_string();
+    }
+    inventory
+}
+
 impl Manifest {
     pub(super) fn read(name: &str, text: Vec<u8>, service: Service, notes: &mut Notes) -> Result<Self> {
         let manifest: Value = serde_json::from_slice(&text)
             .map_err(|cause| error!(InvalidInput, "the inventory's manifest is not whole JSON: {cause}"))?;
+        notes.add_manifest(inventory_of(&manifest), name)?;
         let manifest = match service {
             Service::S3 => Self::of_s3(&manifest),
             Service::Gcs => Self::of_gcs(name, &manifest, notes),

@@ -31,6 +31,9 @@ pub struct Notes {
     /// Of the inventories that are not yet read to their end.
     #[serde(skip)]
     pub(crate) row_counts: Vec<RowCount>,
+    /// For each manifest that was read: which inventory it is of, and its file's name.
+    #[serde(skip)]
+    pub(crate) inventories: Vec<[String; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +52,21 @@ impl Notes {
 
     pub fn warn(&mut self, warning: &str) {
         add_once(&mut self.warnings, warning);
+    }
+
+    /// Refuses a second delivery of one inventory.
+    pub(super) fn add_manifest(&mut self, inventory: String, name: &str) -> Result<()> {
+        if let Some([_, first]) = self.inventories.iter().find(|[known, _]| *known == inventory) {
+            return Err(error!(
+                InvalidInput,
+                "{first} is a manifest of the same inventory, so objects would count twice: give only one delivery"
+            ));
+        }
+        if !self.inventories.is_empty() {
+            self.warn("Several inventories were added up, so an object that is in two counts twice.");
+        }
+        self.inventories.push([inventory, name.to_owned()]);
+        Ok(())
     }
 
     /// Compares with the manifest once its last file is counted.

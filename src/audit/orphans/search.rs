@@ -138,6 +138,10 @@ impl Search {
         self.listed_at = self.listed_at.min(time);
     }
 
+    pub(crate) fn warn(&mut self, warning: &str) {
+        self.audit.warn(warning);
+    }
+
     /// As [`Audit::open`].
     pub(crate) fn open(&self, name: &str, schema: Option<&str>) -> Result<Reader> {
         self.audit.open(name, schema)

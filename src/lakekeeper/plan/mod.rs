@@ -9,6 +9,7 @@ mod diff;
 mod drift;
 mod effects;
 mod file;
+mod identity;
 mod json;
 mod rights;
 mod safety;
@@ -19,5 +20,6 @@ mod writes;
 pub(crate) use apply::{ApplyOptions, apply, read_credential};
 pub(crate) use diff::diff;
 pub(crate) use file::{plan, strategy_named};
+pub(crate) use identity::identify;
 #[cfg(test)]
 pub(crate) use {apply::Applied, diff::Diff, file::Plan};

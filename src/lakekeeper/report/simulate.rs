@@ -148,12 +148,13 @@ fn run_scenario(
 
 /// The document's first scenario or profile as strict JSON with no credential, in the current format.
 pub(crate) fn clean_scenario(document: &Document) -> Result<Value> {
-    const KEPT: [&str; 6] = [
+    const KEPT: [&str; 7] = [
         "name",
         "storage-validation",
         "delete-profile",
         "lakekeeper-version",
         "reserved-namespaces",
+        "expect",
         "steps",
     ];
     let document = Document::new(document.name(), document.source().without_secrets().into_bytes())?;

@@ -23,7 +23,8 @@ for (let minutes = -12 * 60; minutes <= 14 * 60; minutes += 15) {
     ZONES[`${minutes < 0 ? "" : "+"}${minutes}`] = `UTC${minutes < 0 ? "-" : "+"}${time}`;
 }
 
-const isPart = ({ name }: File): boolean => /\.(csv|csv\.gz|parquet|checksum)$/.test(name);
+const isRows = ({ name }: File): boolean => /\.(csv|csv\.gz|parquet)$/.test(name);
+const isPart = (file: File): boolean => isRows(file) || file.name.endsWith(".checksum");
 
 /** Services name an inventory's files by a UUID or a number. */
 const isDelivered = ({ name }: File): boolean =>
@@ -31,12 +32,13 @@ const isDelivered = ({ name }: File): boolean =>
 
 /** An inventory's files may come in turn. Any other listing takes the place of the last, so that nothing counts twice. */
 function joined(old: File[], added: File[]): File[] {
-  const isInventory = [...old, ...added].every((file) => isManifest(file) || isPart(file));
-  const manifests = Number(old.some(isManifest)) + Number(added.some(isManifest));
-  const isMore = manifests === 1 || (manifests === 0 && [...old, ...added].every(isDelivered));
-  return isInventory && isMore
-    ? [...old.filter(({ name }) => !added.some((file) => file.name === name)), ...added]
-    : added;
+  if (![...old, ...added].every((file) => isManifest(file) || isPart(file))) return added;
+  const isComplete = added.some(isManifest) && added.some(isRows);
+  const isMore = [...old, ...added].some(isManifest) || [...old, ...added].every(isDelivered);
+  if (!isMore || (isComplete && old.some(isManifest))) return added;
+  const isReplaced = (file: File): boolean =>
+    added.some((other) => other.name === file.name || (isManifest(other) && isManifest(file)));
+  return [...old.filter((file) => !isReplaced(file)), ...added];
 }
 
 export function Files({
@@ -51,13 +53,11 @@ export function Files({
   const { catalog, listing, isSample } = given;
   const own = isSample ? { ...given, catalog: undefined, listing: [], isSample: false } : given;
   // Inventories are delivered into folders named by date, so the last by path is the latest.
-  const giveFolder = ({ files }: Folder): void =>
-    onChange({
-      ...own,
-      listing: files
-        .toSorted(([left], [right]) => Number(left > right) - Number(left < right))
-        .map(([, file]) => file),
-    });
+  function giveFolder({ files }: Folder): void {
+    const sorted = files.toSorted(([left], [right]) => Number(left > right) - Number(left < right));
+    const listing = sorted.map(([, file]) => file).filter(({ name }) => !name.startsWith("."));
+    onChange({ ...own, listing: joined(own.listing, listing) });
+  }
   return (
     <Card
       title="Your files"

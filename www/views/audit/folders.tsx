@@ -1,3 +1,4 @@
+import type { Ref } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Engine } from "../../engine.js";
 import { Button, Card, Table } from "../../ui/controls.js";
@@ -21,9 +22,11 @@ interface FoldersProps {
   call: Engine["call"];
   filter: string;
   onFilter(filter: string): void;
+  /** Gets the element above the rows, to scroll to. */
+  top: Ref<HTMLDivElement>;
 }
 
-export function Folders({ call, filter, onFilter }: FoldersProps) {
+export function Folders({ call, filter, onFilter, top }: FoldersProps) {
   const [order, setOrder] = useState<Order>({ by: "bytes", descending: true });
   const [start, setStart] = useState(0);
   useEffect(() => setStart(0), [filter, order]);
@@ -54,7 +57,7 @@ export function Folders({ call, filter, onFilter }: FoldersProps) {
         </Button>
       }
     >
-      <div class="fields">
+      <div ref={top} class="fields" tabIndex={-1}>
         <TextField label="Filter by name, location or state" value={filter} onChange={onFilter} />
       </div>
       <Table label="Tables and folders" columns={COLUMNS.map(heading)}>

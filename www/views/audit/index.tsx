@@ -1,5 +1,5 @@
 import type { AuditProgress } from "lakepath";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Answered, engine } from "../../engine.js";
 import { Card, Waiting } from "../../ui/controls.js";
 import { count } from "../../ui/format.js";
@@ -35,6 +35,12 @@ export function AuditView() {
     [inputs, turn],
   );
 
+  const folders = useRef<HTMLDivElement>(null);
+  function showRows(filter: string): void {
+    setFilter(filter);
+    folders.current?.focus({ preventScroll: true });
+    folders.current?.scrollIntoView({ block: "center" });
+  }
   function give(next: Given): void {
     setGiven(next);
     setFilter("");
@@ -57,10 +63,10 @@ export function AuditView() {
       <div class="stack">
         {run?.stage === "done" ? (
           <>
-            <Summary result={run.result} onChoose={setFilter} />
-            <Treemap call={run.worker.call} onChoose={setFilter} />
+            <Summary result={run.result} onChoose={showRows} />
+            <Treemap call={run.worker.call} onChoose={showRows} />
             <Concerns result={run.result} />
-            <Folders call={run.worker.call} filter={filter} onFilter={setFilter} />
+            <Folders call={run.worker.call} filter={filter} onFilter={setFilter} top={folders} />
           </>
         ) : (
           <Card title="Audit">

@@ -17,9 +17,40 @@ function More({ list: { total, first } }: { list: { total: number; first: unknow
   ) : null;
 }
 
+interface Place {
+  location: string;
+  bytes: number;
+  explanation?: string;
+}
+
+function Places({ title, list }: { title: string; list: { total: number; first: Place[] } }) {
+  if (list.total === 0) return null;
+  return (
+    <details>
+      <summary class="toolbar">
+        {title} ({list.total.toLocaleString("en")})
+      </summary>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the list scrolls */}
+      <ol class="sentences" tabIndex={0}>
+        {list.first.map((place, index) => (
+          <li key={index}>
+            <code>{place.location}</code> <span class="hint">{bytes(place.bytes)}</span>
+            {place.explanation && (
+              <p class="hint">
+                <Prose text={place.explanation} />
+              </p>
+            )}
+          </li>
+        ))}
+      </ol>
+      <More list={list} />
+    </details>
+  );
+}
+
 export function OrphansResult({ result }: { result: Answered<"findOrphans"> }) {
   const { summary, incomplete, caveats, warnings, missing, unreadable, tabulars, orphans } = result;
-  const { warehouse, asOf, hasUncountedVersions, truncated } = result;
+  const { warehouse, asOf, hasUncountedVersions, truncated, unclaimed, unknown } = result;
   return (
     <>
       <Notice severity={incomplete ? "warning" : "note"}>
@@ -101,19 +132,21 @@ export function OrphansResult({ result }: { result: Answered<"findOrphans"> }) {
         ))}
       </Table>
       <More list={tabulars} />
-      {orphans.total > 0 && (
-        <details>
-          <summary class="toolbar">Show the orphans</summary>
-          <ol class="sentences">
-            {orphans.first.map(({ location }) => (
-              <li key={location}>
-                <code>{location}</code>
-              </li>
-            ))}
-          </ol>
-          <More list={orphans} />
-        </details>
-      )}
+      <Places title="Show the orphans" list={orphans} />
+      <Places
+        title="Show the unclaimed folders"
+        list={{
+          ...unclaimed,
+          first: unclaimed.first.map(({ prefix, bytes }) => ({ location: prefix, bytes })),
+        }}
+      />
+      {unknown.map((list) => (
+        <Places
+          key={list.reason}
+          title={`Show what is unknown: ${list.reason.replaceAll("-", " ")}`}
+          list={list}
+        />
+      ))}
     </>
   );
 }

@@ -1,10 +1,11 @@
 import type { OrphansProgress } from "lakepath";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Answered } from "../../engine.js";
 import { BucketFields, type BucketKeys } from "../../ui/bucket-fields.js";
-import { Button, Card, Dialog, Waiting } from "../../ui/controls.js";
+import { Button, Card, Dialog, Notice, Waiting } from "../../ui/controls.js";
 import { Form, SelectField } from "../../ui/fields.js";
 import { FileDrop } from "../../ui/file-drop.js";
+import { canBeListedAgain, listedAgain } from "../../ui/folder.js";
 import { download } from "../../ui/format.js";
 import { useJob } from "../../ui/use-job.js";
 import type { Inputs } from "../../worker/audit.js";
@@ -29,20 +30,29 @@ const SAMPLE: Source = { kind: "sample" };
 
 export function Orphans({ inputs, isSample }: { inputs: Inputs; isSample: boolean }) {
   // A folder or keys were given for one catalog, and are not used on the next.
-  const [given, setGiven] = useState<{ catalog: File; source: Source }>();
+  const [given, setGiven] = useState<{ catalog: File; source: Source; time: Date }>();
   const [keys, setKeys] = useState<BucketKeys>({});
   const [isAsking, setAsking] = useState(false);
   const [olderThan, setOlderThan] = useState("3d");
   const [turn, setTurn] = useState(0);
   const source = isSample ? SAMPLE : given?.catalog === inputs.catalog ? given.source : undefined;
+  const searched = useRef<Source>(undefined);
+  /** A second search of a folder must not take the first one's files for today's. */
+  async function current(source: Source): Promise<Source> {
+    const isAgain = searched.current === source;
+    searched.current = source;
+    return isAgain && source.kind === "folder" ? { ...source, ...(await listedAgain(source)) } : source;
+  }
   const job = useJob<Answered<"findOrphans">, OrphansProgress>(
-    source && ((call, onProgress) => call.findOrphans(inputs, source, olderThan, onProgress)),
+    source &&
+      (async (call, onProgress) => call.findOrphans(inputs, await current(source), olderThan, onProgress)),
     [inputs, source, olderThan, turn],
   );
   const give = (source: Source): void => {
-    setGiven({ catalog: inputs.catalog, source });
+    setGiven({ catalog: inputs.catalog, source, time: new Date() });
     setAsking(false);
   };
+  const isFixed = source?.kind === "folder" && !canBeListedAgain(source);
   const canExport = job?.stage === "done" && !job.result.incomplete;
   return (
     <Card
@@ -50,6 +60,11 @@ export function Orphans({ inputs, isSample }: { inputs: Inputs; isSample: boolea
       hint="by the tables' own metadata"
       actions={
         <>
+          {job?.stage === "done" && !isSample && !isFixed && (
+            <Button icon="play" onClick={() => setTurn(turn + 1)}>
+              Search again
+            </Button>
+          )}
           {!isSample && <Button onClick={() => setAsking(true)}>From the bucket…</Button>}
           <Button
             icon="download"
@@ -92,6 +107,18 @@ export function Orphans({ inputs, isSample }: { inputs: Inputs; isSample: boolea
       )}
       {job?.stage === "failed" && (
         <Stopped what="search" failure={job.failure} onAgain={() => setTurn(turn + 1)} />
+      )}
+      {job?.stage === "done" && source?.kind === "folder" && (
+        <Notice severity="note">
+          The folder is taken as a copy of <code>{job.result.base}</code>.{" "}
+          {isFixed &&
+            `These are its files as of ${given?.time.toLocaleTimeString("en-GB")}: choose it again to see later ones.`}
+        </Notice>
+      )}
+      {job?.stage === "done" && source?.kind === "bucket" && inputs.listing.length > 0 && (
+        <Notice severity="note">
+          These are the files of your listing. Clear it to list the bucket as it is now.
+        </Notice>
       )}
       {job?.stage === "done" && <OrphansResult result={job.result} />}
       {isAsking && (

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { engine } from "../../engine.js";
 import type { ViewProps } from "../../state/reducer.js";
 import type { Scenario } from "../../state/state.js";
-import { Button, Failed } from "../../ui/controls.js";
+import { Button, Failed, Notice, Prose } from "../../ui/controls.js";
 import { download, json } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
 import { layoutOf } from "../../ui/layout-fields.js";
@@ -12,6 +12,7 @@ import { NeedsSnapshot, snapshotOf } from "./needs-snapshot.js";
 import { PlanDialog } from "./plan.js";
 import { StartDialog } from "./start.js";
 import { Timeline } from "./timeline.js";
+import { Unmet } from "./unmet.js";
 import { Workbench } from "./workbench.js";
 
 const NO_STEPS: Scenario = { steps: [] };
@@ -34,6 +35,7 @@ export function SimulateView(props: ViewProps) {
   const { state, dispatch } = props;
   const { profile, warehouse = 0, names, followsLayout, earlier = [] } = state;
   const [dialog, setDialog] = useState<"start" | "layout" | { plan: string[] }>();
+  const [remark, setRemark] = useState<{ text: string; about: Scenario }>();
   const follows = followsLayout && state.view === "simulate";
   const derived = useAnswer(
     () => (follows ? engine.fromLayout(profile, warehouse, names) : undefined),
@@ -56,13 +58,12 @@ export function SimulateView(props: ViewProps) {
   const take = (added: Step[]): void => show({ ...scenario, steps: [...steps.slice(0, position), ...added] });
   const undo = (): void => dispatch({ type: "undo", shown: scenario });
   const isWaiting = answer.value?.scenario === scenario && !replayed && !followsLayout;
-  const start = (next: Scenario): void =>
-    show(
-      isWaiting && next.name && next.name === scenario.name && next.steps.length === 0
-        ? { ...scenario }
-        : next,
-      "startScenario",
-    );
+  function start(next: Scenario, text?: string): void {
+    show(next, "startScenario");
+    setRemark(text ? { text, about: next } : undefined);
+  }
+  const scrub = (position: number): void =>
+    dispatch({ type: "scrub", position: position < steps.length ? position : undefined });
 
   const upgrade = steps.slice(0, position).findLast((step) => step.op === "upgrade");
   const release = String((upgrade ? upgrade.version : scenario["lakekeeper-version"]) ?? "");
@@ -70,14 +71,18 @@ export function SimulateView(props: ViewProps) {
   return (
     <div class="split results-first">
       <div class="stack">
+        {remark?.about === scenario && (
+          <Notice severity="warning">
+            <Prose text={remark.text} />
+          </Notice>
+        )}
+        {replayed && !failure && <Unmet unmet={replayed.unmet} onPosition={scrub} />}
         <Timeline
           timeline={failure ? undefined : replayed?.timeline}
           start={describeStart(scenario, followsLayout)}
           total={steps.length}
           position={position}
-          onPosition={(position) =>
-            dispatch({ type: "scrub", position: position < steps.length ? position : undefined })
-          }
+          onPosition={scrub}
           actions={
             <>
               <Button icon="undo" disabled={steps.length + earlier.length === 0} onClick={undo}>
@@ -141,6 +146,7 @@ export function SimulateView(props: ViewProps) {
         <StartDialog
           profile={profile}
           warehouse={warehouse}
+          waiting={isWaiting ? scenario : undefined}
           onStart={start}
           onClose={() => setDialog(undefined)}
         />

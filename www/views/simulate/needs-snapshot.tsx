@@ -22,9 +22,8 @@ export function NeedsSnapshot({
   async function open(file: File): Promise<void> {
     const { scenario: given, isSnapshot } = await engine.openStart(file);
     if (!isSnapshot) throw new Error("That is no snapshot. `lakepath snapshot` makes one.");
-    // A plan names its snapshot without the size.
-    if (needed && !given.name?.startsWith(scenario.name ?? "")) setOther(given);
-    else onScenario({ ...scenario, name: given.name });
+    if (await engine.isMadeOn(scenario.name, given.name)) onScenario({ ...scenario, name: given.name });
+    else setOther(given);
   }
   return (
     <Card title="A snapshot is needed" class="leading">
@@ -40,7 +39,7 @@ export function NeedsSnapshot({
       <Failed failure={task.failure} />
       {other && (
         <Notice severity="warning">
-          That file is {snapshotOf(other)}, so the answers may differ.
+          That file is {snapshotOf(other)}. The steps were made on other contents, so the answers may differ.
           <div class="actions">
             <Button onClick={() => onScenario({ ...scenario, name: other.name })}>
               Run the steps on it anyway

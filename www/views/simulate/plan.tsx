@@ -14,6 +14,12 @@ const STRATEGIES = {
 };
 const MOST_SHOWN = 200;
 
+function applyCommand(strategy: MoveStrategy): string {
+  const flags =
+    strategy === "switch-layout" ? ` --strategy ${strategy} --storage-credential credential.json` : "";
+  return `lakepath apply URL plan.json${flags}`;
+}
+
 interface PlanProps {
   /** The name under which the worker keeps the snapshot. */
   snapshot: string | undefined;
@@ -81,8 +87,14 @@ export function PlanDialog({ snapshot, namespace, onRehearse, onClose }: PlanPro
             </Notice>
           ))}
           <h3>
-            {count(plan.sentences.length, "step")}, by {plan.strategy}
+            {count(plan.steps.length, "step")}, by {plan.strategy}
           </h3>
+          {plan.sentences.length !== plan.steps.length && (
+            <p class="hint toolbar">
+              On the server they take {count(plan.sentences.length, "change")}, listed here. Some, such as
+              notes, tags and grants, are no steps of a rehearsal.
+            </p>
+          )}
           <ol class="sentences">
             {plan.sentences.slice(0, MOST_SHOWN).map((sentence, index) => (
               <li key={index}>
@@ -93,7 +105,10 @@ export function PlanDialog({ snapshot, namespace, onRehearse, onClose }: PlanPro
           <div class="toolbar">
             <span class="hint">
               {plan.sentences.length > MOST_SHOWN && `These are the first ${MOST_SHOWN}. `}
-              Run it with <code>lakepath apply URL plan.json</code>
+              Check it with <code>{applyCommand(plan.strategy)}</code>, and add <code>--yes</code> to carry it
+              out.
+              {plan.strategy === "switch-layout" &&
+                " The second file holds the warehouse's storage credential, or {} if it has none."}
             </span>
             <Button icon="play" once onClick={() => onRehearse(plan.steps)}>
               Rehearse

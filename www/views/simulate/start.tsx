@@ -10,13 +10,16 @@ interface StartProps {
   /** The text of the Layout view. */
   profile: string;
   warehouse: number;
-  onStart(scenario: Scenario): void;
+  /** Steps that have no snapshot yet. */
+  waiting: Scenario | undefined;
+  onStart(scenario: Scenario, remark?: string): void;
   onClose(): void;
 }
 
 const OLD_RELEASE = { "lakekeeper-version": "0.12" };
+const SET_ASIDE = "The steps that were waiting were made on another snapshot. Undo brings them back.";
 
-export function StartDialog({ profile, warehouse, onStart, onClose }: StartProps) {
+export function StartDialog({ profile, warehouse, waiting, onStart, onClose }: StartProps) {
   const { value: empty, failure } = useAnswer(
     () => engine.fromLayout(profile, warehouse, ""),
     [profile, warehouse],
@@ -30,7 +33,12 @@ export function StartDialog({ profile, warehouse, onStart, onClose }: StartProps
   const walker = useRef<Engine>(undefined);
   useEffect(() => () => walker.current?.stop(), []);
 
-  const fromFile = async (file: Blob): Promise<void> => onStart((await engine.openStart(file)).scenario);
+  async function fromFile(file: Blob): Promise<void> {
+    const { scenario, isSnapshot, remark } = await engine.openStart(file);
+    if (!isSnapshot || !waiting?.steps.length) onStart(scenario, remark);
+    else if (await engine.isMadeOn(waiting.name, scenario.name)) onStart({ ...waiting, name: scenario.name });
+    else onStart(scenario, SET_ASIDE);
+  }
   async function fromServer(): Promise<void> {
     const given = Object.entries(server).flatMap(([name, value]) =>
       value.trim() ? [[name, value.trim()]] : [],

@@ -50,16 +50,18 @@ export function Timeline({ timeline, start, total, position, onPosition, actions
       </label>
       <ol ref={list} class="timeline">
         {entry(0, <span class="hint">{start}</span>)}
-        {timeline?.steps.map(({ title, outcome }, index) => {
+        {timeline?.steps.map(({ title, outcome, diagnostics }, index) => {
           const [op, subject] = title.split(/ (.*)/s);
           const error = outcome.error;
+          const isUnmet = diagnostics.some(({ code }) => code === "failed-expectation");
+          const remark = [error, isUnmet && "not as expected"].filter(Boolean).join(", ");
           const body = (
             <>
               <span class="op">{op?.replaceAll("-", " ")}</span> <bdi>{subject}</bdi>
-              {error && <small>{error}</small>}
+              {remark && <small>{remark}</small>}
             </>
           );
-          return entry(timeline.first + index + 1, body, error !== undefined);
+          return entry(timeline.first + index + 1, body, remark !== "");
         })}
       </ol>
       <footer class="actions">{children}</footer>

@@ -8,6 +8,7 @@ import { fullName, Location, TreePair, useSelection } from "../../ui/warehouse.j
 import type { CatalogRow } from "../../worker/trees.js";
 import { Forecast, LastAnswer, TargetBadge } from "./answer.js";
 import { NameDialog } from "./dialogs.js";
+import { useSteadyTrees } from "./steady.js";
 import { dropStep, isTarget, moveStep } from "./steps.js";
 
 interface Action {
@@ -36,6 +37,7 @@ export function Workbench({ replayed: { trees, last }, step, onSteps, onPlan, ..
   const [naming, setNaming] = useState<"namespace" | "table" | "rename">();
   const [moving, setMoving] = useState<CatalogRow>();
   const frame = useRef<HTMLDivElement>(null);
+  const holdTrees = useSteadyTrees(frame, moving !== undefined);
 
   const holder = last?.outcome["held-by"]?.uuid;
   const location = last?.outcome.location;
@@ -129,7 +131,11 @@ export function Workbench({ replayed: { trees, last }, step, onSteps, onPlan, ..
         onKey={onKey}
         badge={badge}
         dragging={{
-          onStart: (dragged) => setMoving(dragged.isDropped ? undefined : dragged),
+          onStart(dragged) {
+            if (dragged.isDropped) return;
+            holdTrees();
+            setMoving(dragged);
+          },
           onOver: (over) => over.id !== row?.id && select(over.id),
           onDrop: finishMove,
           onEnd: () => setMoving(undefined),

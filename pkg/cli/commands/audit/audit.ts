@@ -9,9 +9,10 @@ import { flag, positiveNumber, repeated, single, someOf } from "../../options.js
 import { counted, Terminal } from "../../terminal.js";
 import {
   auditSettings,
+  baseOfListing,
   CATALOG_OPTIONS,
   nodeGunzip,
-  openSource,
+  openSources,
   readCatalog,
   SETTING_OPTIONS,
   storageAccess,
@@ -39,6 +40,7 @@ async function runAudit(invocation: Invocation<typeof OPTIONS>, paths: string[])
   const { threads } = invocation.options;
   const access = storageAccess(invocation);
   const catalog = await readCatalog(catalogPath, access);
+  settings.base ??= await baseOfListing(catalog, paths);
 
   const bar = new ProgressBar();
   const byThread: AuditProgress[] = [];
@@ -57,7 +59,7 @@ async function runAudit(invocation: Invocation<typeof OPTIONS>, paths: string[])
   };
   return AuditSession.run(catalog, options, async (session) => {
     const isCopy = settings.base !== undefined || isUri(session.base);
-    const sources = await Promise.all(paths.map((path) => openSource(path, access, isCopy)));
+    const sources = await openSources(paths, access, isCopy);
     await readAll(session, await session.plan(sources), { catalog, settings, access, threads }, show);
     bar.clear();
     if (!invocation.json) return session.report();

@@ -6,16 +6,18 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { type Chunks, decodeFile, type Gunzip, readWhole } from "../../../audit/chunks.js";
+import { placeCopy } from "../../../audit/copy.js";
 import type { AuditSettings, CatalogFile } from "../../../audit/session.js";
 import { type FileSource, openUri, type Source } from "../../../audit/sources.js";
 import { invalidInput } from "../../../base/error.js";
 import { MAX_FILE_BYTES } from "../../../base/limits.js";
-import { isUri, isWebUrl } from "../../../base/uri.js";
+import { isUri, isWebUrl, splitUri } from "../../../base/uri.js";
 import { type StorageAccess, snapshotFolder } from "../../../iceberg/snapshot.js";
 import { fileSystem } from "../../../node/index.js";
 import type { Invocation } from "../../command.js";
 import { asUnicode, displayName, readChunks, unreadable } from "../../files.js";
 import { positiveNumber, STORAGE_OPTION, single } from "../../options.js";
+import { plain, Terminal } from "../../terminal.js";
 
 const CHUNK_BYTES = 256 << 10;
 
@@ -154,6 +156,13 @@ function isManifest(path: string): boolean {
   );
 }
 
+/** S3 puts each delivery's manifest in a folder of its own, beside `data`. */
+function manifestsIn(folder: string): string[] {
+  const names = readdirSync(folder);
+  const delivered = names.includes("data") ? names.map((name) => join(name, "manifest.json")) : [];
+  return [...names, ...delivered].map((name) => join(folder, name)).filter(isManifest);
+}
+
 /**
  * A local folder is a copy of the base if `isCopy`, and otherwise stands for itself. One that holds an
  * inventory's manifest is that inventory.
@@ -161,13 +170,33 @@ function isManifest(path: string): boolean {
 export async function openSource(path: string, access: StorageAccess, isCopy = false): Promise<Source> {
   if (isUri(path)) return openUri(path, access);
   if (!statOf(path)?.isDirectory()) return localFile(path);
-  const [manifest, second] = readdirSync(path)
-    .map((name) => join(path, name))
-    .filter(isManifest);
+  const [manifest, second] = manifestsIn(path);
   if (second)
     throw invalidInput(`${path} holds several inventories: give the manifest of one, such as ${second}`);
   if (manifest) return localFile(manifest);
   return { adapter: fileSystem(path), prefix: "", root: isCopy ? undefined : join(resolve(path), "/") };
+}
+
+/** An inventory's `data` folder adds nothing to its manifest, which finds its own files there. */
+export function openSources(paths: string[], access: StorageAccess, isCopy: boolean): Promise<Source[]> {
+  const manifests = paths.flatMap((path) => (statOf(path)?.isDirectory() ? manifestsIn(path) : path));
+  const dataFolders = manifests
+    .filter(isManifest)
+    .flatMap((manifest) => [resolve(manifest, "../data"), resolve(manifest, "../../data")]);
+  const listings = paths.filter((path) => !dataFolders.includes(resolve(path)));
+  return Promise.all(listings.map((path) => openSource(path, access, isCopy)));
+}
+
+/** If the only listing is a copy of a folder in the catalog's bucket, not of the whole bucket: that folder's URI. */
+export async function baseOfListing(catalog: CatalogFile, paths: string[]): Promise<string | undefined> {
+  const [path = "", other] = paths;
+  if (other !== undefined || !statOf(path)?.isDirectory() || manifestsIn(path).length > 0) return undefined;
+  const base = await placeCopy(catalog, fileSystem(path), true);
+  if (base === undefined || !splitUri(base)?.key) return undefined;
+  new Terminal(process.stderr).print(
+    plain(`${path} is taken as a copy of ${base}; --base names another place`),
+  );
+  return base;
 }
 
 /** Several times as fast as `DecompressionStream`, which hands over 16 KiB at a time. */

@@ -20,7 +20,7 @@ import { checkOneOutput, FORMAT_OPTIONS } from "./format.js";
 import { printOrphans, printRemarks } from "./orphans-summary.js";
 import { failOn, ORPHANS_FINDINGS, printJson } from "./outcome.js";
 import { ProgressBar } from "./progress.js";
-import { SEARCH_OPTIONS, searchInputs, searchSettings } from "./search-options.js";
+import { SEARCH_OPTIONS, searchBase, searchInputs, searchSettings } from "./search-options.js";
 
 const OPTIONS = {
   ...SEARCH_OPTIONS,
@@ -140,11 +140,13 @@ export const orphansCommand = command({
       return present(invocation, merged(await Promise.all(invocation.operands.map(readShard))));
     }
     const bar = new ProgressBar();
-    const settings = { ...searchSettings(invocation, bar), shard: options.shard };
+    const inputs = await searchInputs(invocation);
+    const base = await searchBase(invocation, inputs);
+    const settings = { ...searchSettings(invocation, bar), base, shard: options.shard };
     const finish = (found: Found): Promise<ExitStatus> => {
       bar.clear();
       return present(invocation, found);
     };
-    return search(await searchInputs(invocation), settings, finish).finally(() => bar.clear());
+    return search(inputs, settings, finish).finally(() => bar.clear());
   },
 });

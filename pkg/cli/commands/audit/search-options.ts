@@ -10,9 +10,10 @@ import { flag, repeated, single } from "../../options.js";
 import { counted } from "../../terminal.js";
 import {
   auditSettings,
+  baseOfListing,
   CATALOG_OPTIONS,
   nodeGunzip,
-  openSource,
+  openSources,
   readCatalog,
   SETTING_OPTIONS,
   storageAccess,
@@ -63,10 +64,19 @@ export async function searchInputs(invocation: SearchInvocation, name = "orphans
     encoding: givenEncoding(),
     listings(base, folders) {
       const isCopy = invocation.options.base !== undefined || isUri(base);
-      const given = paths.map((each) => openSource(each, access, isCopy));
-      return Promise.all(given.length > 0 ? given : folders.map((folder) => openFolder(folder, access)));
+      if (paths.length > 0) return openSources(paths, access, isCopy);
+      return Promise.all(folders.map((folder) => openFolder(folder, access)));
     },
   };
+}
+
+/** `--base`, or else the place of which the listing is a copy. */
+export async function searchBase(
+  { options, operands }: SearchInvocation,
+  { catalog }: Inputs,
+): Promise<string | undefined> {
+  if (options.base !== undefined || "url" in catalog) return options.base;
+  return baseOfListing(catalog, [...new Set([...options.listing, ...operands])]);
 }
 
 export function searchSettings(invocation: SearchInvocation, bar: ProgressBar): SearchSettings {
