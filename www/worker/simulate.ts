@@ -11,9 +11,7 @@ import {
   snapshot,
   Warehouse,
 } from "lakepath/slim";
-import { isTableName } from "../state/harmless.js";
-import { lines } from "../state/shared.js";
-import type { Scenario } from "../state/state.js";
+import { lines, type Scenario } from "../state/state.js";
 import { read } from "./in-place.js";
 import { describe, stepsFor } from "./layout.js";
 import { checkText } from "./profile.js";
@@ -65,9 +63,6 @@ class Replay {
 /** How many steps on each side of the current one the timeline lists. */
 const NEARBY_STEPS = 100;
 
-/** So many of the Layout view's tables are created as the first steps. */
-const FIRST_TABLES = 50;
-
 /** `whole` has taken every step, and `scrubbed` those up to the timeline's position. */
 let open: { input: string; start: Warehouse; whole: Replay; scrubbed: Replay } | undefined;
 let shown: Replay | undefined;
@@ -94,6 +89,12 @@ const needsSnapshot = (keys: string[] = []): boolean =>
 /** `check` finds profiles in any form and at any size, but refuses a file in which a scenario has none. */
 function countScenarios(text: string, keys: string[][]): number {
   return Math.max(checkText(text).reports.length, keys.filter((each) => each.includes("steps")).length);
+}
+
+/** `readScenario` leaves out even the credential's type, without which some profiles are refused. */
+function credentialOf(text: string): Pick<Scenario, "storage-credential"> {
+  const credential = checkText(text).reports[0]?.start?.["storage-credential"];
+  return credential ? { "storage-credential": credential } : {};
 }
 
 /** The scenario's own `expect` is about creating the warehouse. */
@@ -137,16 +138,14 @@ export const simulateMethods = {
   describeEntry: (row: CatalogRow) => describe(shown?.warehouse, row),
 
   /** The chosen warehouse of the Layout view, with steps that create its tables. */
-  fromLayout(text: string, warehouse: number, names: string): Scenario {
-    const { reports } = checkText(text);
-    const { "storage-profile": profile, holder } = reports[warehouse] ?? reports[0] ?? {};
-    if (!profile)
+  fromLayout(text: string, warehouse: number, names: string, release: string | undefined): Scenario {
+    const { reports } = checkText(text, release);
+    const start = (reports[warehouse] ?? reports[0])?.start;
+    if (!start)
       throw new Error(
         "Lakekeeper does not accept the Layout view's profile. Mend it there, or use “Start from”.",
       );
-    const isSoft = Object(holder?.["delete-profile"]).type === "soft";
-    const steps = stepsFor(lines(names.slice(0, 20_000)).filter(isTableName).slice(0, FIRST_TABLES), false);
-    return { "storage-profile": profile, ...(isSoft && { "delete-profile": { type: "soft" } }), steps };
+    return { ...start, steps: stepsFor(lines(names), false) };
   },
 
   /** Gives any file as a scenario. A snapshot is kept here, under the scenario's name. */
@@ -162,7 +161,9 @@ export const simulateMethods = {
     const keys = keysOf(text);
     const total = countScenarios(text, keys);
     return {
-      scenario: needsSnapshot(keys[0]) ? { name, steps } : { name, ...settings, steps },
+      scenario: needsSnapshot(keys[0])
+        ? { name, steps }
+        : { name, ...settings, ...credentialOf(text), steps },
       isSnapshot: false,
       remark:
         total > 1

@@ -155,6 +155,19 @@ describe("links", await needs("chromium"), () => {
       }
     }));
 
+  test("R2 with STS is accepted in Simulate, and in its link", () =>
+    visit(undefined, async (page) => {
+      await paste(page, EDITOR, R2);
+      await show(page, "Simulate");
+      await row(page, "Catalog", "customers").click();
+      await press(page, "Drop");
+      await sees(page, "Step 8 of 8");
+      const tab = await received(page);
+      await sees(tree(tab, "Storage"), "s3://lake");
+      await show(tab, "Layout");
+      await sees(tab, "Lakekeeper accepts this");
+    }));
+
   test("a scenario keeps the UUIDs that its name gives", () =>
     visit("Simulate", async (page) => {
       const steps = [
@@ -220,6 +233,40 @@ describe("links", await needs("chromium"), () => {
         await go();
         await sees(page, text);
       }
+    }));
+
+  test("Simulate creates all of the Layout view's tables", () =>
+    visit(undefined, async (page) => {
+      const names = ["a/b", "c$", "d#", "e,f", ...Array.from({ length: 60 }, (_, index) => `t${index}`)];
+      await paste(page, "Table names", names.map((name) => `ns.${name}`).join("\n"));
+      await show(page, "Simulate");
+      await sees(page, "Step 65 of 65");
+    }));
+
+  test("the version of Lakekeeper changes the answers, and is kept in a link", () =>
+    visit(undefined, async (page) => {
+      await paste(page, EDITOR, '{"type": "gcs", "bucket": "with_underscore", "key-prefix": "wh"}');
+      await sees(page, "Lakekeeper accepts this");
+      await field(page, "Lakekeeper version").selectOption("0.13");
+      await sees(page, "Lakekeeper refuses this");
+      await sees(await received(page), "Lakekeeper refuses this");
+
+      await page.bringToFront();
+      await paste(page, EDITOR, PROFILE);
+      await paste(page, "Table names", "a.t");
+      await field(page, "Lakekeeper version").selectOption("0.12");
+      const nested = /gs:\/\/shared\/[\w-]{36}\/[\w-]{36}/;
+      await sees(card(page, "a.t"), nested);
+      await show(page, "Simulate");
+      await sees(page, "on Lakekeeper 0.12");
+      await press(page, "Upgrade to 0.13");
+      await sees(page, "Step 3 of 3");
+      await field(page, "Lakekeeper version").selectOption("0.13");
+      await sees(page, "on Lakekeeper 0.13");
+      const tab = await received(page);
+      await sees(tab, "on Lakekeeper 0.13");
+      await show(tab, "Layout");
+      await sees(card(tab, "a.t"), nested);
     }));
 
   test("the focus stays in sight after a fix and after “Show me”", () =>

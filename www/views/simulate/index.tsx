@@ -7,6 +7,7 @@ import { Button, Failed, Notice, Prose } from "../../ui/controls.js";
 import { download, json } from "../../ui/format.js";
 import { useAnswer } from "../../ui/hooks.js";
 import { layoutOf } from "../../ui/layout-fields.js";
+import { ReleaseField } from "../../ui/release-field.js";
 import { LayoutDialog } from "./dialogs.js";
 import { NeedsSnapshot, snapshotOf } from "./needs-snapshot.js";
 import { PlanDialog } from "./plan.js";
@@ -38,8 +39,8 @@ export function SimulateView(props: ViewProps) {
   const [remark, setRemark] = useState<{ text: string; about: Scenario }>();
   const follows = followsLayout && state.view === "simulate";
   const derived = useAnswer(
-    () => (follows ? engine.fromLayout(profile, warehouse, names) : undefined),
-    [follows, profile, warehouse, names],
+    () => (follows ? engine.fromLayout(profile, warehouse, names, state.release) : undefined),
+    [follows, profile, warehouse, names, state.release],
   );
   const scenario = followsLayout ? (!derived.failure && derived.value) || NO_STEPS : state.scenario;
   const { steps } = scenario;
@@ -104,6 +105,14 @@ export function SimulateView(props: ViewProps) {
             </Button>
           )}
         </Timeline>
+        {(followsLayout || scenario["storage-profile"]) && (
+          <div class="card fields">
+            <ReleaseField
+              release={followsLayout ? state.release : scenario["lakekeeper-version"]}
+              onChange={(release) => dispatch({ type: "chooseRelease", release })}
+            />
+          </div>
+        )}
         <p class="hint">
           Run an export with{" "}
           <code>
@@ -146,6 +155,7 @@ export function SimulateView(props: ViewProps) {
         <StartDialog
           profile={profile}
           warehouse={warehouse}
+          release={state.release}
           waiting={isWaiting ? scenario : undefined}
           onStart={start}
           onClose={() => setDialog(undefined)}

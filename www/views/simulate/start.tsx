@@ -10,6 +10,7 @@ interface StartProps {
   /** The text of the Layout view. */
   profile: string;
   warehouse: number;
+  release: string | undefined;
   /** Steps that have no snapshot yet. */
   waiting: Scenario | undefined;
   onStart(scenario: Scenario, remark?: string): void;
@@ -19,10 +20,10 @@ interface StartProps {
 const OLD_RELEASE = { "lakekeeper-version": "0.12" };
 const SET_ASIDE = "The steps that were waiting were made on another snapshot. Undo brings them back.";
 
-export function StartDialog({ profile, warehouse, waiting, onStart, onClose }: StartProps) {
+export function StartDialog({ profile, warehouse, release, waiting, onStart, onClose }: StartProps) {
   const { value: empty, failure } = useAnswer(
-    () => engine.fromLayout(profile, warehouse, ""),
-    [profile, warehouse],
+    () => engine.fromLayout(profile, warehouse, "", release),
+    [profile, warehouse, release],
   );
   const [ticked, setSoft] = useState<boolean>();
   const isSoft = ticked ?? empty?.["delete-profile"]?.type === "soft";
