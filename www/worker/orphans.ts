@@ -24,7 +24,7 @@ const MOST_LISTED = 100;
 
 let report: OrphansReport | undefined;
 
-const first = <T>(list: T[]) => ({ total: list.length, first: list.slice(0, MOST_LISTED) });
+export const first = <T>(list: T[]) => ({ total: list.length, first: list.slice(0, MOST_LISTED) });
 
 /** So that many files of one reason do not hide the other reasons. */
 function byReason(unknown: OrphansReport["unknown"]) {
@@ -38,7 +38,7 @@ function byReason(unknown: OrphansReport["unknown"]) {
 }
 
 /** The options that lead to the files, and what to say of the listing. */
-async function reach(
+export async function reach(
   source: Source,
   { catalog, listing: files, base }: Inputs,
 ): Promise<Partial<OrphansOptions> & { warnings: string[] }> {
@@ -83,6 +83,8 @@ export const orphansMethods = {
       unknown: byReason(report.unknown),
     };
   },
+
+  orphansJson: () => JSON.stringify(report),
 
   orphansCsv: () => (report ? orphansCsv(report) : ""),
 };

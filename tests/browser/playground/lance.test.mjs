@@ -90,12 +90,15 @@ describe("the Lance view", await needs("chromium", "minio"), () => {
       await row(page, TREE, "notes").waitFor({ state: "detached" });
     }));
 
-  test("opens a dropped folder", () =>
+  test("opens a dropped folder, and reads it anew on Refresh", () =>
     visit("Lance", async (page) => {
       const { root, expected } = fixture("manifest");
       await press(page, "Open…");
       await drop(page, "Drop or choose its folder", root);
       await sees(card(page, "Database"), `${expected.tables.length} tables`);
+      await (await connect(root, { manifestEnabled: true })).createTable("later", [{ id: 1 }]);
+      await press(page, "Refresh");
+      await row(page, TREE, "later").waitFor();
     }));
 
   test("opens a bucket read-only until that is switched off", async (t) => {

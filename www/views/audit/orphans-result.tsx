@@ -9,7 +9,7 @@ const SIZES = {
   "orphan-bytes": "Orphans",
 } as const;
 
-function More({ list: { total, first } }: { list: { total: number; first: unknown[] } }) {
+export function More({ list: { total, first } }: { list: { total: number; first: unknown[] } }) {
   return total > first.length ? (
     <p class="empty">
       These are the first {first.length} of {total.toLocaleString("en")}.

@@ -10,8 +10,10 @@ import { download } from "../../ui/format.js";
 import { useJob } from "../../ui/use-job.js";
 import type { Inputs } from "../../worker/audit.js";
 import type { Source } from "../../worker/orphans.js";
+import { Growth } from "./growth.js";
 import { OrphansResult } from "./orphans-result.js";
 import { Stopped } from "./stopped.js";
+import { Sweep } from "./sweep.js";
 
 const AGES = {
   "3d": "3 days",
@@ -55,83 +57,89 @@ export function Orphans({ inputs, isSample }: { inputs: Inputs; isSample: boolea
   const isFixed = source?.kind === "folder" && !canBeListedAgain(source);
   const canExport = job?.stage === "done" && !job.result.incomplete;
   return (
-    <Card
-      title="Orphans, missing files and history"
-      hint="by the tables' own metadata"
-      actions={
-        <>
-          {job?.stage === "done" && !isSample && !isFixed && (
-            <Button icon="play" onClick={() => setTurn(turn + 1)}>
-              Search again
+    <>
+      <Card
+        title="Orphans, missing files and history"
+        hint="by the tables' own metadata"
+        actions={
+          <>
+            {job?.stage === "done" && !isSample && !isFixed && (
+              <Button icon="play" onClick={() => setTurn(turn + 1)}>
+                Search again
+              </Button>
+            )}
+            {!isSample && <Button onClick={() => setAsking(true)}>From the bucket…</Button>}
+            <Button
+              icon="download"
+              disabled={!canExport}
+              onClick={async () => download("orphans.csv", (await job?.worker.call.orphansCsv()) ?? "")}
+            >
+              Orphans as CSV
             </Button>
-          )}
-          {!isSample && <Button onClick={() => setAsking(true)}>From the bucket…</Button>}
-          <Button
-            icon="download"
-            disabled={!canExport}
-            onClick={async () => download("orphans.csv", (await job?.worker.call.orphansCsv()) ?? "")}
-          >
-            Orphans as CSV
-          </Button>
-        </>
-      }
-    >
-      {!isSample && (
-        <FileDrop
-          label={
-            source?.kind === "folder" ? `Folder: ${source.name}` : "Drop or choose the warehouse's folder"
-          }
-          hint="A copy of the bucket or of the warehouse's folder in it. It is listed and read here"
-          accepts="folder"
-          onFolder={(folder) => give({ kind: "folder", ...folder })}
-        />
+          </>
+        }
+      >
+        {!isSample && (
+          <FileDrop
+            label={
+              source?.kind === "folder" ? `Folder: ${source.name}` : "Drop or choose the warehouse's folder"
+            }
+            hint="A copy of the bucket or of the warehouse's folder in it. It is listed and read here"
+            accepts="folder"
+            onFolder={(folder) => give({ kind: "folder", ...folder })}
+          />
+        )}
+        <div class="fields">
+          <SelectField
+            label="An orphan is older than"
+            options={AGES}
+            value={olderThan}
+            onChange={setOlderThan}
+          />
+        </div>
+        {job?.stage === "running" && (
+          <Waiting
+            label={
+              job.progress
+                ? `${job.progress.done.toLocaleString("en")} ${STAGES[job.progress.stage]}`
+                : "Starting…"
+            }
+            fraction={job.progress?.fraction}
+            onCancel={job.worker.stop}
+          />
+        )}
+        {job?.stage === "failed" && (
+          <Stopped what="search" failure={job.failure} onAgain={() => setTurn(turn + 1)} />
+        )}
+        {job?.stage === "done" && source?.kind === "folder" && (
+          <Notice severity="note">
+            The folder is taken as a copy of <code>{job.result.base}</code>.{" "}
+            {isFixed &&
+              `These are its files as of ${given?.time.toLocaleTimeString("en-GB")}: choose it again to see later ones.`}
+          </Notice>
+        )}
+        {job?.stage === "done" && source?.kind === "bucket" && inputs.listing.length > 0 && (
+          <Notice severity="note">
+            These are the files of your listing. Clear it to list the bucket as it is now.
+          </Notice>
+        )}
+        {job?.stage === "done" && <OrphansResult result={job.result} />}
+        {isAsking && (
+          <Dialog title="Read the catalog's bucket" onClose={() => setAsking(false)}>
+            <Form onSubmit={() => give({ kind: "bucket", keys })}>
+              <BucketFields keys={keys} onChange={setKeys} />
+              <div class="actions">
+                <span class="hint">It is only read, and listed unless you gave a listing.</span>
+                <Button primary>Read</Button>
+              </div>
+            </Form>
+          </Dialog>
+        )}
+      </Card>
+      {job?.stage === "done" && source && (
+        <Sweep inputs={inputs} source={() => current(source)} kind={source.kind} olderThan={olderThan} />
       )}
-      <div class="fields">
-        <SelectField
-          label="An orphan is older than"
-          options={AGES}
-          value={olderThan}
-          onChange={setOlderThan}
-        />
-      </div>
-      {job?.stage === "running" && (
-        <Waiting
-          label={
-            job.progress
-              ? `${job.progress.done.toLocaleString("en")} ${STAGES[job.progress.stage]}`
-              : "Starting…"
-          }
-          fraction={job.progress?.fraction}
-          onCancel={job.worker.stop}
-        />
-      )}
-      {job?.stage === "failed" && (
-        <Stopped what="search" failure={job.failure} onAgain={() => setTurn(turn + 1)} />
-      )}
-      {job?.stage === "done" && source?.kind === "folder" && (
-        <Notice severity="note">
-          The folder is taken as a copy of <code>{job.result.base}</code>.{" "}
-          {isFixed &&
-            `These are its files as of ${given?.time.toLocaleTimeString("en-GB")}: choose it again to see later ones.`}
-        </Notice>
-      )}
-      {job?.stage === "done" && source?.kind === "bucket" && inputs.listing.length > 0 && (
-        <Notice severity="note">
-          These are the files of your listing. Clear it to list the bucket as it is now.
-        </Notice>
-      )}
-      {job?.stage === "done" && <OrphansResult result={job.result} />}
-      {isAsking && (
-        <Dialog title="Read the catalog's bucket" onClose={() => setAsking(false)}>
-          <Form onSubmit={() => give({ kind: "bucket", keys })}>
-            <BucketFields keys={keys} onChange={setKeys} />
-            <div class="actions">
-              <span class="hint">It is only read, and listed unless you gave a listing.</span>
-              <Button primary>Read</Button>
-            </div>
-          </Form>
-        </Dialog>
-      )}
-    </Card>
+      <Growth search={job?.stage === "done" ? job.worker.call : undefined} />
+    </>
   );
 }

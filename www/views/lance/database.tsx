@@ -3,6 +3,7 @@ import { engine } from "../../engine.js";
 import { findRow } from "../../packed-tree.js";
 import { Button, Card, Confirm, Failed, Notice, Prose, Waiting } from "../../ui/controls.js";
 import { Toggle } from "../../ui/fields.js";
+import { canBeListedAgain } from "../../ui/folder.js";
 import { count } from "../../ui/format.js";
 import { Tree } from "../../ui/tree.js";
 import type { Action } from "../../worker/lance-changes.js";
@@ -28,7 +29,8 @@ export function Database() {
   const [dialog, setDialog] = useState<OpenDialog>();
   const [typed, setTyped] = useState<Typed>({ uri: "", keys: {} });
   const close = (): void => setDialog(undefined);
-  const { opened, log, remark, opening, saving, listing, record, open, refresh, change } = useDatabase(close);
+  const { opened, log, remark, opening, saving, listing, record, open, reopen, refresh, change } =
+    useDatabase(close);
   const catalog = opened?.catalog;
   const row = catalog && (findRow(catalog.tree, selected) ?? findRow(catalog.tree, ""));
   const details = useDetails(listing.busy ? undefined : catalog, row, record);
@@ -49,7 +51,11 @@ export function Database() {
           <>
             <Button
               disabled={!opened || !!wait}
-              onClick={folder ? () => leave(() => setDialog("again")) : refresh}
+              onClick={
+                folder
+                  ? () => leave(() => (canBeListedAgain(folder) ? reopen(folder) : setDialog("again")))
+                  : refresh
+              }
             >
               Refresh
             </Button>

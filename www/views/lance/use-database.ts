@@ -1,6 +1,7 @@
 import type { StorageRequest } from "lakepath/testing";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answered, engine } from "../../engine.js";
+import { type Folder, listedAgain } from "../../ui/folder.js";
 import { useTask } from "../../ui/hooks.js";
 import type { Place } from "../../worker/lance.js";
 import type { Change } from "../../worker/lance-changes.js";
@@ -32,18 +33,27 @@ export function useDatabase(onDone: () => void) {
       [{ number: (log[0]?.number ?? 0) + 1, title, requests }, ...log].slice(0, LOGGED_ACTIONS),
     );
 
+  async function connect(place: Place, readOnly: boolean): Promise<void> {
+    setOpened({
+      place,
+      readOnly,
+      edits: 0,
+      catalog: await engine.openDatabase(place, readOnly, record("Open and list")),
+      number: ++openings.current,
+    });
+    setRemark(undefined);
+    for (const task of [saving, listing]) task.clear();
+    onDone();
+  }
+
   const open = (place: Place, readOnly = place.kind !== "demo") =>
+    opening.run(() => connect(place, readOnly));
+
+  const reopen = (folder: Folder) =>
     opening.run(async () => {
-      setOpened({
-        place,
-        readOnly,
-        edits: 0,
-        catalog: await engine.openDatabase(place, readOnly, record("Open and list")),
-        number: ++openings.current,
-      });
-      setRemark(undefined);
-      for (const task of [saving, listing]) task.clear();
       onDone();
+      const place = { kind: "folder", chosenAt: new Date(), ...(await listedAgain(folder)) } as const;
+      await connect(place, opened?.readOnly ?? true);
     });
 
   /** A listing that is under way may be older than the last change, so another follows it. */
@@ -86,5 +96,5 @@ export function useDatabase(onDone: () => void) {
     return () => removeEventListener("beforeunload", ask);
   }, [opened?.edits, saving.busy]);
 
-  return { opened, log, remark, opening, saving, listing, record, open, refresh, change };
+  return { opened, log, remark, opening, saving, listing, record, open, reopen, refresh, change };
 }
