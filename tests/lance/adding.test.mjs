@@ -57,6 +57,11 @@ for (const dataStorageVersion of ["2.0", "2.1", "2.2"]) {
     const sizes = (await dataFiles()).map(({ size }) => size);
     assert.equal(sizes.length, 3);
     assert.ok(Math.max(...sizes) < 140_000, String(sizes));
+    const { compaction } = await table.optimize();
+    assert.ok(
+      compaction.fragmentsRemoved === 3 && compaction.fragmentsAdded <= 2,
+      JSON.stringify(compaction),
+    );
     assert.equal(await table.countRows("vector is null"), 30_000);
     assert.deepEqual((await table.search(VECTOR).toArray()).map(({ id }) => id).sort(), [-1, -2]);
   });

@@ -1,6 +1,6 @@
 //! A column of any type that lakepath reads and writes, as a tree of values.
 
-use super::column::{Budget, Column, View};
+use super::column::{Budget, Column, NULL_PAGE_BYTES, View};
 use super::data_type::{MAX_DIMENSION, Shape};
 use super::schema::{MAX_DEPTH, Tree};
 use super::schema_json::type_name;
@@ -261,6 +261,23 @@ impl Array {
         match self.children.first_mut() {
             Some(items) => items.append(&from.children[0], span),
             None => self.values.bytes.extend_from_slice(&source.bytes[span]),
+        }
+    }
+
+    /// [`Self::append`] for rows that will only be written, where a long run of nulls needs no bytes.
+    pub(crate) fn append_for_file(&mut self, from: &Self, rows: Range<usize>) {
+        if self.kind == Kind::Struct {
+            for (child, from) in self.children.iter_mut().zip(&from.children) {
+                child.append_for_file(from, rows.clone());
+            }
+            self.values.grow(rows.len()).1.copy_from_slice(&from.values.nulls[rows]);
+        } else if self.has_bare_nulls()
+            && rows.len() >= NULL_PAGE_BYTES.div_ceil(self.stride)
+            && !from.values.nulls[rows.clone()].contains(&false)
+        {
+            self.append_absent(rows.len(), true);
+        } else {
+            self.append(from, rows);
         }
     }
 

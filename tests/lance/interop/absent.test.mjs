@@ -115,6 +115,8 @@ for (const release of LANCEDBS) {
           await lancedb("first_numbers", root, some),
           some.map((id) => numbers[id]),
         );
+        await table.optimize();
+        await check();
         await lancedb("index_vectors", root);
         await check();
         await lancedb("optimise", root);

@@ -77,7 +77,7 @@ impl<'a> Copier<'a> {
                     }
                     let rows = reader.read(io, fragment, schema, std::slice::from_ref(&block)).await?;
                     for part in parts {
-                        self.rows.append(
+                        self.rows.append_for_file(
                             &rows,
                             (part.start - block.start) as usize..(part.end - block.start) as usize,
                         );
