@@ -333,7 +333,10 @@ impl TableCall {
                 let older_than = cutoff(io, older_than_time, older_than_age.as_deref())?;
                 Cleaned(db.cleanup(io, table, older_than, dry_run, force).await?)
             }
-            Self::Query(query) => return db.query_table(io, table, query).await.map(Answer::of_bytes),
+            Self::Query(query) => {
+                bytes = db.query_table(io, table, query).await?;
+                Nothing(())
+            }
         };
         Ok(Answer { bytes, ..Answer::of(TableAnswer { state: (after != before).then_some(after), value }) })
     }
