@@ -96,6 +96,17 @@ describe("Parquet that pyarrow wrote", await needs(LANCEDBS[0]), () => {
     ]);
   });
 
+  test("a time without a zone is the later of UTC and the user's", async () => {
+    const [bytes] = await write({
+      columns: { key: ["string", ["wh/u/a"]], updated: ["timestamp[ms]", [1.7e12]] },
+    });
+    for (const [utcOffsetMinutes, delay] of [
+      [-480, 480 * 60_000],
+      [60, 0],
+    ])
+      assert.equal((await answer(bytes, { utcOffsetMinutes })).unclaimed[0].newest, iso(1.7e12 + delay));
+  });
+
   test("a date is its last moment, and a size that is no count of bytes makes its row unreadable", async () => {
     const key = ["string", ["wh/u/a", "wh/u/b", "wh/u/c", null]];
     const files = await write(

@@ -68,7 +68,13 @@ impl Lines {
             rest = rest.get(end + 1..).unwrap_or_default();
         }
         if is_last {
-            self.read_line(std::mem::take(&mut rest), out);
+            let unended = std::mem::take(&mut rest);
+            self.read_line(unended, out);
+            // Part of a row, unlike a sum or a note below the rows, has part of a path or an open quote.
+            let has_open_quote = memchr::memchr_iter(b'"', unended).count() % 2 == 1;
+            if out.is_at_unreadable() && (has_open_quote || unended.contains(&b'/')) {
+                out.remark(Remark::Truncated);
+            }
             if let Layout::S5cmd(listing) = &self.layout {
                 listing.finish(out);
             }

@@ -11,6 +11,10 @@ const MAX_UNREADABLE_LINES: usize = 1000;
 const MAX_WARNINGS: usize = 100;
 const MAX_KEY_BYTES: usize = 16 << 10;
 const EXCERPT_BYTES: usize = 120;
+/// Programs that have no time print their zero: the start of 1970 in some zone, or of the year 1.
+const EARLIEST_MS: i64 = time::MS_PER_DAY;
+/// Parts of the paths of files that name others.
+const METADATA_SIGNS: [&[u8]; 3] = [b"metadata", b".avro", b"_versions"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -108,6 +112,7 @@ pub(super) enum Remark {
     Truncated,
     NotRecursive,
     CutShort,
+    LostMetadata,
 }
 
 /// How far one listing has been read.
@@ -119,7 +124,7 @@ pub(super) struct Progress {
     pub entries: u64,
     /// Of an inventory: its entries, delete markers and folders.
     pub rows: u64,
-    utc_offset_ms: i64,
+    pub utc_offset_ms: i64,
     remarks: u8,
     first_unreadable: Option<(u64, &'static str)>,
     last_unreadable: u64,
@@ -154,11 +159,14 @@ impl Output<'_, '_> {
         if text.is_empty() {
             return None;
         }
-        Some(if let Some(ms) = time::utc_ms(text) { ms } else { self.unusual_time(text) })
+        Some(match time::utc_ms(text) {
+            Some(ms @ EARLIEST_MS..) => ms,
+            _ => self.unusual_time(text),
+        })
     }
 
     fn unusual_time(&mut self, text: &[u8]) -> i64 {
-        let Some(written) = Written::any(text) else {
+        let Some(written) = Written::any(text).filter(|written| written.ms(0) >= EARLIEST_MS) else {
             self.remark(Remark::UnreadableTime);
             return Tally::UNREADABLE_TIME;
         };
@@ -174,6 +182,9 @@ impl Output<'_, '_> {
             return;
         }
         self.progress.first_unreadable.get_or_insert((line, cause));
+        if METADATA_SIGNS.iter().any(|sign| memchr::memmem::rfind(text, sign).is_some()) {
+            self.remark(Remark::LostMetadata);
+        }
         let notes = &mut *self.sink.notes;
         notes.unreadable_lines += 1;
         if notes.unreadable.len() < MAX_UNREADABLE_LINES {
@@ -187,14 +198,21 @@ impl Output<'_, '_> {
         }
     }
 
+    /// Whether the line in hand could not be read.
+    pub(super) fn is_at_unreadable(&self) -> bool {
+        self.progress.last_unreadable == self.progress.line
+    }
+
     pub(super) fn remark(&mut self, remark: Remark) {
         let Progress { name, line, remarks, utc_offset_ms, .. } = &mut *self.progress;
         if *remarks & 1 << remark as u8 != 0 {
             return;
         }
         *remarks |= 1 << remark as u8;
-        self.sink.notes.partial |=
-            matches!(remark, Remark::Truncated | Remark::NotRecursive | Remark::CutShort);
+        self.sink.notes.partial |= matches!(
+            remark,
+            Remark::Truncated | Remark::NotRecursive | Remark::CutShort | Remark::LostMetadata
+        );
         let minutes = utc_offset_ms.abs() / 60_000;
         let sign = if *utc_offset_ms < 0 { '-' } else { '+' };
         self.sink.notes.warn(&match remark {
@@ -210,6 +228,7 @@ impl Output<'_, '_> {
             }
             Remark::Truncated => format!("{name} is truncated: there are more objects than it lists."),
             Remark::CutShort => format!("{name} is cut short, so the inventory leaves objects out. Copy it again."),
+            Remark::LostMetadata => format!("{name}, line {line} cannot be read, and seems to list a table's metadata."),
             Remark::NotRecursive => format!("{name} is not recursive: it names folders without their objects."),
         });
     }

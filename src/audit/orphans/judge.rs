@@ -1,8 +1,8 @@
 //! Decides what each listed file is.
 
 use super::files::{File, Hold};
-use super::lance::{index_folder_key, unnamed_file};
-use super::paths::{self, hash};
+use super::lance::unnamed_file;
+use super::paths::{self, hash, index_folder_key};
 use super::places::Place;
 use super::search::Search;
 use super::spool::{Record, each_record};

@@ -2,7 +2,7 @@
 
 use super::files::{Hold, Holder};
 use super::needs::Role;
-use super::paths::{self, hash};
+use super::paths::{self, hash, index_folder_key};
 use super::tracer::Tracer;
 use crate::audit::Reason;
 use crate::audit::lance::literal;
@@ -11,7 +11,7 @@ use crate::audit::{Storage, uri};
 use crate::base::address::Address;
 use crate::base::io::{Io, PARALLEL, Task, join_all};
 use crate::lance::format::{Manifest, Naming, NeedKind, VERSIONS};
-use crate::{Result, error};
+use crate::{Code, Result, error};
 use serde_json::Value;
 
 /// A version that goes between its listing and its read was cleaned up, so a later one exists.
@@ -21,12 +21,6 @@ struct Version {
     holder: Holder,
     path: String,
     size: u64,
-}
-
-/// An index's folder is known by its UUID alone, wherever a clone says that it lies.
-pub(super) fn index_folder_key(path: &[u8]) -> Option<u64> {
-    let rest = &path[memchr::memmem::rfind(path, b"/_indices/")? + "/_indices/".len()..];
-    Some(hash(&rest[..=memchr::memchr(b'/', rest)?]))
 }
 
 /// What a file that no version names is, by its path in its table. `Err(None)` is Lance's own record-keeping.
@@ -142,12 +136,18 @@ impl Tracer<'_> {
         Ok(changing)
     }
 
-    fn version(&mut self, &Version { holder, ref path, .. }: &Version, file: &[u8]) -> Result<()> {
+    fn version(&mut self, &Version { holder, ref path, size }: &Version, file: &[u8]) -> Result<()> {
         let is_listed = holder.table < self.index.catalog.snapshot.tabulars.len();
         if is_listed {
             self.needs.add(self.index, holder, path, Role::Metadata);
         }
-        let manifest = Manifest::decode(file)?;
+        let manifest = match Manifest::decode(file) {
+            // What arrived whole and is no version was never committed.
+            Err(cause) if !is_listed && cause.code() == Code::Corrupt && file.len() as u64 == size => {
+                return Ok(());
+            }
+            manifest => manifest?,
+        };
         self.needs.has_blobs |= manifest.has_blob_column();
         for need in manifest.needs()?.into_iter().filter(|need| is_listed || need.base.is_some()) {
             let folder = match need.base {
@@ -164,6 +164,7 @@ impl Tracer<'_> {
                 NeedKind::IndexFolder => {
                     let key = index_folder_key(path.as_bytes()).unwrap_or_else(|| hash(need.key.as_bytes()));
                     self.needs.files.hold(key, holder);
+                    self.needs.likenesses.extend((!is_listed).then_some(key));
                     self.needs.note_folder(self.index, holder.table, &path, false);
                     continue;
                 }

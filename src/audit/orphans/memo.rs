@@ -22,6 +22,8 @@ pub(super) enum Question {
     Sibling = 6,
     /// Whether a table still names a missing file.
     StillNamed = 7,
+    /// What could not be read of an unlisted Lance table.
+    UnlistedClone = 8,
 }
 
 #[derive(Default)]

@@ -132,6 +132,7 @@ pub(super) struct Needs {
     /// The listed sizes of what may be read.
     sizes: HashMap<u64, u64, FixedState>,
     /// The last names of files that may be needed: under another spelling, or by what the catalog does not list.
+    /// Also the keys of the index folders that unlisted Lance clones borrow.
     pub likenesses: HashSet<u64, FixedState>,
     /// Of every listed key, without their slashes.
     folders: HashSet<u64, FixedState>,
@@ -200,7 +201,9 @@ impl Needs {
     }
 
     pub(super) fn is_lookalike(&self, path: &[u8]) -> bool {
-        !self.likenesses.is_empty() && self.likenesses.contains(&paths::likeness(path))
+        let is_spared = |key: u64| self.likenesses.contains(&key);
+        !self.likenesses.is_empty()
+            && (is_spared(paths::likeness(path)) || paths::index_folder_key(path).is_some_and(is_spared))
     }
 
     /// The canonical form of a path that a table's metadata holds.

@@ -96,6 +96,15 @@ pub(super) fn working_folder<'a>(location: &str, file: &'a str) -> Option<&'a st
     Some(&file[..=at])
 }
 
+/// A Lance index's folder is known by its UUID alone, wherever a clone says that it lies.
+pub(super) fn index_folder_key(path: &[u8]) -> Option<u64> {
+    if !scan::holds(path, b"/_indices/") {
+        return None;
+    }
+    let rest = &path[memchr::memmem::rfind(path, b"/_indices/")? + "/_indices/".len()..];
+    Some(hash(&rest[..=memchr::memchr(b'/', rest)?]))
+}
+
 pub(crate) fn is_metadata_file(path: &[u8]) -> bool {
     path.ends_with(b".metadata.json") || path.ends_with(b".metadata.json.gz")
 }

@@ -1,7 +1,6 @@
 //! What a sweep asks a finished search about single files.
 
-use super::lance::index_folder_key;
-use super::paths::{self, hash};
+use super::paths::{self, hash, index_folder_key};
 use super::places::Place;
 use super::search::Search;
 use super::spool::Record;

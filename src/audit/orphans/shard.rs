@@ -52,6 +52,7 @@ impl Search {
         let mut handover = self.listing_notes();
         self.memo = Memo::Recording(BTreeMap::new());
         let own = self.trace(io, storage).await?;
+        self.check_storage_is_there(&own);
         let mut report = self.shard_report();
 
         let mut sorter = Sorter {
@@ -103,6 +104,23 @@ impl Search {
         note.handover = Some(handover.into_text(&note.label()));
         report.shard = Some(note);
         Ok(report)
+    }
+
+    /// To a machine that lacks the mount, Lance tables only look empty, and so seem to borrow nothing.
+    fn check_storage_is_there(&mut self, own: &[usize]) {
+        let tables = &self.needs.tables;
+        if !self.is_lance() || self.needs.files.needed_without(File::SETTLED).next().is_some() {
+            return;
+        }
+        let has_listed_versions = |&table: &usize| {
+            self.needs.is_folder(format!("{}_versions", tables[table].folders[0]).as_bytes())
+        };
+        if self.objects == 0 || own.iter().any(has_listed_versions) {
+            let cause = "its shard found no version of any table, and may not reach the storage";
+            for &table in own {
+                self.needs.tables[table].unreadable.get_or_insert_with(|| cause.to_owned());
+            }
+        }
     }
 
     fn inputs(&mut self) -> Result<Inputs> {

@@ -92,12 +92,16 @@ impl Search {
             None => {
                 let mut unlisted = Table::default();
                 unlisted.fail(path, cause);
-                let home = home_of(claimant.start);
-                let name = report::shown(&shown(home.trim_end_matches('/'))).into_owned();
-                self.findings.unreadable.entry(name).or_insert(unlisted.unreadable.unwrap_or_default());
-                self.findings.doubted.insert(home.to_owned());
+                self.note_unreadable_folder(home_of(claimant.start), unlisted.unreadable.unwrap_or_default());
             }
         }
+    }
+
+    /// An unlisted table goes by its folder.
+    pub(super) fn note_unreadable_folder(&mut self, home: &str, cause: String) {
+        let name = report::shown(&shown(home.trim_end_matches('/'))).into_owned();
+        self.findings.unreadable.entry(name).or_insert(cause);
+        self.findings.doubted.insert(home.to_owned());
     }
 
     pub(super) fn is_listed(&self, path: &str) -> bool {

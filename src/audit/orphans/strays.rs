@@ -103,15 +103,15 @@ impl Search {
         server: Option<&Target>,
     ) -> Result<()> {
         let leads = std::mem::take(&mut self.findings.leads);
-        if self.is_lance() && self.memo.is_replaying() {
-            // The shards have spared what unlisted clones need.
-            return Ok(());
-        }
         if self.is_lance() {
             let mut clones = Needs::default();
             let folders = Vec::from_iter(leads.lance_tables.iter().map(String::as_str));
-            Tracer::new(io, storage, &self.audit.counter.index, &mut clones).hidden_clones(&folders).await?;
-            self.needs.spare_all_of(clones);
+            // A merge's shards have spared what these need.
+            if !self.memo.is_replaying() {
+                let mut tracer = Tracer::new(io, storage, &self.audit.counter.index, &mut clones);
+                tracer.hidden_clones(&folders).await?;
+            }
+            self.spare_clones(&folders, clones);
             return Ok(());
         }
         self.read_hints(io, storage, &leads.hints).await;
@@ -128,6 +128,20 @@ impl Search {
         }
         self.catch_up(io, storage, &mut sightings).await?;
         self.place_sightings(sightings)
+    }
+
+    /// `clones` ends with a table for each of the `folders`. One that could not be read may borrow any file.
+    fn spare_clones(&mut self, folders: &[&str], mut clones: Needs) {
+        for folder in folders.iter().rev() {
+            let gap = match clones.tables.pop() {
+                Some(table) => self.memo.keep(Question::UnlistedClone, folder, Ok(table.unreadable)),
+                None => self.memo.recall(Question::UnlistedClone, folder),
+            };
+            if let Some(cause) = gap.unwrap_or_else(|cause| Some(cause.message().to_owned())) {
+                self.note_unreadable_folder(folder, cause);
+            }
+        }
+        self.needs.spare_all_of(clones);
     }
 
     /// A listing of a table's data without its metadata would not show that the catalog is out of date.

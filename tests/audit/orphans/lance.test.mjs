@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync 
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { connect, orphans, snapshotLance } from "lakepath";
+import { connect, mergeOrphans, orphans, snapshotLance } from "lakepath";
 import { fileSystem } from "lakepath/node";
 import {
   fixture,
@@ -104,6 +104,77 @@ test("a link's target, and the files of a deregistered clone's source, are not c
     [[], [], 2],
   );
 });
+
+/** Only the clone `z` still needs the first data file of `a`. */
+async function borrowing() {
+  const root = tempDir();
+  const db = await connect(root);
+  await db.createTable("a", [{ id: 1 }]);
+  await db.cloneTable("z", join(root, "a.lance"));
+  await (await db.openTable("a")).add([{ id: 2 }], { mode: "overwrite" });
+  rmSync(join(root, "a.lance/_versions/18446744073709551614.manifest"));
+  return root;
+}
+
+test("an unlisted clone that cannot be read makes a search incomplete, and a merge too", async () => {
+  const [root, disk] = [await borrowing(), fileSystem()];
+  writeFileSync(join(root, "z.lance/.lance-deregistered"), "");
+  const reads = [() => Promise.reject(new Error("no")), async (key) => (await disk.get(key)).subarray(0, 9)];
+  for (const read of reads) {
+    const get = (key, range) => (key.includes("z.lance/_versions/") ? read(key) : disk.get(key, range));
+    const storage = { ...disk, get };
+    const shards = await Promise.all(["1/2", "2/2"].map((shard) => search(root, { storage, shard })));
+    for (const report of [await search(root, { storage }), mergeOrphans(shards)]) {
+      assert.deepEqual([report.incomplete, report.orphans], [true, []]);
+      assert.equal(report.unreadable[0].table, `file://${root}/z.lance`);
+    }
+    assert.equal((await search(root, { storage, skip: [`file://${root}/z.lance`] })).incomplete, false);
+  }
+  writeFileSync(join(root, "z.lance/_versions/7.manifest"), "never committed");
+  assert.equal((await search(root)).incomplete, false);
+});
+
+test("a shard on a machine that lacks the folder makes the merge incomplete", async () => {
+  const root = await borrowing();
+  const options = { catalog: await snapshotLance(root), olderThan: 0 };
+  const keys = Object.keys(readTree(root)).map((key) => `file://${root}/${key}`);
+  for (const listing of [{}, { listing: keys.join("\n") }]) {
+    const first = await orphans({ ...options, ...listing, shard: "1/2" });
+    renameSync(root, `${root}-away`);
+    const second = await orphans({ ...options, ...listing, shard: "2/2" });
+    renameSync(`${root}-away`, root);
+    const report = mergeOrphans([first, second]);
+    assert.deepEqual([report.incomplete, report.orphans], [true, []]);
+  }
+});
+
+test(
+  "an unlisted clone keeps an index whose files its version does not list",
+  await needs(LANCEDBS[1]),
+  async () => {
+    const root = tempDir();
+    const script = `import lance, pyarrow as pa
+rows = pa.table({"id": range(50)})
+source = lance.write_dataset(rows, "${root}/a.lance")
+source.create_scalar_index("id", "BTREE")
+source.shallow_clone("${root}/z.lance", source.version)
+lance.write_dataset(rows, "${root}/a.lance", mode="overwrite")`;
+    await python(LANCEDBS[1], ["-c", script]);
+    const versions = join(root, "a.lance/_versions");
+    const names = readdirSync(versions).filter((name) => name.endsWith(".manifest"));
+    for (const name of names.sort().slice(1)) rmSync(join(versions, name));
+    writeFileSync(join(root, "z.lance/.lance-deregistered"), "");
+    // Older LanceDBs list no files, so the entries get the number of a field that nobody reads.
+    for (const [name, bytes] of Object.entries(readTree(join(root, "z.lance/_versions")))) {
+      for (const { index } of bytes.toString("latin1").matchAll(/page_(data|lookup)\.lance/g))
+        bytes[index - 4] = 0x7a;
+      writeFileSync(join(root, "z.lance/_versions", name), bytes);
+    }
+    const { orphans, unknown } = await search(root);
+    assert.deepEqual(orphans, []);
+    assert.ok(unknown.some(({ location }) => location.includes("a.lance/_indices/")));
+  },
+);
 
 test("a catalog that has lost its versions makes nothing unclaimed", async () => {
   const { root } = fixture("mixed");

@@ -44,6 +44,8 @@ const NOT_WHOLE: Cell = Cell::Text(b"?");
 pub(super) struct Field {
     pub stored: Type,
     pub is_optional: bool,
+    /// A time that names no zone.
+    pub is_local: bool,
     meaning: Meaning,
 }
 
@@ -62,6 +64,7 @@ impl Field {
     pub(super) fn read(element: &Struct) -> Option<Self> {
         const REQUIRED: u64 = 0;
         const OPTIONAL: u64 = 1;
+        const IS_UTC: usize = 1;
         let stored = match element.number(element::TYPE)? {
             0 => Type::Boolean,
             1 => Type::Int32,
@@ -74,8 +77,14 @@ impl Field {
             _ => return None,
         };
         let repetition = element.number(element::REPETITION).unwrap_or(REQUIRED);
+        let is_local = timestamp_of(element).is_some_and(|time| time.number(IS_UTC) == Some(0));
         let meaning = meaning_of(element);
-        (repetition <= OPTIONAL).then_some(Self { stored, is_optional: repetition == OPTIONAL, meaning })
+        (repetition <= OPTIONAL).then_some(Self {
+            stored,
+            is_optional: repetition == OPTIONAL,
+            is_local,
+            meaning,
+        })
     }
 
     /// The bytes that each value takes, unless each has a length of its own. A flag is unpacked to one byte.
@@ -137,17 +146,21 @@ impl Field {
     }
 }
 
+fn timestamp_of<'a>(element: &Struct<'a>) -> Option<Struct<'a>> {
+    const LOGICAL_TIMESTAMP: usize = 8;
+    element.child(element::LOGICAL_TYPE)?.child(LOGICAL_TIMESTAMP)
+}
+
 /// Writers give the old `ConvertedType` as well as the `LogicalType`, except for some times.
 fn meaning_of(element: &Struct) -> Meaning {
     const DECIMAL: u64 = 5;
     const DATE: u64 = 6;
     const TIMESTAMP_MICROS: u64 = 10;
     const UINT_32: u64 = 13;
-    const LOGICAL_TIMESTAMP: usize = 8;
     const UNIT: usize = 2;
     const MICROS: usize = 2;
     const NANOS: usize = 3;
-    let unit = || element.child(element::LOGICAL_TYPE)?.child(LOGICAL_TIMESTAMP)?.child(UNIT);
+    let unit = || timestamp_of(element)?.child(UNIT);
     let has_unit = |id: usize| unit().is_some_and(|unit| unit.child(id).is_some());
     match element.number(element::CONVERTED_TYPE) {
         _ if has_unit(NANOS) => Meaning::Time(1_000_000),

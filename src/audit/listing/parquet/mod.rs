@@ -52,6 +52,8 @@ struct Rows {
 struct Source {
     column: Column,
     pages: Pages,
+    /// A time without a zone may be in UTC or in the user's, and the later of the two counts.
+    delay_ms: i64,
     /// The row's cell, if it is a number where text is expected.
     digits: String,
 }
@@ -87,7 +89,12 @@ impl Parquet {
         match &mut self.stage {
             Stage::Tail => self.stage = Stage::Footer(self.footer_place(part)?),
             Stage::Footer(_) => {
-                let rows = Rows::new(&Footer::read(part)?, self.shape.take(), self.size)?;
+                let rows = Rows::new(
+                    &Footer::read(part)?,
+                    self.shape.take(),
+                    self.size,
+                    out.progress.utc_offset_ms,
+                )?;
                 out.sink.notes.add_format(rows.columns.format_name());
                 self.stage = Stage::Rows(Box::new(rows));
             }
@@ -117,7 +124,7 @@ impl Parquet {
 }
 
 impl Rows {
-    fn new(footer: &Footer, given: Option<Shape>, file_size: u64) -> Read<Self> {
+    fn new(footer: &Footer, given: Option<Shape>, file_size: u64, utc_offset_ms: i64) -> Read<Self> {
         let columns = named(&footer.names, given.as_ref().and_then(|shape| shape.service));
         if !columns.contains(&Column::Key) || given.is_none() && known(&columns) < 2 {
             return Err("it is no listing: it needs a column key or name, and a size, time or bucket");
@@ -126,7 +133,8 @@ impl Rows {
         for (&column, &(field, position)) in columns.iter().zip(&footer.fields) {
             if column != Column::Other {
                 let pages = Pages::new(field, footer.chunks(position, file_size)?);
-                sources.push(Source { column, pages, digits: String::new() });
+                let delay_ms = if field.is_local { (-utc_offset_ms).max(0) } else { 0 };
+                sources.push(Source { column, pages, delay_ms, digits: String::new() });
             }
         }
         let mut shape = given.unwrap_or_default();
@@ -165,10 +173,10 @@ impl Rows {
         for _ in 0..count {
             let mut cells = Cells::default();
             let mut numbers = Numbers::default();
-            for Source { column, pages, digits } in &mut self.sources {
+            for Source { column, pages, delay_ms, digits } in &mut self.sources {
                 cells[*column as usize] = Some(match pages.page.next()? {
                     Cell::Text(text) => text,
-                    Cell::Number(number) if numbers.take(*column, number) => b"",
+                    Cell::Number(number) if numbers.take(*column, number.wrapping_add(*delay_ms)) => b"",
                     Cell::Number(number) => {
                         *digits = number.to_string();
                         digits.as_bytes()
