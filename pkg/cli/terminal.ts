@@ -121,5 +121,6 @@ const WIDE =
 
 /** How many terminal cells `text` fills. */
 export function width(text: string): number {
+  if (!/[^ -~]/.test(text)) return text.length;
   return [...text.replace(/\p{M}/gu, "").replace(WIDE, "  ")].length;
 }

@@ -6,7 +6,8 @@ const CELL_NUMBERS = 3;
 
 /** The fewest digits that read back as the same 32-bit float. */
 function shortFloat(value: number): number {
-  for (let digits = 1; digits < 9; digits++) {
+  // Six digits always survive, and `Number` drops the zeros that pad a shorter value.
+  for (let digits = 6; digits < 9; digits++) {
     const short = Number(value.toPrecision(digits));
     if (Math.fround(short) === value) return short;
   }
@@ -17,7 +18,7 @@ function shortFloat(value: number): number {
 export function rowJson(value: unknown): string {
   const list = (items: Iterable<unknown>): string => `[${Array.from(items, rowJson).join(",")}]`;
   if (typeof value === "bigint") return String(value);
-  if (typeof value === "number" && !Number.isFinite(value)) return `"${value}"`;
+  if (typeof value === "number") return Number.isFinite(value) ? String(value) : `"${value}"`;
   if (typeof value !== "object" || value === null || value instanceof Date) return jsonLine(value);
   if (value instanceof Uint8Array) return `"${Buffer.from(value).toString("base64")}"`;
   if (value instanceof Float32Array) return list(Array.from(value, shortFloat));
