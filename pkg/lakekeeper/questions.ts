@@ -186,7 +186,7 @@ export function explain(code?: string): Explanation[] | Explanation | undefined 
   return withCore((core) => core.explain(code === undefined ? code : String(code)));
 }
 
-/** The input's first scenario or profile as a plain scenario, without credentials. */
+/** The input's first scenario or profile as a plain scenario. Of a credential it keeps only the type. */
 export function readScenario(input: Input): Scenario {
   return askDocuments([input], (documents) => documents.cleanScenario());
 }

@@ -144,6 +144,19 @@ for (const [form, input] of Object.entries(FORMS)) {
   });
 }
 
+test("a scenario made from a request keeps the credential's type, and so its verdict", () => {
+  const request = (type) => ({
+    "storage-profile": profile(undefined, { endpoint: "https://r2.example.com", "sts-enabled": true }),
+    "storage-credential": { "credential-type": type, token: SECRET },
+  });
+  const r2 = request("cloudflare-r2");
+  for (const scenario of [readScenario(r2), new Warehouse(r2).toScenario()]) {
+    assert.deepEqual(scenario["storage-credential"], { "credential-type": "cloudflare-r2" });
+    assert.equal(check(scenario).result.error, undefined);
+  }
+  assert.ok(!JSON.stringify(readScenario(request(SECRET))).includes(SECRET));
+});
+
 test("a password in the endpoint reaches no report", () => {
   const update = profile(hierarchy("{name}"), {
     endpoint: `https://user:${SECRET}@minio.example.com`,

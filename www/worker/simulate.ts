@@ -91,12 +91,6 @@ function countScenarios(text: string, keys: string[][]): number {
   return Math.max(checkText(text).reports.length, keys.filter((each) => each.includes("steps")).length);
 }
 
-/** `readScenario` leaves out even the credential's type, without which some profiles are refused. */
-function credentialOf(text: string): Pick<Scenario, "storage-credential"> {
-  const credential = checkText(text).reports[0]?.start?.["storage-credential"];
-  return credential ? { "storage-credential": credential } : {};
-}
-
 /** The scenario's own `expect` is about creating the warehouse. */
 function unmetAtStart(settings: Omit<Scenario, "steps">): Diagnostic[] {
   return settings.expect ? (simulate(settings)[0]?.diagnostics.filter(isUnmet) ?? []) : [];
@@ -161,9 +155,7 @@ export const simulateMethods = {
     const keys = keysOf(text);
     const total = countScenarios(text, keys);
     return {
-      scenario: needsSnapshot(keys[0])
-        ? { name, steps }
-        : { name, ...settings, ...credentialOf(text), steps },
+      scenario: needsSnapshot(keys[0]) ? { name, steps } : { name, ...settings, steps },
       isSnapshot: false,
       remark:
         total > 1

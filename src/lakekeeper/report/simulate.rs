@@ -146,7 +146,8 @@ fn run_scenario(
     })
 }
 
-/// The document's first scenario or profile as strict JSON with no credential, in the current format.
+/// The document's first scenario or profile as strict JSON, in the current format. Of a credential it keeps only
+/// the type, without which some profiles are refused.
 pub(crate) fn clean_scenario(document: &Document) -> Result<Value> {
     const KEPT: [&str; 7] = [
         "name",
@@ -171,6 +172,9 @@ pub(crate) fn clean_scenario(document: &Document) -> Result<Value> {
                     .filter_map(|key| Some((*key, crate::lakekeeper::scenario::child(found.holder?, key)?)))
                 {
                     scenario[key] = json_with_variables(node);
+                }
+                if let Some(kind) = found.holder.and_then(crate::lakekeeper::scenario::credential_type) {
+                    scenario["storage-credential"]["credential-type"] = kind.into();
                 }
             }
             Ok(())

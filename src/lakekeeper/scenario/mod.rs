@@ -34,6 +34,10 @@ pub(crate) fn check_plan_version(version: &Node) -> Result<()> {
     }
 }
 
+pub(crate) fn credential_type<'a>(holder: &'a Node) -> Option<&'a str> {
+    child(child(holder, "storage-credential")?, "credential-type")?.as_str()
+}
+
 /// Reads the keys beside `storage-profile`. A create-warehouse body or a management reply has some too.
 pub(crate) fn read_settings(holder: &Node) -> Result<Settings> {
     let mut fields = Fields::of(holder)?;
@@ -41,9 +45,7 @@ pub(crate) fn read_settings(holder: &Node) -> Result<Settings> {
     let mut settings = Settings::default();
     settings.context.skip_probe =
         fields.choice("storage-validation", &["skipped", "enabled"])? == Some("skipped");
-    let credential_type =
-        child(holder, "storage-credential").and_then(|credential| child(credential, "credential-type"));
-    settings.context.credential_type = credential_type.and_then(Node::as_str).unwrap_or_default().to_owned();
+    settings.context.credential_type = credential_type(holder).unwrap_or_default().to_owned();
     if let Some(profile) = child(holder, "delete-profile").filter(|profile| profile.is_object()) {
         settings.soft_delete = Fields::of(profile)?.choice("type", &["hard", "soft"])? == Some("soft");
     } else {
