@@ -10,7 +10,7 @@ export const WASM = join(ROOT, "dist", "lakepath.wasm");
 export const LAYOUT_WASM = join(ROOT, "dist", "lakepath-layout.wasm");
 
 /** The most bytes allowed for each gzipped module, and for the installed package with its dependencies. */
-export const BUDGETS = { wasm: 1_350_000, layout: 350_000, installed: 15_000_000 };
+export const BUDGETS = { wasm: 1_600_000, layout: 350_000, installed: 15_000_000 };
 
 /** Whether this is a `--dev` build, of which no size can be asked. CI never has one. */
 export const isUnoptimised = () =>

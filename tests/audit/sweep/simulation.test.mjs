@@ -6,8 +6,8 @@ import { DAY, keys, pass, TRASH, world } from "./world.mjs";
 
 const ALL = { unclaimed: true };
 const WRITERS = Object.keys(world().writers);
-/** Without `npm test -- --all`, each test takes a share of the requests, starting from another one. */
-const STEP = Number(process.env.STEP ?? (process.env.LAKEPATH_ALL_TESTS ? 1 : 5));
+/** Each test takes a share of the requests, starting from another one. `STEP=1` takes all, in some minutes. */
+const STEP = Number(process.env.STEP ?? 5);
 let tests = 0;
 const first = () => tests++ % STEP;
 const isWrite = ({ method }) => ["put", "copy", "delete"].includes(method);

@@ -21,11 +21,11 @@ describe("a change in the Lance view", await needs("chromium", "minio"), () => {
         const { method, url: path, headers } = incoming;
         if ((await onRequest?.(method, path)) === false)
           return outgoing.writeHead(403, { "access-control-allow-origin": "*" }).end();
-        incoming.pipe(
-          request(minio.endpoint, { method, path, headers }, (reply) =>
-            reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
-          ),
+        // MinIO closes a connection after a refused write, so none is used twice.
+        const forwarded = request(minio.endpoint, { method, path, headers, agent: false }, (reply) =>
+          reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
         );
+        incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
       }),
     );
   });
