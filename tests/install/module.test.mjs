@@ -8,6 +8,8 @@ const ALLOWED_IMPORTS = [
   // Making and reading plain values, for serde-wasm-bindgen.
   "new new_from_slice set get get_with_ref_key length prototypesetcall from entries next done value call",
   "instanceof_Uint8Array instanceof_ArrayBuffer isSafeInteger Number Error isArray get_unchecked iterator",
+  // A view of the module's own memory, which files are read into and written from.
+  "buffer new_with_byte_offset_and_length",
   // A request's head, for web-sys.
   "url method headers",
 ].flatMap((line) => line.split(" "));
