@@ -107,11 +107,14 @@ export const zstdPage = (claimed, frame) =>
 export const fsstPage = (size) =>
   fullZipPage({ 6: { 1: join(uint(0x01000001, 8), "aaaaaaaa\x08"), 2: PLAIN } }, Buffer.alloc(size / 8));
 
-/** One run of `text`, from a dictionary that claims to have `items` entries. */
-export function runPage(text, length, items = 1) {
-  const chunk = join([join(uint(0, 2), uint(4, 2), uint(4, 2)), uint(0, 4), uint(length, 4)].map(padded));
+/** `rows` times `text`, in runs of a byte's length, from a dictionary that claims to have `items` entries. */
+export function runPage(text, rows, items = 1) {
+  const runs = Math.ceil(rows / 255);
+  const lengths = Buffer.from(Array.from({ length: runs }, (_, run) => Math.min(255, rows - run * 255)));
+  const header = join(uint(0, 2), uint(runs * 4, 2), uint(runs, 2));
+  const chunk = join([header, Buffer.alloc(runs * 4), lengths].map(padded));
   return {
-    layout: { 1: { 3: { 8: { 1: FLAT_32, 2: FLAT_32 } }, 4: PLAIN, 5: items, 6: 1, 7: 2 } },
+    layout: { 1: { 3: { 8: { 1: FLAT_32, 2: { 1: { 1: 8 } } } }, 4: PLAIN, 5: items, 6: 1, 7: 2 } },
     buffers: [
       uint((chunk.length / 8 - 1) << 4, 2),
       chunk,

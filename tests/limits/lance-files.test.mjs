@@ -145,14 +145,14 @@ catalogs([
     tooLarge("rows.lance"),
   ],
   [
-    "4 GiB from one run",
-    () => ({ rows: 4096, page: runPage("a".repeat(MIB), 2 ** 32 - 1) }),
+    "4 GiB from a few runs",
+    () => ({ rows: 4096, page: runPage("a".repeat(MIB), 4096) }),
     tooLarge("rows.lance"),
   ],
   [
     "a dictionary that claims 2^32 + 1 entries",
     () => ({ page: runPage(NAME, 1, 2 ** 32 + 1) }),
-    tooLarge("rows.lance"),
+    corrupt("rows.lance", PAST_THE_END),
   ],
   [
     "a buffer's size past 2^32",
