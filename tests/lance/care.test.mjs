@@ -282,3 +282,21 @@ test("an empty or mistyped word on the command line cleans nothing", async () =>
   }
   assert.deepEqual(readTree(root), before);
 });
+
+test("a cascade lists the root no more often for many tables than for a few", async () => {
+  async function rootListings(tables) {
+    const inner = memory();
+    let listings = 0;
+    const list = (prefix, options) => {
+      if (!prefix.slice("db/".length).includes("/")) listings++;
+      return inner.list(prefix, options);
+    };
+    const db = await connect("s3://lake/db", { storage: { ...inner, list }, manifestEnabled: true });
+    await db.createNamespace(["ns"]);
+    for (let index = 0; index < tables; index++) await db.createTable(`t${index}`, [{ id: 1 }], ["ns"]);
+    listings = 0;
+    await db.dropNamespace(["ns"], { behavior: "cascade" });
+    return listings;
+  }
+  assert.equal(await rootListings(12), await rootListings(3));
+});

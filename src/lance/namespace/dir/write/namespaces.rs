@@ -142,7 +142,10 @@ impl Plan<'_> {
             return if is_resumed || mode == "skip" { Ok(dropped) } else { Err(no_namespace(&id)) };
         }
         match self.draft.under(&prefix).count() {
-            _ if cascades => self.drop_tables_below(&id).await?,
+            count if cascades => {
+                self.lists_parents |= count > 1;
+                self.drop_tables_below(&id).await?;
+            }
             0 => {}
             count => {
                 return Err(error!(

@@ -114,7 +114,8 @@ pub(super) struct Plan<'a> {
     pub io: &'a Io,
     pub draft: Draft,
     pub layout: Option<Placement>,
-    pub is_batch: bool,
+    /// Whether it asks about many folders, so that listing each parent once is cheaper than a listing for each.
+    pub lists_parents: bool,
     /// The folders in which this or an earlier attempt has put a reservation.
     pub held: &'a mut BTreeSet<String>,
     /// Made by the first drop of any attempt. It takes so long that an attempt which repeated it might never win.
@@ -142,7 +143,7 @@ impl<'a> Plan<'a> {
         namespace: &'a DirectoryNamespace,
         io: &'a Io,
         base: Rc<Catalog>,
-        is_batch: bool,
+        lists_parents: bool,
         held: &'a mut BTreeSet<String>,
         survey: &'a mut Option<Survey>,
     ) -> Self {
@@ -152,7 +153,7 @@ impl<'a> Plan<'a> {
             io,
             draft,
             layout: Default::default(),
-            is_batch,
+            lists_parents,
             held,
             survey,
             noted: None,

@@ -10,7 +10,7 @@ impl Plan<'_> {
     pub(super) async fn has_folder(&mut self, folder: &str) -> Result<bool> {
         let io = self.io;
         let store = &self.namespace.store;
-        if !self.is_batch {
+        if !self.lists_parents {
             return Ok(store.list_all(io, folder, true).await?.prefixes.contains(&format!("{folder}/")));
         }
         let (parent, name) = folder.rsplit_once('/').unwrap_or(("", folder));
