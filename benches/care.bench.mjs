@@ -8,20 +8,12 @@ import { connect } from "lakepath";
 import { memory } from "lakepath/adapters";
 import { fileSystem } from "lakepath/node";
 import { importTestPackage, tempDir } from "../tests/support/index.mjs";
-import { median, report } from "./measure.mjs";
+import { cpuTime, median, report } from "./measure.mjs";
 
 const VERSIONS = 1000;
 const lancedb = await importTestPackage("@lancedb/lancedb");
 const storage = fileSystem("/", { durable: false });
 const soon = () => new Date(Date.now() + 60_000);
-
-/** @template T @param {() => Promise<T>} work */
-async function cpuTime(work) {
-  const start = process.cpuUsage();
-  const result = await work();
-  const { user, system } = process.cpuUsage(start);
-  return { ms: (user + system) / 1000, result };
-}
 
 /** The median of five runs after a first, and the last result. @template T @param {() => Promise<T>} work */
 async function repeated(work) {

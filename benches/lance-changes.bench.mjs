@@ -6,7 +6,7 @@ import { cpSync } from "node:fs";
 import { connect } from "lakepath";
 import { fileSystem } from "lakepath/node";
 import { importTestPackage, seeded, tempDir } from "../tests/support/index.mjs";
-import { median, report } from "./measure.mjs";
+import { cpuTime, median, report } from "./measure.mjs";
 
 const lancedb = await importTestPackage("@lancedb/lancedb");
 const random = seeded(26);
@@ -65,10 +65,9 @@ async function measure(open) {
     const times = [];
     const results = [];
     for (let run = 0; run < runs; run++) {
-      const start = process.cpuUsage();
-      results.push(await act(table, run));
-      const { user, system } = process.cpuUsage(start);
-      times.push((user + system) / 1000);
+      const { ms, result } = await cpuTime(() => act(table, run));
+      results.push(result);
+      times.push(ms);
     }
     measured.push({ ms: median(times), results });
   }

@@ -6,7 +6,7 @@ import { execFileSync } from "node:child_process";
 import { connect } from "lakepath";
 import { fileSystem } from "lakepath/node";
 import { importTestPackage, ROOT, seeded, tempDir } from "../tests/support/index.mjs";
-import { median, report } from "./measure.mjs";
+import { cpuTime, median, report } from "./measure.mjs";
 
 const lancedb = await importTestPackage("@lancedb/lancedb");
 const arrow = await importTestPackage("apache-arrow");
@@ -46,14 +46,12 @@ const scan = (table) => table.query().where("tenant = 7").select(["id", "text"])
  * The median CPU milliseconds of a query, and the ids that it found. Each run has a vector of its own.
  * @param {Ask} ask @param {unknown} table @param {number[][]} vectors
  */
-async function cpuTime(ask, table, vectors) {
+async function timeQueries(ask, table, vectors) {
   const times = [];
   const found = [];
   for (const vector of vectors) {
-    const start = process.cpuUsage();
-    const rows = await ask(table, vector);
-    const { user, system } = process.cpuUsage(start);
-    times.push((user + system) / 1000);
+    const { ms, result: rows } = await cpuTime(() => ask(table, vector));
+    times.push(ms);
     found.push(Array.from(rows, (row) => row.id));
   }
   return { ms: median(times.slice(times.length / 2)), found };
@@ -113,8 +111,8 @@ for (const { work, name, dimension, ask, faster, runs } of [
   { work: "A scan for 1% of 100,000 rows", name: "large", dimension: 384, ask: scan, faster: 1, runs: 100 },
 ]) {
   const vectors = Array.from({ length: runs }, () => [...floats(dimension)]);
-  const ours = await cpuTime(ask, await (await connect(root)).openTable(name), vectors);
-  const theirs = await cpuTime(ask, await database.openTable(name), vectors);
+  const ours = await timeQueries(ask, await (await connect(root)).openTable(name), vectors);
+  const theirs = await timeQueries(ask, await database.openTable(name), vectors);
   // Two rows whose distances differ only by rounding may swap places.
   const sets = (/** @type {number[][]} */ found) => found.map((ids) => new Set(ids));
   assert.deepEqual(sets(ours.found), sets(theirs.found));

@@ -6,7 +6,7 @@ import assert from "node:assert/strict";
 import { connect } from "lakepath";
 import { fileSystem } from "lakepath/node";
 import { importTestPackage, seeded, tempDir } from "../tests/support/index.mjs";
-import { median, report } from "./measure.mjs";
+import { cpuTime, median, report } from "./measure.mjs";
 
 const lancedb = await importTestPackage("@lancedb/lancedb");
 const random = seeded(4);
@@ -24,13 +24,11 @@ async function sample(database, name) {
 }
 
 /** The median of seven runs after a first, in milliseconds. @param {(run: number) => unknown} work */
-async function cpuTime(work) {
+async function medianTime(work) {
   const times = [];
   for (let run = 0; run < 8; run++) {
-    const start = process.cpuUsage();
-    await work(run);
-    const { user, system } = process.cpuUsage(start);
-    times.push((user + system) / 1000);
+    const { ms } = await cpuTime(() => work(run));
+    times.push(ms);
   }
   return median(times.slice(1));
 }
@@ -39,8 +37,8 @@ for (const [form, rows] of Object.entries(inputs)) {
   const root = tempDir();
   const ours = await connect(root, { storage: fileSystem("/", { durable: false }) });
   const theirs = await lancedb.connect(root);
-  const lakepath = await cpuTime((run) => ours.createTable(`ours${run}`, rows));
-  const peer = await cpuTime((run) => theirs.createTable(`theirs${run}`, rows));
+  const lakepath = await medianTime((run) => ours.createTable(`ours${run}`, rows));
+  const peer = await medianTime((run) => theirs.createTable(`theirs${run}`, rows));
   assert.deepEqual(await sample(theirs, "ours0"), await sample(theirs, "theirs0"));
   report({
     work: `Create a table of 50,000 vectors from ${form}`,

@@ -22,6 +22,18 @@ export async function time(work, { runs = 9, warmup = 1 } = {}) {
 }
 
 /**
+ * The CPU time of all threads for one run of `work`, and its result.
+ * @template T
+ * @param {() => T} work
+ */
+export async function cpuTime(work) {
+  const start = process.cpuUsage();
+  const result = await work();
+  const { user, system } = process.cpuUsage(start);
+  return { ms: (user + system) / 1000, result };
+}
+
+/**
  * The median wall times of several works in milliseconds. They take turns, so that a busy spell hits them alike.
  * @param {(() => unknown)[]} works
  * @param {{ runs: number, warmup: number }} options
