@@ -1,5 +1,6 @@
 //! What the fuzz targets share.
 
+use lakepath::internals::format::{Fragment, Manifest, Naming};
 use lakepath::internals::io::Memory;
 use lakepath::internals::io::{HttpResponse, Reply, Request};
 
@@ -15,6 +16,18 @@ pub fn parts(mut input: &[u8]) -> Vec<&[u8]> {
     }
     parts.push(input);
     parts
+}
+
+/// A Lance table in `folder`: the first part is its version file, and the others are the files that it names.
+pub fn stored_table(input: &[u8], folder: &str) -> Option<(Manifest, Memory)> {
+    let files = parts(input);
+    let manifest = Manifest::decode(files[0]).ok()?;
+    let keys = manifest.fragments.iter().flat_map(Fragment::keys);
+    let mut memory = Memory::default();
+    for (key, file) in [Naming::V2.key(manifest.version)].into_iter().chain(keys).zip(files) {
+        memory.insert(&format!("{folder}/{key}"), file);
+    }
+    Some((manifest, memory))
 }
 
 /// The first line, and the bytes after it.
